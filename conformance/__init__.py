@@ -1,0 +1,1 @@
+"""The pytest suite: generic tests over every operator and oracle."""

@@ -1,0 +1,1 @@
+"""What is right (the specs) and what is tested (compiled libraries)."""

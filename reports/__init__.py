@@ -1,0 +1,1 @@
+"""results.json in; terminal, HTML and other renderings out."""

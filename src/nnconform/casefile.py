@@ -1,0 +1,167 @@
+"""Case files: JSON to validated cases."""
+
+import math
+import struct
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from nnconform.case import Case, Json, OutputSlot, Tensor
+from nnconform.catalog import find_operator
+from nnconform.dtypes import DTYPES, FLOATS, FORMATS, INT32_MAX, INT32_MIN, MAX_RANK
+from nnconform.errors import CannotRun, unknown_name
+from nnconform.jsonfile import Invalid, Scanner, convert
+from nnconform.oracles.native.layout import BASE
+
+MAX_TENSORS = 1024
+MAX_DATA = 2**20
+MAX_EARLIER_CALLS = 8
+_NOT_FINITE = {"nan": math.nan, "inf": math.inf, "-inf": -math.inf}
+_DTYPES = {name: name for name in DTYPES}
+_FORMATS = {name.lower(): name for name in FORMATS}
+
+Int32 = Annotated[int, Meta(ge=INT32_MIN, le=INT32_MAX)]
+Dims = Annotated[tuple[Int32, ...], Meta(max_length=MAX_RANK)]
+Data = Annotated[list[bool | int | float | str], Meta(max_length=MAX_DATA)]
+
+
+class _Tensor(Struct, forbid_unknown_fields=True):
+    shape: Dims
+    dtype: str = "float32"
+    format: str = "NHWC"
+    data: Data | None = None
+
+
+class _Slot(Struct, forbid_unknown_fields=True):
+    shape: Dims | None = None
+    dtype: str | None = None
+    format: str | None = None
+
+
+_Inputs = Annotated[list[_Tensor | None], Meta(max_length=MAX_TENSORS)]
+
+
+class _Case(Struct, forbid_unknown_fields=True):
+    op: str
+    inputs: _Inputs | None
+    params: dict[str, Any] | None = {}
+    outputs: (
+        Annotated[int, Meta(ge=0, le=MAX_TENSORS)]
+        | Annotated[list[_Slot | None], Meta(max_length=MAX_TENSORS)]
+    ) = 1
+    before: Annotated[list[_Inputs], Meta(max_length=MAX_EARLIER_CALLS)] = []
+    note: Any = None
+
+
+def read_cases(path: Path) -> Iterator[tuple[int, Case]]:
+    """Each case of a file, with the line on which it starts."""
+    scanner = Scanner(path)
+    for line, value in scanner.values():
+        try:
+            yield line, parse_case(value)
+        except Invalid as error:
+            raise scanner.error(line, error) from None
+
+
+def parse_case(value: Any) -> Case:
+    given = convert(value, _Case)
+    try:
+        op = find_operator(given.op)
+    except CannotRun as error:
+        raise Invalid(f"op: {error}") from None
+    return Case(
+        op.name,
+        None if given.params is None else _params(given.params),
+        None if given.inputs is None else _tensors(given.inputs, "inputs"),
+        given.outputs
+        if isinstance(given.outputs, int)
+        else [_slot(slot, f"outputs[{i}]") if slot else None for i, slot in enumerate(given.outputs)],
+        [_tensors(inputs, f"before[{i}]") for i, inputs in enumerate(given.before)] or (),
+    )
+
+
+def known_name(name: str, by_lower: Mapping[str, str], field: str) -> str:
+    """The proper spelling of a name given in any letter case."""
+    if proper := by_lower.get(name.lower()):
+        return proper
+    raise Invalid(f"{field}: {unknown_name(field.rpartition('.')[2], name, by_lower.values())}")
+
+
+def _tensors(tensors: list[_Tensor | None], field: str) -> list[Tensor | None]:
+    return [_tensor(tensor, f"{field}[{i}]") if tensor else None for i, tensor in enumerate(tensors)]
+
+
+def _tensor(given: _Tensor, field: str) -> Tensor:
+    dtype = known_name(given.dtype, _DTYPES, f"{field}.dtype")
+    layout = known_name(given.format, _FORMATS, f"{field}.format")
+    if given.data is None:
+        return Tensor(given.shape, dtype, layout)
+    if min(given.shape, default=0) < 0:
+        raise Invalid(f"{field}.data: a tensor with an unknown dim cannot have data")
+    if len(given.data) != (size := math.prod(given.shape)):
+        raise Invalid(
+            f"{field}.data: {len(given.data)} values, but the shape {list(given.shape)} holds {size}"
+        )
+    return Tensor(given.shape, dtype, layout, typed_data(given.data, dtype, f"{field}.data"))
+
+
+def typed_data(data: list[Any], dtype: str, field: str) -> tuple[Any, ...]:
+    """The values as C will see them, floats rounded to their type."""
+    code = DTYPES[dtype].code
+    if not code:
+        raise Invalid(f"{field}: a case cannot hold data of type {dtype}; leave it out")
+    values: list[Any] = []
+    for index, value in enumerate(data):
+        number = _number(value, f"{field}[{index}]") if isinstance(value, str) else value
+        if dtype not in FLOATS and isinstance(number, float) and number.is_integer():
+            number = int(number)
+        try:
+            values += struct.unpack(f"<{code}", struct.pack(f"<{code}", number))
+            if dtype == "bool" and number not in (0, 1):
+                raise OverflowError
+        except (struct.error, OverflowError):
+            raise Invalid(f"{field}[{index}]: {str(value)[:40]} does not fit {dtype}") from None
+    return tuple(values)
+
+
+def _number(word: str, field: str) -> float:
+    if word.lower() not in _NOT_FINITE:
+        raise Invalid(f'{field}: expected a number, "nan", "inf" or "-inf", got the text {word[:40]!r}')
+    return _NOT_FINITE[word.lower()]
+
+
+def _slot(given: _Slot, field: str) -> OutputSlot:
+    return OutputSlot(
+        given.shape,
+        None if given.dtype is None else known_name(given.dtype, _DTYPES, f"{field}.dtype"),
+        None if given.format is None else known_name(given.format, _FORMATS, f"{field}.format"),
+    )
+
+
+def _params(given: Json, prefix: str = "") -> Json:
+    """Flat parameters. A nested struct may be an object, or dotted names."""
+    params: Json = {}
+    for key, value in given.items():
+        name = prefix + key
+        if isinstance(value, dict):
+            found = _params(value, f"{name}.")
+        else:
+            found = {
+                name if name == f"{BASE}type_" else name.removeprefix(BASE): _param(value, f"params.{name}")
+            }
+        if repeated := found.keys() & params.keys():
+            raise Invalid(f"params: the field {min(repeated)!r} is given twice; keep one")
+        params |= found
+    return params
+
+
+def _param(value: Any, field: str) -> Any:
+    if isinstance(value, list):
+        if len(value) > MAX_DATA:
+            raise Invalid(f"{field}: more than the limit of {MAX_DATA} values")
+        return [_param(item, field) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return _number(value, field) if isinstance(value, str) else value

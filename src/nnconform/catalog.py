@@ -1,0 +1,42 @@
+"""Every operator that has a spec."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterable
+from functools import cache
+
+from nnconform import strategies
+from nnconform.errors import CannotRun, unknown_name
+from nnconform.oracles import specs
+from nnconform.oracles.nnacl_operator import OPERATORS, Operator
+
+AnyOperator = Operator
+
+
+@cache
+def operators() -> dict[str, Operator]:
+    for package in (specs, strategies):
+        for module in pkgutil.iter_modules(package.__path__):
+            importlib.import_module(f"{package.__name__}.{module.name}")
+    return dict(sorted(OPERATORS.items(), key=lambda item: item[0].lower()))
+
+
+@cache
+def _by_lower_name() -> dict[str, Operator]:
+    return {name.lower(): op for name, op in operators().items()}
+
+
+def find_operator(name: str) -> Operator:
+    """The operator of this name, in any letter case."""
+    if op := _by_lower_name().get(name.lower()):
+        return op
+    raise CannotRun(unknown_name("operator", name, operators()))
+
+
+def select(names: Iterable[str]) -> list[Operator]:
+    """The named operators, or all if none is named."""
+    return list(dict.fromkeys(map(find_operator, names))) or list(operators().values())
+
+
+def struct_names() -> set[str]:
+    return {op.struct for op in operators().values()}

@@ -1,0 +1,19 @@
+"""The errors that end a command with one line and exit status 2."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class CannotRun(Exception):
+    """Something the user can mend. The message names the cause and the mend."""
+
+
+def nearest(name: str, valid: Iterable[str]) -> str:
+    """A sentence that names the valid name most like a mistyped one."""
+    by_lower = {each.lower(): each for each in valid}
+    matches = difflib.get_close_matches(name.lower(), by_lower, n=1, cutoff=0)
+    return f"The nearest valid name is {by_lower[matches[0]]!r}." if matches else "There is no valid name."
+
+
+def unknown_name(what: str, name: str, valid: Iterable[str]) -> str:
+    return f"unknown {what} {name[:80]!r}. {nearest(name[:80], valid)}"

@@ -1,0 +1,225 @@
+"""Compares what an oracle did with what the spec allows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from nnconform.case import Case, Tensor
+from nnconform.dtypes import MAX_RANK, sized
+from nnconform.oracles.completions import completions
+from nnconform.oracles.expectation import Decided, Expectation
+from nnconform.oracles.nnacl_operator import Operator
+from nnconform.outcome import DEFER, FATAL, MEMORY, OK, REJECT, Answer, Outcome, Report
+
+KINDS = (
+    *("memory", "crash", "hang", "wrong-shape", "wrong-dtype", "wrong-value", "wrong-format"),
+    *("overflow", "unstable", "rejects-valid", "accepts-invalid", "wrong-status"),
+)
+"""Most harmful first."""
+
+_UNKNOWNS = frozenset({"unknown-dim", "unknown-rank", "unknown-value"})
+_ARITHMETIC_CHECKS = frozenset(
+    {
+        "signed-integer-overflow",
+        "float-cast-overflow",
+        "shift",
+        "division",
+        "implicit-conversion",
+        "undefined",
+    }
+)
+
+
+class Divergence(Struct, gc=False):
+    """One way in which an answer is wrong."""
+
+    rule: str
+    kind: str
+    answer: Answer
+    others: Sequence[str] = ()
+    """The other rules that the case falls under. One of them may be the real cause."""
+    report: Report | None = None
+    witness: Case | None = None
+    """For a case with unknowns, a way of filling them in that proves the answer wrong."""
+
+    @property
+    def check(self) -> str:
+        return self.report.check if self.report else ""
+
+    def id(self, op: str) -> str:
+        return "/".join(filter(None, (op, self.rule, self.kind, self.check)))
+
+
+def judge(op: Operator, case: Case, expectation: Expectation, outcome: Outcome) -> list[Divergence]:
+    found = _judge_answer(op, case, expectation, outcome.fresh)
+    if outcome.fresh.status in FATAL:
+        return found
+    # A second answer adds a finding only where it is wrong in a way that the fresh one is not.
+    if outcome.poisoned and not any(each.kind != "overflow" or not each.check for each in found):
+        worse = _judge_answer(op, case, expectation, replace(outcome.poisoned, reports=()))
+        found += [Divergence(each.rule, "unstable", outcome.poisoned, each.others) for each in worse[:1]]
+    if outcome.reused and (rule := reuse_rule(op, case)):
+        seen = {(each.rule, each.kind, each.check) for each in found}
+        for each in _judge_answer(op, case, expectation, outcome.reused):
+            if (each.rule, each.kind, each.check) not in seen and (each.report or not seen):
+                kind = each.kind if each.kind in FATAL or each.check else "unstable"
+                found.append(Divergence(rule, kind, outcome.reused, (), each.report))
+                break
+    return found
+
+
+def reuse_rule(op: Operator, case: Case) -> str | None:
+    """The rule for a case's earlier calls, or None if the runtime would never make them."""
+    if not case.inputs or not all(case.inputs):
+        return None
+    rule = "reuse"
+    for earlier in case.before:
+        status = op.expect(replace(case, inputs=earlier, before=())).status
+        if len(earlier) != len(case.inputs) or status not in (OK, DEFER):
+            return None
+        for old, new in zip(earlier, case.inputs, strict=True):
+            if not old or not new or (old.dtype, old.format) != (new.dtype, new.format):
+                return None
+            if old.rank != new.rank and old.shape != (-1,):
+                rule = "reuse-at-another-rank"
+    return rule if rule in op.rules else None
+
+
+def _judge_answer(op: Operator, case: Case, expectation: Expectation, answer: Answer) -> list[Divergence]:
+    status = answer.status
+    if status == expectation.status and not answer.reports and not answer.modified_input:
+        if status != OK:
+            return []
+        if answer.outputs == tuple(expectation.outputs) and not expectation.params:
+            return []
+
+    if expectation.status == DEFER and expectation.rule in _UNKNOWNS:
+        found = _judge_unknowns(op, case, expectation, answer)
+    else:
+        found = [
+            Divergence(rule, kind, answer, _others(expectation, rule, kind))
+            for rule, kind in dict.fromkeys(_differences(op, expectation, answer))
+        ]
+    found += judge_faults(expectation, answer)
+    if answer.modified_input:
+        found.append(Divergence("inputs-unchanged", "wrong-value", answer))
+    return found
+
+
+def judge_faults(expectation: Expectation, answer: Answer) -> list[Divergence]:
+    """Crashes, hangs, stray accesses and sanitizer reports, which are wrong for any input."""
+    if not answer.reports and answer.status not in FATAL:
+        return []
+    rule = expectation.rule
+    others = _others(expectation, rule, MEMORY)
+    place = next((report for report in answer.reports if not report.check), None)
+    arithmetic = [report for report in answer.reports if report.check in _ARITHMETIC_CHECKS]
+    # What follows the first stray access is its consequence.
+    stray = [report for report in answer.reports if report.check and report not in arithmetic][:1]
+    found = [Divergence(rule, "overflow", answer, others, report) for report in arithmetic]
+    found += [Divergence(rule, MEMORY, answer, others, report) for report in stray]
+    told_by_sanitizer = answer.status == MEMORY and (stray or (arithmetic and not answer.code))
+    if answer.status in FATAL and not told_by_sanitizer:
+        found.append(Divergence(rule, answer.status, answer, others, place))
+    return found
+
+
+def _others(expectation: Expectation, rule: str, kind: str) -> list[str]:
+    if kind in ("wrong-dtype", "wrong-format"):
+        return []
+    return [region for region in expectation.regions if region != rule]
+
+
+def _differences(op: Operator, expectation: Expectation, answer: Answer) -> Iterator[tuple[str, str]]:
+    """The rule and the kind of each part of the answer that the expectation does not allow."""
+    wanted, rule = expectation.status, expectation.rule
+    if answer.status == REJECT:
+        if wanted in (OK, DEFER) and not expectation.may_refuse:
+            yield rule, "rejects-valid"
+    elif answer.status == DEFER:
+        if wanted in (OK, REJECT) and not expectation.may_defer:
+            yield rule, "wrong-status"
+    elif answer.status == OK:
+        if wanted == OK:
+            wrong = _wrong_parts(expectation, answer)
+        elif wanted == REJECT:
+            wrong = [(rule, "accepts-invalid")]
+        else:
+            wrong = [(rule, "wrong-shape")] if wanted == DEFER or _is_malformed(answer) else []
+        for part_rule, kind in wrong:
+            wrapped = (
+                kind in ("wrong-shape", "wrong-value", "accepts-invalid") and op.rule(part_rule).overflow
+            )
+            yield part_rule, "overflow" if wrapped else kind
+
+
+def _is_malformed(answer: Answer) -> bool:
+    return any(output.rank > MAX_RANK or min(output.shape, default=0) < 0 for output in answer.outputs)
+
+
+def _wrong_parts(expectation: Expectation, answer: Answer) -> list[tuple[str, str]]:
+    wrong = min(
+        (
+            list(_wrong_outputs(outputs, answer.outputs, expectation.rule))
+            for outputs in (expectation.outputs, *expectation.alternatives)
+        ),
+        key=len,
+    )
+    for field, wanted in (expectation.params or {}).items():
+        seen = (answer.params or {})[field]
+        pairs = zip(wanted, seen, strict=False) if isinstance(seen, tuple) else [(wanted, seen)]
+        wrong += [
+            (_rule_of(a, expectation.rule), "wrong-value") for a, b in pairs if not _allows(a, b, signed=True)
+        ]
+    return wrong
+
+
+def _wrong_outputs(wanted: Sequence[Tensor], seen: Sequence[Tensor], rule: str) -> Iterator[tuple[str, str]]:
+    for want, got in zip(wanted, seen, strict=True):
+        if want.rank != got.rank:
+            yield rule, "wrong-shape"
+        else:
+            for dim, seen_dim in zip(want.shape, got.shape, strict=True):
+                if not _allows(dim, seen_dim, signed=False):
+                    yield _rule_of(dim, rule), "wrong-shape"
+        if sized(want.dtype) != sized(got.dtype) and not _allows(want.dtype, sized(got.dtype)):
+            yield _rule_of(want.dtype, "dtype"), "wrong-dtype"
+        if not _allows(want.format, got.format):
+            yield _rule_of(want.format, "format"), "wrong-format"
+        if want.data and want.shape == got.shape:
+            for value, seen_value in zip(want.data, got.data or [None] * len(want.data), strict=True):
+                if seen_value is None or not _allows(value, seen_value):
+                    yield _rule_of(value, rule), "wrong-value"
+
+
+def _allows(wanted: Any, seen: Any, *, signed: bool = True) -> bool:
+    if wanted == seen:
+        return True
+    return isinstance(wanted, Decided) and seen in wanted.alternatives and (signed or seen >= 0)
+
+
+def _rule_of(part: object, default: str) -> str:
+    return part.rule if isinstance(part, Decided) else default
+
+
+def _judge_unknowns(op: Operator, case: Case, expectation: Expectation, answer: Answer) -> list[Divergence]:
+    """An answer other than a deferral is wrong if some valid completion of the case contradicts it."""
+    if answer.status not in (OK, REJECT) or (answer.status == REJECT and expectation.may_refuse):
+        return []
+    rule = expectation.rule
+    kind = "wrong-shape" if answer.status == OK else "rejects-valid"
+    best: Divergence | None = None
+    for witness in completions(case, values=rule == "unknown-value"):
+        allowed = op.expect(witness)
+        if allowed.status != OK:
+            continue
+        kinds = {each for _, each in _differences(op, replace(allowed, params=None), answer)}
+        if kinds - {"wrong-dtype", "wrong-format"} and (not best or len(allowed.regions) < len(best.others)):
+            best = Divergence(rule, kind, answer, allowed.regions, witness=witness)
+            if not best.others:
+                break
+    if answer.status == OK and _is_malformed(answer) and (not best or best.others):
+        return [Divergence(rule, kind, answer, expectation.regions)]
+    return [best] if best else []

@@ -1,0 +1,1 @@
+"""Edge values and the generators, a module per operator family."""
