@@ -1,0 +1,1 @@
+"""Getting, inspecting and running C libraries."""

@@ -1,0 +1,46 @@
+"""What a shared library's file says about it, without loading it."""
+
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+from msgspec import Struct
+
+from nnconform.errors import CannotRun
+
+_MACHINES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64"}
+
+
+class Binary(Struct, frozen=True):
+    machine: str
+    sanitizers: tuple[str, ...]
+    needed: tuple[str, ...]
+    by_clang: bool
+
+
+def inspect(library: Path) -> Binary:
+    try:
+        with library.open("rb") as file:
+            elf = ELFFile(file)
+            if elf["e_type"] != "ET_DYN":
+                raise CannotRun(f"{library} is not a shared library; build it with -shared -fPIC")
+            machine = _MACHINES.get(elf["e_machine"]) if elf.elfclass == 64 and elf.little_endian else None
+            names, comment = (_section(elf, name) for name in (".dynstr", ".comment"))
+    except ELFError:
+        raise CannotRun(f"{library} is not a Linux shared library; pass a .so file or a wheel") from None
+    except OSError as error:
+        raise CannotRun(f"cannot read {library}: {error.strerror}") from error
+    if machine is None:
+        raise CannotRun(f"{library} is built for {elf.get_machine_arch()}; build it for x86-64 or aarch64")
+    marks = {"address": b"__asan_", "undefined": b"__ubsan_handle_"}
+    return Binary(
+        machine,
+        tuple(name for name, mark in marks.items() if mark in names),
+        tuple(name.decode(errors="replace") for name in names.split(b"\0") if b".so" in name),
+        b"clang" in comment,
+    )
+
+
+def _section(elf: ELFFile, name: str) -> bytes:
+    section = elf.get_section_by_name(name)
+    return bytes(section.data()) if section else b""

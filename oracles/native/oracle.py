@@ -1,0 +1,70 @@
+"""Turns what the user wrote after --oracle into a library file and the layout of its structs."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+
+from nnconform.errors import CannotRun, nearest
+from nnconform.oracles.native import release
+from nnconform.oracles.native.cache import file_sha256
+from nnconform.oracles.native.elf import Binary, inspect
+from nnconform.oracles.native.layout import Layout, read_layout
+from nnconform.oracles.native.toolchain import HOST, REFERENCE, reference_library
+
+DEFAULT_RELEASE = f"mindspore=={release.DEFAULT_VERSION}"
+_RELEASE = re.compile(r"mindspore==(?P<version>\d[\w.+!]*)(?:@(?P<machine>aarch64|x86_64))?")
+
+
+class Oracle(Struct):
+    """A library under test, as plain data that can travel to a worker."""
+
+    name: str
+    library: str
+    include: str
+    sha256: str
+    binary: Binary
+    layout: Layout
+    launcher: tuple[str, ...] = ()
+    skipped: dict[str, str] = {}
+    """The operators that it has but that cannot be tested, each with the reason."""
+
+
+def resolve(
+    name: str, include: Path | None, structs: Iterable[str], launcher: tuple[str, ...] = ()
+) -> Oracle:
+    """`include` serves for a library that brings no headers of its own."""
+    headers: Path | None = None
+    if name == "reference":
+        library, headers, launcher = reference_library(), REFERENCE / "include", ()
+    elif named := _RELEASE.fullmatch(name):
+        folder = release.release_folder(named["version"], named["machine"] or HOST)
+        library, headers = folder / release.LIBRARY, folder / "include"
+    elif not (path := Path(name).expanduser()).is_file():
+        usual = ("reference", DEFAULT_RELEASE, f"{DEFAULT_RELEASE}@aarch64")
+        raise CannotRun(
+            f"the oracle {name!r} is neither a file nor mindspore==VERSION. {nearest(name, usual)}"
+        )
+    elif path.suffix == ".whl":
+        folder = release.wheel_folder(path)
+        library, headers = folder / release.LIBRARY, folder / "include"
+    else:
+        library = path.absolute()
+    binary = inspect(library)
+    if headers and not headers.is_dir():
+        if include is None:
+            raise CannotRun(
+                f"{name} has no NNACL headers; pass the folder that holds its nnacl/ with --include"
+            )
+        headers = None
+    headers = headers or include or default_headers()
+    layout = read_layout(headers, structs)
+    return Oracle(name, str(library), str(headers.absolute()), file_sha256(library), binary, layout, launcher)
+
+
+def default_headers() -> Path:
+    try:
+        return release.release_folder(release.DEFAULT_VERSION, HOST) / "include"
+    except CannotRun as error:
+        raise CannotRun(f"without --include, {DEFAULT_RELEASE}'s headers are needed, but {error}") from error

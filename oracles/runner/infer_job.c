@@ -1,0 +1,150 @@
+/* Builds the arguments of an NNACL shape function from a case, calls it and emits what it wrote. */
+#include "runner.h"
+
+#include <alloca.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+enum { NULL_TENSOR = -2, NO_DATA = -1, MAX_RANK = 8, DEFERRAL = 4 };
+enum { POISON = 11, STACK_SCRUBBED = 4096, STACK_MARGIN = 1024 };
+
+typedef int (*InferShape)(char *const *inputs, size_t, char **outputs, size_t, void *parameter);
+
+#define FIELD(type, image, name) (*(type *)((image) + batch.tensor.name))
+#define DIMS(image) (&FIELD(int32_t, image, shape))
+
+typedef struct {
+  int32_t data_size, dtype, format, rank;
+  const void *dims, *data;
+} Tensor;
+
+static int32_t filler;
+
+static Tensor take_tensor(Cursor *cursor) {
+  Tensor tensor = {.data_size = take_int(cursor)};
+  if (tensor.data_size == NULL_TENSOR) return tensor;
+  tensor.dtype = take_int(cursor);
+  tensor.format = take_int(cursor);
+  tensor.rank = take_int(cursor);
+  tensor.dims = take(cursor, (size_t)tensor.rank * sizeof(int32_t));
+  if (tensor.data_size != NO_DATA) tensor.data = take(cursor, (size_t)tensor.data_size);
+  return tensor;
+}
+
+static void *guarded_copy(const void *bytes, int32_t size) {
+  return memcpy(guarded_buffer((size_t)size, filler), bytes, (size_t)size);
+}
+
+static char **build_tensors(Cursor *cursor, int32_t count) {
+  char **tensors = guarded_buffer((size_t)count * sizeof *tensors, filler);
+  for (int index = 0; index < count; index++) {
+    Tensor given = take_tensor(cursor);
+    if (given.data_size == NULL_TENSOR) continue;
+    char *tensor = tensors[index] = guarded_buffer((size_t)batch.tensor.size, filler);
+    FIELD(int32_t, tensor, dtype) = given.dtype;
+    FIELD(int32_t, tensor, format) = given.format;
+    FIELD(size_t, tensor, rank) = (size_t)given.rank;
+    fill_words(DIMS(tensor), (size_t)batch.tensor.slots * sizeof(int32_t), filler);
+    memcpy(DIMS(tensor), given.dims, (size_t)given.rank * sizeof(int32_t));
+    if (given.data) FIELD(void *, tensor, data) = guarded_copy(given.data, given.data_size);
+  }
+  return tensors;
+}
+
+static bool are_unchanged(char **tensors, Cursor cursor, int32_t count) {
+  for (int index = 0; index < count; index++) {
+    Tensor given = take_tensor(&cursor);
+    char *tensor = tensors[index];
+    if (given.data_size == NULL_TENSOR) continue;
+    const void *data = FIELD(void *, tensor, data);
+    if (FIELD(int32_t, tensor, dtype) != given.dtype || FIELD(int32_t, tensor, format) != given.format ||
+        FIELD(size_t, tensor, rank) != (size_t)given.rank ||
+        memcmp(DIMS(tensor), given.dims, (size_t)given.rank * sizeof(int32_t)) || !data != !given.data ||
+        (data && memcmp(data, given.data, (size_t)given.data_size))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static char *build_parameter(Cursor *cursor, int32_t size) {
+  if (size < 0) return NULL;
+  char *parameter = guarded_copy(take(cursor, (size_t)size), size);
+  for (int32_t pointers = take_int(cursor); pointers; pointers--) {
+    int32_t offset = take_int(cursor), length = take_int(cursor);
+    void *array = guarded_copy(take(cursor, (size_t)length), length);
+    memcpy(parameter + offset, &array, sizeof array);
+  }
+  return parameter;
+}
+
+/* Makes reads of uninitialised locals repeatable, and different in the poisoned phase. */
+__attribute__((noinline)) static void scrub_stack(void) {
+  void *area = alloca(STACK_SCRUBBED);
+  fill_words(area, STACK_SCRUBBED, filler);
+  __asm__ volatile("" : : "r"(area) : "memory");
+}
+
+/* The margin takes writes past the callee's locals, which would otherwise hit the runner's own frames. */
+__attribute__((noinline)) static int call(char **inputs, size_t in, char **outputs, size_t out, void *parameter) {
+  static char pristine[STACK_MARGIN];
+  void *margin = alloca(STACK_MARGIN);
+  fill_words(pristine, STACK_MARGIN, filler);
+  memcpy(margin, pristine, STACK_MARGIN);
+  __asm__ volatile("" : : "r"(margin) : "memory");
+  scrub_stack();
+  shared->calls++;
+  int code = ((InferShape)(void *)(library.base + batch.function))(inputs, in, outputs, out, parameter);
+  if (memcmp(margin, pristine, STACK_MARGIN)) end_call(STRAYED, 0, NULL);
+  return code;
+}
+
+static void emit_output(char *output) {
+  int32_t fields[4 + MAX_RANK] = {0};
+  void *data = NULL;
+  if (output) {
+    size_t rank = FIELD(size_t, output, rank), shown = rank < MAX_RANK ? rank : MAX_RANK;
+    fields[0] = FIELD(int32_t, output, dtype);
+    fields[1] = FIELD(int32_t, output, format);
+    fields[2] = (int32_t)shown + (rank > MAX_RANK);
+    memcpy(&fields[4], DIMS(output), shown * sizeof(int32_t));
+    if (batch.flags & RETURN_DATA && rank <= 1) data = FIELD(void *, output, data);
+  }
+  fields[3] = !data ? NO_DATA : fields[2] == 0 ? 1 : fields[4] > 0 ? fields[4] : 0;
+  if (data && malloc_usable_size(data) < (size_t)fields[3] * sizeof(int32_t)) end_call(STRAYED, 0, NULL);
+  emit(fields, sizeof fields);
+  if (data) emit(data, (size_t)fields[3] * sizeof(int32_t));
+}
+
+bool infer_job(Cursor cursor, enum Phase phase) {
+  int32_t calls = take_int(&cursor), parameter_size = take_int(&cursor), output_count = take_int(&cursor);
+  if (phase == PHASE_REUSED && calls == 1) return false;
+  filler = phase == PHASE_POISONED ? POISON : 0;
+  char *parameter = build_parameter(&cursor, parameter_size);
+  char **outputs = build_tensors(&cursor, output_count);
+  Record *record = &shared->current;
+
+  while (calls--) {
+    /* A negative count stands for a NULL array of -count - 1 inputs. */
+    int32_t count = take_int(&cursor);
+    Cursor given = cursor;
+    if (calls && phase != PHASE_REUSED) {
+      while (count-- > 0) take_tensor(&cursor);
+      continue;
+    }
+    char **inputs = count < 0 ? NULL : build_tensors(&cursor, count);
+    shared->in_earlier_call = calls;
+    record->reports = 0;
+    record->code = call(inputs, (size_t)(count < 0 ? -count - 1 : count), outputs, (size_t)output_count, parameter);
+    record->modified_input = !are_unchanged(inputs, given, count);
+    if (calls && record->code != 0 && record->code != DEFERRAL) break; /* the runtime would stop here */
+  }
+
+  for (int index = 0; index < output_count; index++) {
+    if (record->code == 0) emit_output(outputs[index]);
+    if (batch.flags & RETURN_DATA && outputs[index]) free(FIELD(void *, outputs[index], data));
+  }
+  if (record->code == 0 && batch.flags & RETURN_PARAMS && parameter) emit(parameter, (size_t)parameter_size);
+  if (!release_buffers()) end_call(STRAYED, 0, NULL);
+  return !shared->in_earlier_call;
+}

@@ -1,0 +1,40 @@
+/* Loads the library under test and finds the functions that it defines itself. */
+#include "runner.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+Library library;
+
+const char *open_library(const char *path) {
+  struct link_map *map;
+  Dl_info info;
+  library.handle = dlopen(path, RTLD_NOW);
+  if (!library.handle || dlinfo(library.handle, RTLD_DI_LINKMAP, &map)) return dlerror();
+  if (!dladdr(map->l_ld, &info)) return "the loader cannot place it in memory";
+  library.base = info.dli_fbase;
+  return NULL;
+}
+
+/* 0 for an address elsewhere: dlsym also finds what the library's dependencies export. */
+int32_t offset_in_library(const void *address) {
+  Dl_info info;
+  if (!address || !dladdr(address, &info) || info.dli_fbase != library.base) return 0;
+  return (int32_t)((const char *)address - library.base);
+}
+
+/* Finds a function by name or, without a name, by operator type. Its code is the function's offset,
+ * and its payload the function's name. */
+bool lookup_job(Cursor cursor, enum Phase phase) {
+  if (phase != PHASE_FRESH) return false;
+  int32_t type = take_int(&cursor);
+  const char *name = (const char *)cursor;
+  void *function = dlsym(library.handle, *name ? name : "GetInferFunc");
+  if (!*name && offset_in_library(function)) function = ((void *(*)(int))function)(type);
+  Dl_info info;
+  shared->current.code = offset_in_library(function);
+  if (shared->current.code && dladdr(function, &info) && info.dli_saddr == function) {
+    emit(info.dli_sname, strlen(info.dli_sname));
+  }
+  return true;
+}

@@ -1,0 +1,98 @@
+/* The runner loads one library and runs batches of cases on it, each batch in a forked child.
+ * It talks over stdin and stdout only; docs/architecture.md describes the messages. */
+#ifndef NNCONFORM_RUNNER_H
+#define NNCONFORM_RUNNER_H
+
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+enum Job { JOB_LOOKUP, JOB_INFER, JOB_MODEL };
+enum Phase { PHASE_FRESH, PHASE_POISONED, PHASE_REUSED, PHASE_COUNT };
+enum Ending { RETURNED, CRASHED, STRAYED, HUNG };
+enum BatchFlag { RETURN_PARAMS = 1, RETURN_DATA = 2, WRITE_COVERAGE = 4 };
+
+typedef struct {
+  int32_t size, dtype, format, data, rank, shape, slots;
+} TensorLayout;
+
+typedef struct {
+  int32_t job, count, flags, function, hang_ms;
+  TensorLayout tensor;
+} Batch;
+
+/* One answer. Its payload follows, then its reports. */
+typedef struct {
+  int32_t index, phase, ending, code, modified_input, reports, payload_size;
+} Record;
+
+typedef struct {
+  char check[40], file[256];
+  int32_t line, offset;
+} Report;
+
+enum { MAX_REPORTS = 8, ANSWER_SPACE = 64 << 20, MAX_PAYLOAD = 16 << 20 };
+
+/* What parent and child share, so that the answers survive the child. */
+typedef struct {
+  Record current;
+  Report reports[MAX_REPORTS];
+  volatile uint32_t calls;
+  bool in_earlier_call, finished;
+  size_t used;
+  uint8_t answers[ANSWER_SPACE];
+} Shared;
+
+typedef struct {
+  void *handle;
+  char *base;
+} Library;
+
+extern Shared *shared;
+extern Library library;
+extern Batch batch;
+
+typedef const uint8_t *Cursor;
+
+static inline const void *take(Cursor *cursor, size_t size) {
+  const void *start = *cursor;
+  *cursor += size;
+  return start;
+}
+
+static inline int32_t take_int(Cursor *cursor) {
+  int32_t value;
+  memcpy(&value, take(cursor, sizeof value), sizeof value);
+  return value;
+}
+
+/* server.c */
+void emit(const void *bytes, size_t size);
+static inline void emit_int(int32_t value) { emit(&value, sizeof value); }
+
+/* library.c */
+const char *open_library(const char *path);
+int32_t offset_in_library(const void *address);
+bool lookup_job(Cursor cursor, enum Phase phase);
+
+/* A job sets shared->current.code and emits its payload. It returns false for a phase that it lacks. */
+bool infer_job(Cursor cursor, enum Phase phase);
+
+/* buffers.c */
+void reserve_buffers(bool far_guards);
+void *guarded_buffer(size_t size, int32_t filler);
+bool release_buffers(void);
+void fill_words(void *start, size_t size, int32_t word);
+
+/* faults.c */
+void prepare_fault_handling(void);
+void watch_for_faults(void);
+void add_report(const char *check, const char *file, int line, int32_t offset);
+__attribute__((noreturn)) void end_child(void);
+__attribute__((noreturn)) void end_call(enum Ending ending, int code, const char *check);
+
+#endif

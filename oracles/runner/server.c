@@ -1,0 +1,181 @@
+/* The fork server: reads a batch, forks until every case has an answer, writes the answers. */
+#include "runner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { POLL_MS = 100, BLOCKED_FACTOR = 20 };
+
+Shared *shared;
+Batch batch;
+static int requests, replies;
+static Cursor *cases;
+
+static bool (*const JOBS[])(Cursor, enum Phase) = {[JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job};
+
+static void transfer(bool reading, void *bytes, size_t size) {
+  for (char *at = bytes; size;) {
+    ssize_t moved = reading ? read(requests, at, size) : write(replies, at, size);
+    if (moved < 0 && errno == EINTR) continue;
+    if (moved <= 0) _exit(0); /* the client has gone */
+    at += moved;
+    size -= (size_t)moved;
+  }
+}
+
+static uint8_t *receive(void) {
+  static uint8_t *message;
+  uint32_t size;
+  transfer(true, &size, sizeof size);
+  message = realloc(message, (size_t)size + 1);
+  if (!message) _exit(1);
+  transfer(true, message, size);
+  message[size] = 0;
+  return message;
+}
+
+static void reply(int32_t done, const void *bytes, size_t size) {
+  int32_t header[] = {done, (int32_t)size};
+  transfer(false, header, sizeof header);
+  transfer(false, (void *)bytes, size);
+}
+
+void emit(const void *bytes, size_t size) {
+  Record *record = &shared->current;
+  if (record->payload_size + size > MAX_PAYLOAD) end_call(STRAYED, 0, "");
+  memcpy(shared->answers + shared->used + sizeof *record + record->payload_size, bytes, size);
+  record->payload_size += (int32_t)size;
+}
+
+static void keep_record(void) {
+  const Record *record = &shared->current;
+  uint8_t *at = shared->answers + shared->used;
+  size_t reports_size = (size_t)record->reports * sizeof(Report);
+  memcpy(at, record, sizeof *record);
+  memcpy(at + sizeof *record + record->payload_size, shared->reports, reports_size);
+  shared->used += sizeof *record + (size_t)record->payload_size + reports_size;
+}
+
+static bool repeats(size_t earlier) {
+  const Record *record = &shared->current;
+  Record first;
+  memcpy(&first, shared->answers + earlier, sizeof first);
+  return first.code == record->code && first.payload_size == record->payload_size &&
+         !memcmp(shared->answers + earlier + sizeof first, shared->answers + shared->used + sizeof first,
+                 (size_t)first.payload_size);
+}
+
+static void advance(bool skip_case) {
+  Record *record = &shared->current;
+  bool next = skip_case || record->phase + 1 == PHASE_COUNT;
+  *record = (Record){.index = record->index + next, .phase = next ? PHASE_FRESH : record->phase + 1};
+  shared->in_earlier_call = false;
+}
+
+static bool has_room(void) {
+  return shared->current.phase != PHASE_FRESH || shared->used < ANSWER_SPACE - (PHASE_COUNT * MAX_PAYLOAD + 65536);
+}
+
+static void run_cases(void) {
+  const Record *record = &shared->current;
+  size_t fresh = 0;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  close(requests);
+  close(replies);
+  watch_for_faults();
+  while (record->index < batch.count && has_room()) {
+    shared->calls++;
+    if (record->phase == PHASE_FRESH) fresh = shared->used;
+    bool ran = JOBS[batch.job](cases[record->index], record->phase);
+    if (ran && !(record->phase == PHASE_POISONED && repeats(fresh))) keep_record();
+    advance(false);
+  }
+  shared->finished = true;
+  end_child();
+}
+
+/* The child's own watchdog counts CPU time, so a child that blocks is ended from here. */
+static int wait_for(pid_t child, int alive) {
+  struct pollfd watched[] = {{.fd = alive}, {.fd = requests}};
+  uint32_t calls = shared->calls;
+  int idle_ms = 0, status = 0;
+  while (poll(watched, 2, POLL_MS) <= 0 || !watched[0].revents) {
+    if (watched[1].revents) _exit(0);
+    idle_ms = shared->calls == calls ? idle_ms + POLL_MS : 0;
+    calls = shared->calls;
+    if (idle_ms > BLOCKED_FACTOR * batch.hang_ms) {
+      kill(child, SIGKILL);
+      shared->current.ending = HUNG;
+      break;
+    }
+  }
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
+
+/* Stops after a hang, so that the client can decide whether to spend more time on this batch. */
+static void run_batch(void) {
+  Record *record = &shared->current;
+  bool hung = false;
+  *record = (Record){0};
+  shared->used = 0;
+  shared->finished = shared->in_earlier_call = false;
+  while (record->index < batch.count && !shared->finished && !hung) {
+    int alive[2];
+    pid_t child = pipe(alive) ? -1 : fork();
+    if (child < 0) _exit(1);
+    if (child == 0) run_cases();
+    close(alive[1]);
+    int signal = wait_for(child, alive[0]);
+    close(alive[0]);
+    if (shared->finished) break;
+    if (record->ending == RETURNED) {
+      record->ending = CRASHED;
+      record->code = signal;
+    }
+    hung = record->ending == HUNG;
+    record->payload_size = 0;
+    if (!shared->in_earlier_call) keep_record();
+    advance(hung || record->phase == PHASE_FRESH);
+  }
+  reply(record->index, shared->answers, shared->used);
+}
+
+int main(int argc, char **argv) {
+  /* The library may print, or read stdin; neither may touch the byte stream. */
+  int nowhere = open("/dev/null", O_RDWR);
+  requests = dup(STDIN_FILENO);
+  replies = dup(STDOUT_FILENO);
+  dup2(nowhere, STDIN_FILENO);
+  dup2(nowhere, STDOUT_FILENO);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (shared == MAP_FAILED) return 1;
+  reserve_buffers(!(argc > 1 && !strcmp(argv[1], "--near-guards")));
+  prepare_fault_handling();
+
+  const char *error = open_library((const char *)receive());
+  reply(!error, error, error ? strlen(error) : 0);
+  if (error) _exit(0);
+  dup2(nowhere, STDERR_FILENO);
+
+  for (;;) {
+    Cursor cursor = receive();
+    memcpy(&batch, take(&cursor, sizeof batch), sizeof batch);
+    cases = realloc(cases, ((size_t)batch.count + 1) * sizeof *cases);
+    if (!cases) _exit(1);
+    for (int index = 0; index < batch.count; index++) {
+      int32_t size = take_int(&cursor);
+      cases[index] = take(&cursor, (size_t)size);
+    }
+    run_batch();
+  }
+}
