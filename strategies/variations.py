@@ -1,0 +1,104 @@
+"""Changes to a valid case that apply to every operator: NULLs, counts, unknowns and reuse."""
+
+from collections.abc import Callable
+from typing import cast
+
+from msgspec.structs import replace
+
+from nnconform.case import Case, OutputSlot, Tensor
+from nnconform.oracles.nnacl_operator import MANY, Operator
+from nnconform.outcome import DEFER, OK
+from nnconform.strategies import edges
+from nnconform.strategies.draw import Draw
+
+Variation = Callable[[Draw, Operator, Case, list[Tensor]], Case]
+
+
+def draw_case(draw: Draw, op: Operator) -> Case:
+    case = edges.GENERATORS[op.name](draw)
+    case.op = op.name
+    if not draw.boolean(22):
+        return case
+    vary = draw.choice(_VARIATIONS)
+    # Varying only what is valid and ordinary keeps a case to one reason for going wrong.
+    expectation = op.expect(case)
+    valid = expectation.status in (OK, DEFER) and expectation.rule != "unknown-value"
+    if not valid or not case.inputs or (expectation.regions and vary is not _reuse):
+        return case
+    return vary(draw, op, case, cast("list[Tensor]", list(case.inputs)))
+
+
+def _null_argument(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
+    target = draw.choice(("input", "output", "params", "inputs"))
+    if target == "input":
+        null = draw.integer(0, len(inputs) - 1)
+        return replace(case, inputs=[None if i == null else tensor for i, tensor in enumerate(inputs)])
+    if target == "output" and case.output_count:
+        null = draw.integer(0, case.output_count - 1)
+        return replace(case, outputs=[None if i == null else OutputSlot() for i in range(case.output_count)])
+    return replace(case, params=None) if target == "params" else replace(case, inputs=None)
+
+
+def _wrong_count(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
+    of_outputs = draw.boolean()
+    allowed = op.outputs if of_outputs else op.inputs
+    nearby = range(allowed[0] + 1 if allowed[-1] == MANY else allowed[-1] + 2)
+    count = draw.choice([count for count in reversed(nearby) if count not in allowed] or [allowed[0]])
+    if of_outputs:
+        return replace(case, outputs=count)
+    return replace(case, inputs=(inputs + inputs[-1:] * count)[:count])
+
+
+def _unknown_dim(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
+    candidates = [i for i, tensor in enumerate(inputs) if tensor.shape and tensor.data is None]
+    index = draw.choice(candidates or range(len(inputs)))
+    dims = inputs[index].shape if inputs[index].rank > 1 or candidates else (1, 1)
+    unknown = -2 if draw.boolean(10) else -1
+    inputs[index] = inputs[index].like(edges.with_dim(dims, draw.integer(0, len(dims) - 1), unknown))
+    return replace(case, inputs=inputs)
+
+
+def _unknown_rank(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
+    index = draw.choice([i for i, tensor in enumerate(inputs) if tensor.data is None] or range(len(inputs)))
+    inputs[index] = inputs[index].like((-1,))
+    return replace(case, inputs=inputs)
+
+
+def _unknown_value(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
+    constants = [i for i, tensor in enumerate(inputs) if tensor.data is not None]
+    if not constants:
+        return _unknown_dim(draw, op, case, inputs)
+    index = draw.choice(constants)
+    inputs[index] = inputs[index].like()
+    return replace(case, inputs=inputs)
+
+
+def _reuse(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
+    """Puts an earlier call before the case: resized, not yet known, or with other inputs altogether."""
+    how = draw.choice(("resized", "other", "unknown", "resized"))
+    sizes = [dim for tensor in inputs if tensor.data is None for dim in tensor.shape]
+    if how == "unknown":
+        earlier = _unknown_dim(draw, op, case, inputs).inputs
+    elif how == "resized" and sizes:
+        old = draw.choice(sizes)
+        new = edges.other_than(draw, old)
+        earlier = [
+            tensor.like([new if dim == old else dim for dim in tensor.shape])
+            if tensor.data is None
+            else tensor
+            for tensor in inputs
+        ]
+    else:
+        others = edges.GENERATORS[op.name](draw).inputs or ()
+        earlier = [
+            replace(other, format=tensor.format) if other.data is not None else tensor.like(other.shape)
+            for tensor, other in zip(inputs, others, strict=False)
+            if other
+        ]
+    return replace(case, before=[earlier or ()])
+
+
+_VARIATIONS: tuple[Variation, ...] = (
+    *(_unknown_dim, _unknown_rank, _unknown_value, _reuse, _reuse, _reuse),
+    *(_null_argument, _wrong_count, _wrong_count),
+)

@@ -1,0 +1,65 @@
+"""Specs against what NumPy and ONNX Runtime compute, on generated cases."""
+
+import importlib
+import math
+import pkgutil
+
+import counterparts
+import pytest
+from counterparts import COUNTERPARTS, MOST_ELEMENTS, Incomparable
+
+from nnconform.calltext import call_text
+from nnconform.catalog import find_operator
+from nnconform.dtypes import sized
+from nnconform.strategies.draw import RandomDraw
+from nnconform.strategies.edges import GENERATORS
+
+for module in pkgutil.iter_modules(counterparts.__path__):
+    importlib.import_module(f"counterparts.{module.name}")
+
+
+def is_small(tensors):
+    return all(math.prod(dim or 1 for dim in tensor.shape) <= MOST_ELEMENTS for tensor in tensors)
+
+
+def allows(part, value):
+    return part == value or value in getattr(part, "alternatives", ())
+
+
+def matches(outputs, arrays, dtypes):
+    return len(outputs) == len(arrays) and all(
+        output.rank == array.ndim
+        and all(map(allows, output.shape, array.shape))
+        and (not dtypes or allows(output.dtype, array.dtype.name) or sized(output.dtype) == array.dtype.name)
+        for output, array in zip(outputs, arrays, strict=True)
+    )
+
+
+@pytest.mark.parametrize("name", sorted(COUNTERPARTS))
+def test_spec_agrees_with_its_counterpart(name):
+    op, draw = find_operator(name), RandomDraw(name)
+    compute, refuses, dtypes = COUNTERPARTS[name]
+    agreed, refused = 0, set()
+    for _ in range(600):
+        case = GENERATORS[name](draw)
+        case.op = name
+        expected = op.expect(case)
+        comparable = expected.status == "ok" or (expected.status == "reject" and expected.rule in refuses)
+        if not comparable or not is_small([*case.inputs, *expected.outputs]):
+            continue
+        text = call_text(case.to_json())
+        try:
+            arrays = compute(case)
+        except Incomparable:
+            continue
+        except Exception as error:
+            assert expected.status == "reject" or expected.may_refuse, f"{text} is refused: {error!r}"
+            refused.add(expected.rule)
+            continue
+        shapes = [(array.dtype.name, array.shape) for array in arrays]
+        assert expected.status == "ok", f"{text} breaks {expected.rule}, yet gives {shapes}"
+        answers = (expected.outputs, *expected.alternatives)
+        assert any(matches(outputs, arrays, dtypes) for outputs in answers), f"{text} gives {shapes}"
+        agreed += 1
+    assert agreed >= 40
+    assert refuses <= refused
