@@ -1,0 +1,13 @@
+/* ShapeFusion's shape function. */
+#ifndef NNCONFORM_INFER_SHAPE_FUSION_INFER_H
+#define NNCONFORM_INFER_SHAPE_FUSION_INFER_H
+
+#include "nnacl/infer/common_infer.h"
+
+#ifdef __cplusplus
+extern "C"
+#endif
+int ShapeFusionInferShape(const TensorC *const *inputs, size_t input_count, TensorC **outputs,
+                          size_t output_count, OpParameter *parameter);
+
+#endif
