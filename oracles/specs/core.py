@@ -28,6 +28,12 @@ RANGE_RULES: dict[str, str | Rule] = {
     "count-above-2^24": Rule(
         "An integer range is counted exactly, also where its span is too large for float32.", "Python's range"
     ),
+    "wrong-direction": Rule(
+        "A range that steps away from its limit is empty, or is refused.", "ONNX Range; tf.range"
+    ),
+    "far-wrong-direction": Rule(
+        "A range that starts more than 2^31 steps past its limit is empty, or is refused.", overflow=True
+    ),
     "span-above-int32": Rule("limit - start may exceed int32 as long as the length fits.", overflow=True),
     "span-above-float32": Rule(
         "A range whose limit - start exceeds float32 may be refused; its length is still exact.",
@@ -36,15 +42,19 @@ RANGE_RULES: dict[str, str | Rule] = {
 }
 
 
-def range_length(call: Call, start: float, limit: float, delta: float, dtype: str) -> int:
-    """The number of elements of a range, under RANGE_RULES."""
+def range_length(
+    call: Call, start: float, limit: float, delta: float, dtype: str, backwards: str = "wrong-direction"
+) -> int:
+    """The number of elements of a range, under RANGE_RULES and the rule for one that runs `backwards`."""
     call.require("zero-delta", delta != 0)
     if dtype in INTEGERS:
         span = int(limit - start)
         length = max(-(-span // int(delta)), 0)
-        if length <= INT32_MAX:
-            call.region("span-above-int32", not INT32_MIN <= span <= INT32_MAX)
-            call.region("count-above-2^24", length and FLOAT32_EXACT < abs(span) <= INT32_MAX + (span < 0))
+        wide = not INT32_MIN <= span <= INT32_MAX
+        if span * delta < 0:
+            call.may_refuse("span-above-int32" if wide else backwards)
+        elif length <= INT32_MAX and abs(span) > FLOAT32_EXACT:
+            call.region("span-above-int32" if wide else "count-above-2^24")
         return length
     call.require("not-finite", math.isfinite(start) and math.isfinite(limit) and not math.isnan(delta))
     if math.isinf(delta):
@@ -57,6 +67,8 @@ def range_length(call: Call, start: float, limit: float, delta: float, dtype: st
     in_double = (limit - start) / delta
     in_own_type = float32(span32 / delta) if dtype in FLOAT32S else in_double
     call.require("dim-above-int32", in_double < math.inf)
+    if in_double < 0 and math.isfinite(span32):
+        call.may_refuse("far-wrong-direction" if in_own_type < INT32_MIN else backwards)
     numpy_length = math.ceil(max(in_double, 0))
     length = numpy_length if math.isinf(in_own_type) else math.ceil(max(in_own_type, 0))
     if length == numpy_length or min(length, numpy_length) > INT32_MAX:
@@ -77,7 +89,10 @@ def range_length(call: Call, start: float, limit: float, delta: float, dtype: st
         "attribute-form": Rule(
             "With one dummy input, start_, limit_ and delta_ give an int32 range.", "Lite's schema for Range"
         ),
-        "attribute-wrong-direction": "An attribute range that steps away from its limit is empty.",
+        "attribute-wrong-direction": Rule(
+            "An attribute range that steps away from its limit is empty, or is refused.",
+            "ONNX Range; tf.range",
+        ),
         "float-rounding": Rule(
             "A float32 range may be counted in float32 or in double.", "tf.range; numpy.arange"
         ),
@@ -94,8 +109,8 @@ def range_(call: Call) -> Sequence[Tensor]:
     if len(call.inputs) == 1:
         call.form("attribute-form")
         start, limit, delta = call.param("start_"), call.param("limit_"), call.param("delta_")
-        call.region("attribute-wrong-direction", (limit - start) * delta < 0)
-        return [first.like([range_length(call, start, limit, delta, "int32")], "int32")]
+        length = range_length(call, start, limit, delta, "int32", "attribute-wrong-direction")
+        return [first.like([length], "int32")]
     call.require("missing-value", all(bound.size for bound in call.inputs))
     start, limit, delta = [call.values(bound)[0] for bound in call.inputs]
     call.require("mixed-dtypes", all(sized(bound.dtype) == sized(first.dtype) for bound in call.inputs))
@@ -128,43 +143,48 @@ def range_(call: Call) -> Sequence[Tensor]:
         "multiples-not-int32": Rule("Multiples of another integer type may be refused.", CONVENTION),
         "multiples-not-1d": "Multiples that are not 1-D may be refused; otherwise they are read flat.",
         "axis-count": Rule("dims_ names one axis for each multiple.", "Caffe Tile layer"),
-        "axis-out-of-range": Rule("An axis outside the input's rank is refused.", "Caffe Tile layer"),
+        "axis-out-of-range": Rule("An axis past the input's last one is refused.", "Caffe Tile layer"),
+        "axis-below-range": Rule("An axis under minus the input's rank is refused.", "Caffe Tile layer"),
         "negative-axis": Rule("A negative axis counts from the end, or is refused.", "Caffe Tile layer"),
         "repeated-axis": Rule("An axis that is named twice is refused.", "Caffe Tile layer"),
         "kernel-multiples": Rule(
             "Afterwards multiples_ holds one multiple for each axis, as the kernel reads it.", CONVENTION
         ),
         "kernel-multiples-above-rank-5": Rule(
-            "multiples_ is rewritten to one multiple for each axis at ranks 6 to 8 too.", CONVENTION
+            "With dims_, multiples_ is rewritten to one multiple for each axis at ranks 6 to 8 too.",
+            CONVENTION,
         ),
     },
 )
 def tile(call: Call) -> Sequence[Tensor]:
     x, given = call.inputs
+    rank, size = x.rank, given.size
     call.require("multiples-dtype", given.dtype in INTEGERS)
     call.may_refuse("multiples-not-int32", given.dtype not in INT32S)
     call.may_refuse("multiples-not-1d", given.rank != 1)
-    call.may_refuse("scalar-input", x.rank == 0)
+    call.may_refuse("scalar-input", rank == 0)
     count = call.param("dims_size_")
-    call.require("axis-count", count == 0 or count == given.size <= MAX_RANK)
-    call.may_refuse("more-multiples", given.size > x.rank)
+    call.require("axis-count", count == 0 or count == size <= MAX_RANK)
+    call.may_refuse("more-multiples", size > rank)
     multiples = call.values(given)
     call.require("negative-multiple", min(multiples, default=0) >= 0)
     dims = x.shape
     if count:
         call.form("chosen-axes")
         axes = call.array("dims_", count)
-        call.require("axis-out-of-range", all(-x.rank <= axis < x.rank for axis in axes))
+        call.require("axis-out-of-range", max(axes) < rank)
+        call.require("axis-below-range", min(axes) >= -rank)
         call.may_refuse("negative-axis", min(axes) < 0)
-        by_axis = {axis % x.rank: multiple for axis, multiple in zip(axes, multiples, strict=True)}
+        by_axis = {axis % rank: multiple for axis, multiple in zip(axes, multiples, strict=True)}
         call.require("repeated-axis", len(by_axis) == count)
-        multiples = tuple(by_axis.get(axis, 1) for axis in range(x.rank))
-    elif len(multiples) != x.rank:
-        call.may_refuse("fewer-multiples", len(multiples) < x.rank)
-        dims = (1,) * (len(multiples) - x.rank) + dims
-        multiples = (1,) * (x.rank - len(multiples)) + multiples
-    rule = "kernel-multiples" if len(dims) <= 5 else "kernel-multiples-above-rank-5"
-    call.rewrites("multiples_", [call.decide(rule, multiple) for multiple in multiples])
+        multiples = tuple([by_axis.get(axis, 1) for axis in range(rank)])
+    elif size != rank:
+        call.may_refuse("fewer-multiples", size < rank)
+        dims = (1,) * (size - rank) + dims
+        multiples = (1,) * (rank - size) + multiples
+    rule = "kernel-multiples-above-rank-5" if count and rank > 5 else "kernel-multiples"
+    decided = {multiple: call.decide(rule, multiple) for multiple in set(multiples)}
+    call.rewrites("multiples_", [decided[multiple] for multiple in multiples])
     return [x.like([dim * multiple for dim, multiple in zip(dims, multiples, strict=True)])]
 
 
@@ -217,7 +237,9 @@ def audio_spectrogram(call: Call) -> Sequence[Tensor]:
     shared=("dim-above-int32", "empty-input"),
     rules={
         "shape": "[N, H, W, C] gives [N, H * block, W * block, C / block^2].",
-        "channels-first": Rule("A layout other than NHWC may be refused; NCHW is [N, C, H, W].", CONVENTION),
+        "channels-first": Rule(
+            "A layout other than NHWC may be refused; NCHW and its packed forms are [N, C, H, W].", CONVENTION
+        ),
         "input-rank": "An input that is not 4-D is refused.",
         "block-under-1": "A block size under 1 is refused.",
         "block-of-1": Rule("A block size of 1 changes nothing, or is refused.", "ONNX DepthToSpace"),
@@ -231,7 +253,8 @@ def depth_to_space(call: Call) -> Sequence[Tensor]:
     call.require("block-under-1", block >= 1)
     call.may_refuse("block-of-1", block == 1)
     call.may_refuse("channels-first", x.format != "NHWC")
-    n, h, w, c = (x.shape[axis] for axis in ((0, 2, 3, 1) if x.format == "NCHW" else range(4)))
+    channels_first = x.format.startswith("NC")
+    n, h, w, c = [x.shape[axis] for axis in (0, 2, 3, 1)] if channels_first else x.shape
     call.require("indivisible-channels", c % block**2 == 0)
     h, w, c = h * block, w * block, c // block**2
-    return [x.like((n, c, h, w) if x.format == "NCHW" else (n, h, w, c))]
+    return [x.like((n, c, h, w) if channels_first else (n, h, w, c))]

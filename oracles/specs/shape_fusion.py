@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import lru_cache
 
 from nnconform.case import Shape, Tensor
@@ -12,54 +11,63 @@ from nnconform.oracles.nnacl_operator import MANY, operator
 from nnconform.oracles.rules import CONVENTION, Rule
 
 
-@lru_cache(maxsize=4096)
-def simple_fraction(coefficient: float) -> Fraction:
-    """The fraction with a small denominator that a float32 stands for: 1/41 for 0.024390243."""
-    for bits in range(2, 25, 2):
-        fraction = Fraction(coefficient).limit_denominator(1 << bits)
-        if float32(float(fraction)) == coefficient:
-            return fraction
-    return Fraction(coefficient)
+def simple_fraction(coefficient: float) -> tuple[int, int]:
+    """The numerator and denominator that a float32 stands for: 1 and 41 for 0.024390243.
+
+    That is the first convergent of its continued fraction that rounds to it.
+    """
+    dividend, divisor = abs(coefficient).as_integer_ratio()
+    numerator, denominator, earlier_numerator, earlier_denominator = 1, 0, 0, 1
+    while divisor:
+        quotient, remainder = divmod(dividend, divisor)
+        dividend, divisor = divisor, remainder
+        numerator, earlier_numerator = quotient * numerator + earlier_numerator, numerator
+        denominator, earlier_denominator = quotient * denominator + earlier_denominator, denominator
+        if float32(numerator / denominator) == abs(coefficient):
+            break
+    return numerator if coefficient > 0 else -numerator, denominator
 
 
-def _apply_row(call: Call, row: Sequence[float], dims: Shape) -> int:
-    call.require("not-finite", all(map(math.isfinite, row)))
-    whole = all(coefficient % 1 == 0 for coefficient in row)
-    terms: list[Fraction | int] = [
-        (int(coefficient) if whole else simple_fraction(coefficient)) * dim
-        for coefficient, dim in zip(row, (*dims, 1), strict=True)
-        if coefficient
-    ]
-    total = sum(terms)
+@lru_cache(maxsize=8192)
+def _terms(row: tuple[float, ...]) -> list[tuple[int, int, int, bool]] | None:
+    """Each coefficient that is not 0: its column, its fraction, and whether float32 had to round that."""
+    if not all(map(math.isfinite, row)):
+        return None
+    fractions = {column: simple_fraction(value) for column, value in enumerate(row) if value}
+    return [(column, a, b, a / b != row[column]) for column, (a, b) in fractions.items()]
+
+
+def _apply_row(call: Call, row: tuple[float, ...], dims: Shape) -> int:
+    """One output value. `dims` ends in a 1, which meets the row's constant."""
+    if (terms := _terms(row)) is None:
+        call.refuse("not-finite")
+    gains = losses = rounded_losses = dividend = 0
+    divisor = 1
+    large = divides_evenly = False
+    for column, numerator, denominator, rounded in terms:
+        product = numerator * dims[column]
+        term, remainder = divmod(product, denominator)
+        dividend, divisor = dividend * denominator + product * divisor, divisor * denominator
+        if term < 0:
+            losses += term
+            rounded_losses += remainder > 0
+        else:
+            gains += term
+        # A rounded coefficient costs float32 one more bit.
+        large = large or abs(product) << rounded > FLOAT32_EXACT
+        divides_evenly = divides_evenly or (rounded and product != 0 and not remainder)
+    total = dividend // divisor if dividend >= 0 else -(-dividend // divisor)
     # (a + b) / 2 and a / 2 + b / 2 share a matrix, and Div may round down or towards zero.
-    low = sum(map(math.floor, terms))
-    high = max(sum(map(math.trunc, terms)), math.trunc(total))
+    low = gains + losses
+    high = max(low + rounded_losses, total)
     call.require("value-above-int32", low <= INT32_MAX and high >= INT32_MIN)
-    call.may_refuse("term-above-int32", not whole and (high > INT32_MAX or low < INT32_MIN))
-    gains = sum(math.ceil(term) for term in terms if term > 0)
-    losses = sum(math.floor(term) for term in terms if term < 0)
-    if gains > INT32_MAX or losses < INT32_MIN:
-        call.may_refuse("term-above-int32")
-        rule = "term-above-int32"
-    elif any(abs(term) > FLOAT32_EXACT for term in terms) or any(
-        dim > FLOAT32_EXACT for coefficient, dim in zip(row, dims, strict=False) if coefficient
-    ):
-        rule = "value-above-2^24"
-    elif whole:
-        rule = "whole-coefficients"
+    if max(gains, high) > INT32_MAX or losses < INT32_MIN:
+        call.may_refuse(rule := "term-above-int32")
+    elif large:
+        call.region(rule := "value-above-2^24")
     else:
-        rule = (
-            "exact-quotient"
-            if any(_divides_evenly(c, dim) for c, dim in zip(row, dims, strict=False))
-            else "fraction"
-        )
-    return call.decide(rule, math.trunc(total), also=range(low, high + 1) if low < high else ())
-
-
-def _divides_evenly(coefficient: float, dim: int) -> bool:
-    """Whether a fraction that float32 cannot hold exactly meets a dim that makes it whole."""
-    fraction = simple_fraction(coefficient)
-    return fraction != coefficient and dim > 0 and dim % fraction.denominator == 0
+        rule = "whole-coefficients" if divisor == 1 else "exact-quotient" if divides_evenly else "fraction"
+    return call.decide(rule, total, also=range(low, high + 1))
 
 
 @operator(
@@ -93,7 +101,8 @@ def _divides_evenly(coefficient: float, dim: int) -> bool:
 def shape_fusion(call: Call) -> Sequence[Tensor]:
     x, *matrices = call.inputs
     call.require("matrix-count", len(matrices) == call.output_count)
-    width = x.rank + 1
+    dims = (*x.shape, 1)
+    width = len(dims)
     outputs = []
     for matrix in matrices:
         call.require("matrix-dtype", matrix.dtype in FLOATS)
@@ -103,6 +112,6 @@ def shape_fusion(call: Call) -> Sequence[Tensor]:
         call.require("matrix-too-wide", matrix.shape[-1] == width)
         call.may_refuse("no-rows", matrix.size == 0)
         data = call.constant(matrix)
-        values = [_apply_row(call, data[at : at + width], x.shape) for at in range(0, len(data), width)]
+        values = [_apply_row(call, data[at : at + width], dims) for at in range(0, len(data), width)]
         outputs.append(Tensor(matrix.shape[:-1], "int32", x.format, tuple(values)))
     return outputs

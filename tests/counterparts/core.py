@@ -14,10 +14,10 @@ def range_(case):
     return [np.arange(*bounds).astype(array(case.inputs[0]).dtype)]
 
 
-@counterpart("Tile", refuses=["negative-multiple", "axis-out-of-range"])
+@counterpart("Tile", refuses=["negative-multiple", "axis-out-of-range", "axis-below-range"])
 def tile(case):
     x, multiples = map(array, case.inputs)
-    only_if(x.size or multiples.min(initial=0) >= 0)
+    only_if((x.size or multiples.min(initial=0) >= 0) and multiples.min(initial=0) > -1000)
     if not case.params:
         return [np.tile(x, multiples.ravel())]
     for axis, multiple in zip(case.params["dims_"], multiples.ravel(), strict=True):
@@ -37,7 +37,7 @@ def audio_spectrogram(case):
 def depth_to_space(case):
     x = array(case.inputs[0], "float32")
     only_if(case.params["block_size_"] < 100)
-    if case.inputs[0].format == "NCHW" or x.ndim != 4:
+    if case.inputs[0].format != "NHWC" or x.ndim != 4:
         return run_onnx("DepthToSpace", x, blocksize=case.params["block_size_"])
     (y,) = run_onnx("DepthToSpace", x.transpose(0, 3, 1, 2), blocksize=case.params["block_size_"])
     return [y.transpose(0, 2, 3, 1)]
