@@ -2,6 +2,8 @@
 
 import math
 
+from msgspec.structs import replace
+
 from nnconform.case import Case, Shape, Tensor
 from nnconform.dtypes import FLOAT32_EXACT, INT32_MAX, INT32_MIN, float32
 from nnconform.strategies import edges
@@ -98,8 +100,10 @@ def shape_fusion(draw: Draw) -> Case:
     if odd == "count":
         count = len(matrices) + draw.choice((1, -1))
         return case(x, *matrices, outputs=count) if draw.boolean(70) else case(x, outputs=0)
-    made = case(x, *matrices, outputs=len(matrices))
     if odd == "reused":
-        rows = draw.integer(1, 8)
-        made.before = [[x, *[constant([1] * rows * width, each.dtype, (rows, width)) for each in matrices]]]
-    return made
+        # Enough rows to outgrow the slack that malloc leaves after a small buffer.
+        rows = draw.choice((4, 8, 12))
+        longer = [constant([1] * rows * width, each.dtype, (rows, width)) for each in matrices]
+        earlier, later = (longer, matrices) if draw.boolean(30) else (matrices, longer)
+        return replace(case(x, *later, outputs=len(later)), before=[[x, *earlier]])
+    return case(x, *matrices, outputs=len(matrices))
