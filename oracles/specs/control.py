@@ -1,0 +1,112 @@
+"""Assertions, selection, and the control flow whose shapes only the run decides."""
+
+from collections.abc import Sequence
+
+from nnconform.case import Tensor
+from nnconform.oracles.call import Call
+from nnconform.oracles.expectation import ANY
+from nnconform.oracles.nnacl_operator import MANY, operator
+from nnconform.oracles.rules import CODE_ONLY, Rule
+from nnconform.oracles.specs.shapes import broadcast
+from nnconform.oracles.specs.training import Rules, layout, one_value
+
+_CONDITION_RULES: Rules = {"condition-not-bool": "A condition that is not bool may be refused."}
+
+
+@operator(
+    "AssertOp",
+    inputs=range(1, MANY + 1),
+    outputs=(0, 1),
+    authority="mindspore.ops.Assert; tf.debugging.Assert",
+    rules={
+        "shape": "An assertion has no result, so there is no shape to write.",
+        "placeholder-output": Rule("The output that Lite's kernel asks for holds one value.", CODE_ONLY),
+        "condition-size": "The condition is one value.",
+        **_CONDITION_RULES,
+    },
+)
+def assert_op(call: Call) -> Sequence[Tensor]:
+    condition = call.inputs[0]
+    call.require("condition-size", condition.size == 1)
+    call.region("placeholder-output", call.output_count)
+    call.may_refuse("condition-not-bool", condition.dtype != "bool")
+    return one_value(call, ANY) if call.output_count else []
+
+
+def _either(call: Call, first: Tensor, second: Tensor) -> Tensor:
+    dtype = first.dtype
+    if second.dtype != dtype:
+        call.may_refuse("mixed-dtypes")
+        dtype = call.decide("mixed-dtypes", dtype, also=(second.dtype,))
+    return Tensor(first.shape, dtype, layout(first, second))
+
+
+@operator(
+    "Select",
+    inputs=range(3, MANY + 1),
+    outputs=range(1, MANY + 1),
+    authority="mindspore.ops.select; numpy.where",
+    shared=("empty-input",),
+    rules={
+        "shape": "A condition and two operands of one shape give that shape.",
+        "broadcast": "Shapes that differ may be refused; otherwise all three broadcast.",
+        "incompatible-shapes": "A condition of several values broadcasts with both operands.",
+        "branches": Rule(
+            "A condition of one value picks the first or the second half of the other inputs.", CODE_ONLY
+        ),
+        "unequal-branches": Rule(
+            "Where the halves differ in shape, the answer waits for the condition or is a refusal.", CODE_ONLY
+        ),
+        "condition-size": Rule("With several outputs, the condition is one value.", CODE_ONLY),
+        "mixed-dtypes": "Operands of different types may be refused; otherwise the result has either.",
+        **_CONDITION_RULES,
+    },
+)
+def select(call: Call) -> Sequence[Tensor]:
+    count = call.output_count
+    call.require("input-count", len(call.inputs) == 2 * count + 1)
+    condition, if_true, if_false = call.inputs[0], call.inputs[1 : count + 1], call.inputs[count + 1 :]
+    picks_a_half = condition.size == 1
+    call.require("condition-size", picks_a_half or count == 1)
+    common = broadcast(*[tensor.shape for tensor in call.inputs]) if count == 1 else None
+    call.require("incompatible-shapes", picks_a_half or common is not None)
+
+    if not picks_a_half:
+        call.may_refuse("broadcast", any(tensor.shape != common for tensor in call.inputs))
+    elif all(a.shape == b.shape for a, b in zip(if_true, if_false, strict=True)):
+        call.form("branches")
+    else:
+        rule = "unequal-branches" if common is None else "broadcast"
+        call.may_refuse(rule)
+        call.may_defer(rule)
+        if common is None and condition.data is None:
+            call.defer(rule)
+        if condition.data is not None and not condition.data[0]:
+            if_true, if_false = if_false, if_true
+
+    outputs = [_either(call, a, b) for a, b in zip(if_true, if_false, strict=True)]
+    call.may_refuse("condition-not-bool", condition.dtype != "bool")
+    if common is None or common == outputs[0].shape:
+        return outputs
+    if picks_a_half and (condition.data is not None or call.base_rule == "branches"):
+        call.also_allow(*outputs)
+    return [outputs[0].like(common, format=ANY)]
+
+
+@operator(
+    "Invalid",
+    inputs=range(MANY + 1),
+    outputs=range(MANY + 1),
+    authority=CODE_ONLY,
+    rules={
+        "shape": "A call without outputs has nothing to infer, and may succeed, defer or be refused.",
+        "decided-at-run-time": "Call, Switch, SwitchLayer and PartialFusion wait for their subgraph.",
+    },
+)
+def invalid(call: Call) -> Sequence[Tensor]:
+    call.may_refuse("input-count", not call.inputs)
+    if call.output_count:
+        call.defer("decided-at-run-time")
+    call.may_refuse("output-count")
+    call.may_defer("output-count")
+    return []

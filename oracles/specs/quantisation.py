@@ -1,0 +1,72 @@
+"""Conversions to and from quantised and compressed data."""
+
+from collections.abc import Container, Sequence
+
+from nnconform.case import Tensor
+from nnconform.dtypes import DTYPE_NAMES, sized
+from nnconform.oracles.call import Call
+from nnconform.oracles.expectation import ANY
+from nnconform.oracles.nnacl_operator import operator
+from nnconform.oracles.rules import CONVENTION, Rule
+from nnconform.oracles.specs.training import SHAPE_OPERAND_RULES, Rules, shape_operand
+
+NUMBER_TYPE_IDS = range(30, 51)
+
+_CONVERSION_RULES: Rules = {
+    "shape": "The shape is the input's.",
+    "not-a-number-type": Rule("A target that is not the id of a number type is refused.", "NNACL's TypeIdC"),
+    "other-dtype": Rule("Types that quantisation does not use may be refused.", CONVENTION),
+}
+
+
+def _convert(call: Call, field: str, sources: Container[str], targets: Container[str]) -> Sequence[Tensor]:
+    (x,) = call.inputs
+    call.require("not-a-number-type", call.param(field) in NUMBER_TYPE_IDS)
+    dtype = DTYPE_NAMES.get(call.param(field), ANY)
+    call.may_refuse("other-dtype", sized(x.dtype) not in sources or sized(dtype) not in targets)
+    return [x.like(dtype=dtype)]
+
+
+@operator(
+    "QuantDtypeCast",
+    struct="QuantDtypeCastParameter",
+    inputs=1,
+    authority="Lite's schema for QuantDTypeCast; ONNX QuantizeLinear and DequantizeLinear",
+    shared=("empty-input", "reuse-at-another-rank"),
+    rules=_CONVERSION_RULES,
+)
+def quant_dtype_cast(call: Call) -> Sequence[Tensor]:
+    usual = ("float32", "float16", "int8", "uint8")
+    return _convert(call, "dstT_", usual, usual)
+
+
+@operator(
+    "DynamicQuant",
+    struct="DynamicQuantParameter",
+    inputs=1,
+    authority="Lite's schema for DynamicQuant; ONNX DynamicQuantizeLinear",
+    shared=("empty-input", "reuse-at-another-rank"),
+    rules=_CONVERSION_RULES,
+)
+def dynamic_quant(call: Call) -> Sequence[Tensor]:
+    return _convert(call, "dst_type_", ("float32",), ("int8", "uint8"))
+
+
+@operator(
+    "FseDecoder",
+    inputs=7,
+    authority="the FSEDecode nodes that Lite's converter writes",
+    shared=("unknown-value",),
+    rules={
+        "shape": "The decoded weight has the shape that input 5 spells out, and the centroids' type.",
+        "shape-from-inputs": Rule(
+            "The shape is right also where the output does not hold it beforehand.", CONVENTION
+        ),
+        **SHAPE_OPERAND_RULES,
+    },
+)
+def fse_decoder(call: Call) -> Sequence[Tensor]:
+    _chunks, _states, _bit_counts, _symbols, centroids, shape, _chunk_ends = call.inputs
+    dims = shape_operand(call, shape)
+    call.region("shape-from-inputs", [slot.shape for slot in call.slots] != [dims])
+    return [centroids.like(dims, format=ANY)]
