@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from nnconform.case import Case, OutputSlot, Tensor
+from nnconform.case import AnyCase, Case, OutputSlot, Tensor
 from nnconform.dtypes import INT32_MAX, MAX_RANK
 from nnconform.oracles.call import Call, Settled
 from nnconform.oracles.expectation import Expectation
@@ -41,7 +41,8 @@ class Operator:
         rule = self.rules.get(name) or SHARED[name]
         return rule._replace(authority=rule.authority or self.authority)
 
-    def expect(self, case: Case) -> Expectation:
+    def expect(self, case: AnyCase) -> Expectation:
+        assert isinstance(case, Case)
         slots = () if isinstance(case.outputs, int) else case.outputs
         if case.inputs is None or not all(case.inputs) or not all(slots):
             return _settled(REJECT, "null-argument")

@@ -1,20 +1,28 @@
 """Changes to a valid case that apply to every operator: NULLs, counts, unknowns and reuse."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import cast, overload
 
 from msgspec.structs import replace
 
-from nnconform.case import Case, OutputSlot, Tensor
+from nnconform.case import AnyCase, Case, ModelCase, OutputSlot, Tensor
+from nnconform.oracles.model_operator import ModelOperator
 from nnconform.oracles.nnacl_operator import MANY, Operator
 from nnconform.outcome import DEFER, OK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
+from nnconform.strategies.nnrt import MODEL_GENERATORS
 
 Variation = Callable[[Draw, Operator, Case, list[Tensor]], Case]
 
 
-def draw_case(draw: Draw, op: Operator) -> Case:
+@overload
+def draw_case(draw: Draw, op: Operator) -> Case: ...
+@overload
+def draw_case(draw: Draw, op: ModelOperator) -> ModelCase: ...
+def draw_case(draw: Draw, op: Operator | ModelOperator) -> AnyCase:
+    if isinstance(op, ModelOperator):
+        return MODEL_GENERATORS[op.name](draw)
     case = edges.GENERATORS[op.name](draw)
     case.op = op.name
     if not draw.boolean(22):

@@ -81,6 +81,7 @@ bool lookup_job(Cursor cursor, enum Phase phase);
 
 /* A job sets shared->current.code and emits its payload. It returns false for a phase that it lacks. */
 bool infer_job(Cursor cursor, enum Phase phase);
+bool model_job(Cursor cursor, enum Phase phase);
 
 /* buffers.c */
 void reserve_buffers(bool far_guards);

@@ -19,7 +19,8 @@ Batch batch;
 static int requests, replies;
 static Cursor *cases;
 
-static bool (*const JOBS[])(Cursor, enum Phase) = {[JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job};
+static bool (*const JOBS[])(Cursor, enum Phase) = {
+    [JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job, [JOB_MODEL] = model_job};
 
 static void transfer(bool reading, void *bytes, size_t size) {
   for (char *at = bytes; size;) {
@@ -142,7 +143,7 @@ static void run_batch(void) {
       record->code = signal;
     }
     hung = record->ending == HUNG;
-    record->payload_size = 0;
+    if (batch.job != JOB_MODEL) record->payload_size = 0; /* a model's trace shows which call died */
     if (!shared->in_earlier_call) keep_record();
     advance(hung || record->phase == PHASE_FRESH);
   }

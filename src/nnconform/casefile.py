@@ -2,22 +2,26 @@
 
 import math
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from nnconform.case import Case, Json, OutputSlot, Tensor
-from nnconform.catalog import find_operator
+from nnconform.case import AnyCase, Case, Json, Misuse, ModelCase, ModelTensor, OutputSlot, Step, Tensor
+from nnconform.catalog import AnyOperator, find_operator
 from nnconform.dtypes import DTYPES, FLOATS, FORMATS, INT32_MAX, INT32_MIN, MAX_RANK
 from nnconform.errors import CannotRun, unknown_name
 from nnconform.jsonfile import Invalid, Scanner, convert
+from nnconform.oracles import nnrt_api
+from nnconform.oracles.model_operator import ModelOperator
 from nnconform.oracles.native.layout import BASE
 
 MAX_TENSORS = 1024
 MAX_DATA = 2**20
 MAX_EARLIER_CALLS = 8
+MAX_MODEL_RANK = 256
+MAX_STEPS = 64
 _NOT_FINITE = {"nan": math.nan, "inf": math.inf, "-inf": -math.inf}
 _DTYPES = {name: name for name in DTYPES}
 _FORMATS = {name.lower(): name for name in FORMATS}
@@ -55,7 +59,43 @@ class _Case(Struct, forbid_unknown_fields=True):
     note: Any = None
 
 
-def read_cases(path: Path) -> Iterator[tuple[int, Case]]:
+_Indices = Annotated[
+    tuple[Annotated[int, Meta(ge=0, le=nnrt_api.UINT32_MAX)], ...], Meta(max_length=MAX_TENSORS)
+]
+
+
+class _ModelTensor(Struct, forbid_unknown_fields=True):
+    shape: Annotated[tuple[Int32, ...], Meta(max_length=MAX_MODEL_RANK)]
+    dtype: str | Int32 = "float32"
+    format: str | Int32 | None = None
+    type: Int32 = 0
+    data: Data | None = None
+
+
+class _Step(Struct, forbid_unknown_fields=True):
+    call: str
+    inputs: _Indices | None = None
+    outputs: _Indices | None = None
+    params: _Indices | None = None
+
+
+class _Misuse(Struct, forbid_unknown_fields=True):
+    call: str
+    how: str
+
+
+class _ModelCase(Struct, forbid_unknown_fields=True):
+    op: str
+    tensors: Annotated[list[_ModelTensor], Meta(max_length=MAX_TENSORS)]
+    inputs: _Indices | None
+    outputs: _Indices | None
+    params: _Indices | None = ()
+    steps: Annotated[list[str | _Step], Meta(max_length=MAX_STEPS)] = []
+    misuse: _Misuse | None = None
+    note: Any = None
+
+
+def read_cases(path: Path) -> Iterator[tuple[int, AnyCase]]:
     """Each case of a file, with the line on which it starts."""
     scanner = Scanner(path)
     for line, value in scanner.values():
@@ -65,14 +105,13 @@ def read_cases(path: Path) -> Iterator[tuple[int, Case]]:
             raise scanner.error(line, error) from None
 
 
-def parse_case(value: Any) -> Case:
+def parse_case(value: Any) -> AnyCase:
+    name = value.get("op") if isinstance(value, dict) else None
+    if isinstance(name, str) and isinstance(op := _operator(name), ModelOperator):
+        return _model_case(op, convert(value, _ModelCase))
     given = convert(value, _Case)
-    try:
-        op = find_operator(given.op)
-    except CannotRun as error:
-        raise Invalid(f"op: {error}") from None
     return Case(
-        op.name,
+        _operator(given.op).name,
         None if given.params is None else _params(given.params),
         None if given.inputs is None else _tensors(given.inputs, "inputs"),
         given.outputs
@@ -80,6 +119,13 @@ def parse_case(value: Any) -> Case:
         else [_slot(slot, f"outputs[{i}]") if slot else None for i, slot in enumerate(given.outputs)],
         [_tensors(inputs, f"before[{i}]") for i, inputs in enumerate(given.before)] or (),
     )
+
+
+def _operator(name: str) -> AnyOperator:
+    try:
+        return find_operator(name)
+    except CannotRun as error:
+        raise Invalid(f"op: {error}") from None
 
 
 def known_name(name: str, by_lower: Mapping[str, str], field: str) -> str:
@@ -100,16 +146,18 @@ def _tensor(given: _Tensor, field: str) -> Tensor:
         return Tensor(given.shape, dtype, layout)
     if min(given.shape, default=0) < 0:
         raise Invalid(f"{field}.data: a tensor with an unknown dim cannot have data")
-    if len(given.data) != (size := math.prod(given.shape)):
-        raise Invalid(
-            f"{field}.data: {len(given.data)} values, but the shape {list(given.shape)} holds {size}"
-        )
+    _check_count(given.data, given.shape, field)
     return Tensor(given.shape, dtype, layout, typed_data(given.data, dtype, f"{field}.data"))
+
+
+def _check_count(data: list[Any], shape: tuple[int, ...], field: str) -> None:
+    if len(data) != (size := math.prod(shape)):
+        raise Invalid(f"{field}.data: {len(data)} values, but the shape {list(shape)} holds {size}")
 
 
 def typed_data(data: list[Any], dtype: str, field: str) -> tuple[Any, ...]:
     """The values as C will see them, floats rounded to their type."""
-    code = DTYPES[dtype].code
+    code = DTYPES[dtype].code if dtype in DTYPES else ""
     if not code:
         raise Invalid(f"{field}: a case cannot hold data of type {dtype}; leave it out")
     values: list[Any] = []
@@ -165,3 +213,58 @@ def _param(value: Any, field: str) -> Any:
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return _number(value, field) if isinstance(value, str) else value
+
+
+def _model_case(op: ModelOperator, given: _ModelCase) -> ModelCase:
+    case = ModelCase(
+        op.name,
+        [_model_tensor(tensor, f"tensors[{i}]") for i, tensor in enumerate(given.tensors)],
+        given.inputs,
+        given.outputs,
+        given.params,
+        [_step(step, f"steps[{i}]") for i, step in enumerate(given.steps)] or (),
+        _misuse(given.misuse) if given.misuse else None,
+    )
+    for index, step in enumerate(case.steps):
+        if step.call == "Build" and None in step.operands(case):
+            raise Invalid(f"steps[{index}]: a builder takes no NULL array; give this step indices of its own")
+    if case.misuse:
+        try:
+            nnrt_api.public_calls(case, op.operator_type)
+        except LookupError:
+            raise Invalid(f"misuse.call: no tensor of this case needs {case.misuse.call}") from None
+    return case
+
+
+def _one_of(name: str, names: Iterable[str], field: str) -> str:
+    return known_name(name, {each.lower(): each for each in names}, field)
+
+
+def _enum(value: str | int, names: Sequence[str], field: str) -> str | int:
+    """A member's name, or the number if the enum has no such member."""
+    if isinstance(value, str):
+        return _one_of(value, names, field)
+    return names[value] if 0 <= value < len(names) else value
+
+
+def _model_tensor(given: _ModelTensor, field: str) -> ModelTensor:
+    dtype = _enum(given.dtype, nnrt_api.DATA_TYPES, f"{field}.dtype")
+    layout = None if given.format is None else _enum(given.format, nnrt_api.TENSOR_FORMATS, f"{field}.format")
+    if given.data is not None and min(given.shape, default=0) >= 0:
+        _check_count(given.data, given.shape, field)
+    data = None if given.data is None else typed_data(given.data, str(dtype), f"{field}.data")
+    return ModelTensor(given.shape, dtype, layout, given.type, data)
+
+
+def _step(given: str | _Step, field: str) -> Step:
+    fields = _Step(given) if isinstance(given, str) else given
+    call = _one_of(fields.call, [function.name for function in nnrt_api.STEPS], f"{field}.call")
+    step = Step(call, fields.inputs, fields.outputs, fields.params)
+    if call != "Build" and step != Step(call):
+        raise Invalid(f"{field}: {call} takes no indices; leave them out")
+    return step
+
+
+def _misuse(given: _Misuse) -> Misuse:
+    how = _one_of(given.how, nnrt_api.MISUSES, "misuse.how")
+    return Misuse(_one_of(given.call, nnrt_api.MISUSES[how], "misuse.call"), how)

@@ -1,17 +1,19 @@
 """Compares what an oracle did with what the spec allows."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nnconform.case import Case, Tensor
+from nnconform import model_judge
+from nnconform.case import AnyCase, Case, Tensor
 from nnconform.dtypes import MAX_RANK, sized
 from nnconform.oracles.completions import completions
 from nnconform.oracles.expectation import Decided, Expectation
+from nnconform.oracles.model_operator import ModelExpectation, ModelOperator
 from nnconform.oracles.nnacl_operator import Operator
-from nnconform.outcome import DEFER, FATAL, MEMORY, OK, REJECT, Answer, Outcome, Report
+from nnconform.outcome import DEFER, FATAL, MEMORY, OK, REJECT, Answer, ModelAnswer, Outcome, Report
 
 KINDS = (
     *("memory", "crash", "hang", "wrong-shape", "wrong-dtype", "wrong-value", "wrong-format"),
@@ -52,7 +54,12 @@ class Divergence(Struct, gc=False):
         return "/".join(filter(None, (op, self.rule, self.kind, self.check)))
 
 
-def judge(op: Operator, case: Case, expectation: Expectation, outcome: Outcome) -> list[Divergence]:
+def judge(
+    op: Operator | ModelOperator, case: AnyCase, expectation: Expectation, outcome: Outcome
+) -> list[Divergence]:
+    if isinstance(op, ModelOperator):
+        return _judge_model(op, cast("ModelExpectation", expectation), cast("ModelAnswer", outcome.fresh))
+    assert isinstance(case, Case)
     found = _judge_answer(op, case, expectation, outcome.fresh)
     if outcome.fresh.status in FATAL:
         return found
@@ -68,6 +75,12 @@ def judge(op: Operator, case: Case, expectation: Expectation, outcome: Outcome) 
                 found.append(Divergence(rule, kind, outcome.reused, (), each.report))
                 break
     return found
+
+
+def _judge_model(op: ModelOperator, expectation: ModelExpectation, answer: ModelAnswer) -> list[Divergence]:
+    differences = model_judge.differences(op, expectation, answer)
+    found = [Divergence(rule, kind, answer, others) for rule, kind, others in differences]
+    return found + judge_faults(model_judge.faulty_stage(expectation, answer), answer)
 
 
 def reuse_rule(op: Operator, case: Case) -> str | None:
