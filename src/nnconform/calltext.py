@@ -124,7 +124,7 @@ def _model_text(case: Json) -> str:
     if case["inputs"] and case["inputs"] == case["outputs"]:
         outputs = "the same tensor"
     text = f"{case['op']}({inputs or 'nothing'} -> {outputs or 'nothing'}{'; ' * bool(params)}{params})"
-    steps = [{"call": step} if isinstance(step, str) else step for step in case.get("steps", ())]
+    steps: list[Json] = [{"call": step} if isinstance(step, str) else step for step in case.get("steps", ())]
     used = {index for part in (case, *steps) for name in _OPERANDS for index in part.get(name) or ()}
     if unused := [index for index in range(len(tensors)) if index not in used]:
         text += f" beside {listed(unused)}"
