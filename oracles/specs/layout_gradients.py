@@ -130,9 +130,9 @@ def strided_slice_grad(call: Call) -> Sequence[Tensor]:
     all_int32 = all(vector.dtype in INT32S for vector in vectors)
     call.may_refuse("not-int32", shape.dtype in INT32S and not all_int32)
     if new_axes := _flagged(call, "newAxisMask_", count):
-        call.form("new-axis")
         call.region("new-axis-near-rank-8", max(count, dy.rank) + len(new_axes) > MAX_RANK)
         call.region("new-axis-after-shrink", new_axes[-1] >= dy.rank)
+        call.region("new-axis", not call.regions)
     elif only_ranges and all_int32 and all(stride > 0 for _, _, stride in bounds):
         _kernel_bounds(call, dims, bounds)
     return [dy.like(dims, format=layout(dy) if dy.rank == len(dims) else ANY)]
