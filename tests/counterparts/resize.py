@@ -21,6 +21,8 @@ def resize(case):
 @counterpart("CropAndResize", refuses=["boxes-shape", "box-indices-shape"], dtypes=False)
 def crop_and_resize(case):
     x, boxes, indices, size = case.inputs
+    # ONNX Runtime aborts on boxes of another rank.
+    only_if(boxes.rank == 2)
     height, width = size.data
     (y,) = run_onnx(
         "RoiAlign",
