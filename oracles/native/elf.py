@@ -1,5 +1,6 @@
 """What a shared library's file says about it, without loading it."""
 
+import os
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
@@ -16,6 +17,8 @@ class Binary(Struct, frozen=True):
     sanitizers: tuple[str, ...]
     needed: tuple[str, ...]
     by_clang: bool
+    gcov_files: tuple[str, ...]
+    """Where a build with --coverage would write its counters."""
 
 
 def inspect(library: Path) -> Binary:
@@ -25,7 +28,7 @@ def inspect(library: Path) -> Binary:
             if elf["e_type"] != "ET_DYN":
                 raise CannotRun(f"{library} is not a shared library; build it with -shared -fPIC")
             machine = _MACHINES.get(elf["e_machine"]) if elf.elfclass == 64 and elf.little_endian else None
-            names, comment = (_section(elf, name) for name in (".dynstr", ".comment"))
+            names, comment, constants = (_section(elf, name) for name in (".dynstr", ".comment", ".rodata"))
     except ELFError:
         raise CannotRun(f"{library} is not a Linux shared library; pass a .so file or a wheel") from None
     except OSError as error:
@@ -38,6 +41,7 @@ def inspect(library: Path) -> Binary:
         tuple(name for name, mark in marks.items() if mark in names),
         tuple(name.decode(errors="replace") for name in names.split(b"\0") if b".so" in name),
         b"clang" in comment,
+        tuple(sorted({os.fsdecode(text) for text in constants.split(b"\0") if text.endswith(b".gcda")})),
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from nnconform.errors import CannotRun
 from nnconform.oracles.native.elf import Binary
 from nnconform.oracles.native.oracle import Oracle
-from nnconform.oracles.native.process import Launch
+from nnconform.oracles.native.process import WRITE_COVERAGE, Launch
 from nnconform.oracles.native.toolchain import HOST, find_tool, run_compiler, runner_program
 
 _ASAN_OPTIONS = (
@@ -31,7 +31,10 @@ def launch_for(oracle: Oracle) -> Launch:
         if foreign:
             raise CannotRun(f"ASan does not work under emulation; build {oracle.name} with UBSan only")
         environment = {"LD_PRELOAD": _asan_runtime(oracle.binary), "ASAN_OPTIONS": _ASAN_OPTIONS}
-    return Launch(command, environment, oracle.library, hang_ms=1000 if foreign else 250)
+    if oracle.counters:
+        environment |= {"GCOV_PREFIX": oracle.counters, "GCOV_PREFIX_STRIP": "0"}
+    flags = WRITE_COVERAGE if oracle.counters else 0
+    return Launch(command, environment, oracle.library, 1000 if foreign else 250, flags)
 
 
 def _emulator(machine: str) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from nnconform.oracles.native.layout import Layout, read_layout
 from nnconform.oracles.native.toolchain import HOST, REFERENCE, reference_library
 
 DEFAULT_RELEASE = f"mindspore=={release.DEFAULT_VERSION}"
-_RELEASE = re.compile(r"mindspore==(?P<version>\d[\w.+!]*)(?:@(?P<machine>aarch64|x86_64))?")
+RELEASE_NAME = re.compile(r"mindspore==(?P<version>\d[\w.+!]*)(?:@(?P<machine>aarch64|x86_64))?")
 
 
 class Oracle(Struct):
@@ -27,18 +27,16 @@ class Oracle(Struct):
     binary: Binary
     layout: Layout
     launcher: tuple[str, ...] = ()
-    skipped: dict[str, str] = {}
-    """The operators that it has but that cannot be tested, each with the reason."""
+    counters: str = ""
+    """The folder for gcov's counters, if the library writes any."""
 
 
 def resolve(
-    name: str, include: Path | None, structs: Iterable[str], launcher: tuple[str, ...] = ()
-) -> Oracle:
-    """`include` serves for a library that brings no headers of its own."""
+name: str, include: Path | None, structs: Iterable[str], launcher: tuple[str, ...] = ()) -> Oracle:
     headers: Path | None = None
     if name == "reference":
         library, headers, launcher = reference_library(), REFERENCE / "include", ()
-    elif named := _RELEASE.fullmatch(name):
+    elif named := RELEASE_NAME.fullmatch(name):
         folder = release.release_folder(named["version"], named["machine"] or HOST)
         library, headers = folder / release.LIBRARY, folder / "include"
     elif not (path := Path(name).expanduser()).is_file():
@@ -52,13 +50,11 @@ def resolve(
     else:
         library = path.absolute()
     binary = inspect(library)
-    if headers and not headers.is_dir():
-        if include is None:
+    if headers and not headers.is_dir() and include is None:
             raise CannotRun(
                 f"{name} has no NNACL headers; pass the folder that holds its nnacl/ with --include"
             )
-        headers = None
-    headers = headers or include or default_headers()
+    headers = include or headers or default_headers()
     layout = read_layout(headers, structs)
     return Oracle(name, str(library), str(headers.absolute()), file_sha256(library), binary, layout, launcher)
 

@@ -49,6 +49,7 @@ class RunnerProcess:
 
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
+        self.hang_ms = launch.hang_ms
         with tempfile.TemporaryFile() as errors:
             try:
                 self._process = subprocess.Popen(
@@ -107,7 +108,7 @@ class RunnerProcess:
         """The records of the first cases, in order: of all, unless one hangs or the answers are huge."""
         launch = self._launch
         header = _BATCH.pack(
-            job.kind, len(cases), job.flags | launch.flags, job.function, launch.hang_ms, *job.tensor_layout
+            job.kind, len(cases), job.flags | launch.flags, job.function, self.hang_ms, *job.tensor_layout
         )
         try:
             self._send(b"".join([header, *[INT.pack(len(case)) + case for case in cases]]))

@@ -12,13 +12,15 @@ from nnconform.oracles.model_operator import MODEL_OPERATORS, ModelOperator
 from nnconform.oracles.nnacl_operator import OPERATORS, Operator
 
 AnyOperator = Operator | ModelOperator
+_DRIVERS = ("hypothesis_draw", "builder_states")
+"""These register nothing, and Hypothesis is slow to import."""
 
 
 @cache
 def operators() -> dict[str, AnyOperator]:
     for package in (specs, strategies):
         for module in pkgutil.iter_modules(package.__path__):
-            if module.name != "builder_states":  # It registers nothing, and Hypothesis is slow to import.
+            if module.name not in _DRIVERS:
                 importlib.import_module(f"{package.__name__}.{module.name}")
     every: dict[str, AnyOperator] = {**OPERATORS, **MODEL_OPERATORS}
     return dict(sorted(every.items(), key=lambda item: item[0].lower()))

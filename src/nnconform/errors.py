@@ -7,6 +7,15 @@ from collections.abc import Iterable
 class CannotRun(Exception):
     """Something the user can mend. The message names the cause and the mend."""
 
+    @property
+    def line(self) -> str:
+        return printable(str(self))
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelt out, so that none reaches the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
 
 def nearest(name: str, valid: Iterable[str]) -> str:
     """A sentence that names the valid name most like a mistyped one."""

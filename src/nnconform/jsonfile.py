@@ -53,20 +53,20 @@ class Scanner:
     """Walks through a file's JSON values with the standard parser, keeping count of lines."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._text = path, read_text(path)
+        self.path, self.text = path, read_text(path)
         self._at = self._counted = 0
         self._line = 1
 
     @property
     def line(self) -> int:
-        self._line += self._text.count("\n", self._counted, self._at)
+        self._line += self.text.count("\n", self._counted, self._at)
         self._counted = self._at
         return self._line
 
     def peek(self) -> str:
         """The next character that is not white space, or "" at the end."""
-        self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
-        return self._text[self._at : self._at + 1]
+        self._at = _SPACE.match(self.text, self._at).end()  # type: ignore[union-attr]
+        return self.text[self._at : self._at + 1]
 
     def expect(self, *marks: str) -> str:
         if (mark := self.peek()) not in marks:
@@ -83,8 +83,8 @@ class Scanner:
         self.peek()
         line, start = self.line, self._at
         try:
-            value, self._at = _DECODER.raw_decode(self._text, start)
-            brackets = self._text.count("[", start, self._at) + self._text.count("{", start, self._at)
+            value, self._at = _DECODER.raw_decode(self.text, start)
+            brackets = self.text.count("[", start, self._at) + self.text.count("{", start, self._at)
             if brackets > MAX_NESTING and _nests_too_deep(value):
                 raise RecursionError
         except json.JSONDecodeError as error:
@@ -105,6 +105,21 @@ class Scanner:
         yield self.value()
         while self.expect(",", "]") == ",":
             yield self.value()
+
+    def first_key(self) -> str | None:
+        """The first key, if the file starts with an object."""
+        found = re.match(r'\s*\{\s*"([^"]*)"', self.text)
+        return found[1] if found else None
+
+    def keys(self) -> Iterator[str]:
+        """The keys of an object. The caller reads each one's value."""
+        self.expect("{")
+        while True:
+            _, key = self.value()
+            self.expect(":")
+            yield key
+            if self.expect(",", "}") == "}":
+                return
 
     def values(self) -> Iterator[tuple[int, Any]]:
         """Each top-level value; an array at the top stands for its items."""

@@ -1,7 +1,5 @@
 """results.json: everything that a run found, and all that a report is rendered from."""
 
-from typing import Any
-
 from msgspec import Struct
 
 from nnconform.case import Json
@@ -93,6 +91,17 @@ class FileCoverage(Struct, kw_only=True):
     """Each as a line and the branch's number on that line."""
 
 
+class Signature(Struct, kw_only=True):
+    """What a C reproducer needs to know of an operator's function."""
+
+    symbol: str
+    struct: str
+    header: str
+    least_inputs: int
+    fields: dict[str, tuple[str, str, int]]
+    """By a case's name for it: C's name, its `struct` code, and its length (0 scalar, -1 pointer)."""
+
+
 class OracleRun(Struct, kw_only=True):
     name: str
     sha256: str
@@ -106,8 +115,7 @@ class OracleRun(Struct, kw_only=True):
     """Operators with a spec that the library lacks."""
     untested: dict[str, str] = {}
     """Functions that the library has but that were not tested, each with the reason."""
-    signatures: dict[str, Any] = {}
-    """For each operator with a finding, what a C reproducer needs: see `session.signature`."""
+    signatures: dict[str, Signature] = {}
     coverage: list[FileCoverage] = []
 
 
@@ -124,6 +132,7 @@ class Disagreement(Struct, kw_only=True):
 
 class Results(Struct, kw_only=True):
     format: int = FORMAT
+    tool: str = "nnconform"
     version: str = ""
     command: str = ""
     """suite or fuzz."""
@@ -139,3 +148,7 @@ class Results(Struct, kw_only=True):
     findings: list[Finding] = []
     pins: list[Pin] = []
     disagreements: list[Disagreement] = []
+
+    @property
+    def new_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.known]

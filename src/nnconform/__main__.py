@@ -1,0 +1,5 @@
+import sys
+
+from nnconform.cli import main
+
+sys.exit(main())

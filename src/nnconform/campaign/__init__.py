@@ -1,0 +1,1 @@
+"""Fuzzing campaigns: a coordinator that hands short jobs to workers."""

@@ -1,0 +1,55 @@
+"""The `nnconform` command."""
+
+import argparse
+import os
+import sys
+import time
+from collections.abc import Sequence
+from typing import NoReturn
+
+from nnconform import __version__
+from nnconform.errors import CannotRun
+
+NOTHING_NEW, NEW_FINDINGS, COULD_NOT_RUN = range(3)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, *args: object, **settings: object) -> None:
+        # An abbreviation that works today would break when a later release adds an option.
+        super().__init__(*args, allow_abbrev=False, **settings)  # type: ignore[arg-type]
+
+    def error(self, message: str) -> NoReturn:
+        raise CannotRun(f"{message}; see `{self.prog} --help`")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    started = time.monotonic()
+    from nnconform.cli import building, checking, fuzzing, keeping, reporting, suite
+
+    parser = _Parser(
+        prog="nnconform",
+        description="Conformance suite for NNACL shape inference and NNRt operator builders.",
+        epilog="Exit status: 0 nothing new, 1 new findings, 2 could not run.",
+    )
+    parser.add_argument("--version", action="version", version=f"nnconform {__version__}")
+    parser.set_defaults(started=started)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (suite, fuzzing, checking, keeping, reporting, building):
+        module.register(commands)
+    try:
+        arguments = parser.parse_args(argv)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except CannotRun as error:
+        print(f"nnconform: {error.line}", file=sys.stderr)
+        return COULD_NOT_RUN
+    except KeyboardInterrupt:
+        print("nnconform: interrupted", file=sys.stderr)
+        return COULD_NOT_RUN
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return COULD_NOT_RUN
+    except Exception:
+        sys.excepthook(*sys.exc_info())  # Our own fault, which must not pass for a finding's status 1.
+        return COULD_NOT_RUN
+    return status

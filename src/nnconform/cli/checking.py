@@ -1,0 +1,153 @@
+"""`nnconform check` and `nnconform ops`."""
+
+import argparse
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from nnconform.bench import try_cases
+from nnconform.case import AnyCase, Json
+from nnconform.casefile import read_cases
+from nnconform.catalog import find_operator, operators, select
+from nnconform.cli import NEW_FINDINGS, NOTHING_NEW
+from nnconform.cli.arguments import Commands
+from nnconform.errors import CannotRun, printable
+from nnconform.evidence import write_up
+from nnconform.oracles.native.library import Library
+from nnconform.oracles.native.shape_function import BadParameter
+from nnconform.plan import Options, Target, prepare
+from nnconform.pytest_options import add_oracle_options
+from nnconform.reports.operator_table import operator_table
+from nnconform.reports.terminal import describe
+from nnconform.results import Finding
+
+_BATCH = 2000
+_SHOWN_FIELDS = ("id", "kind", "rule", "statement", "authority", "observed", "location", "also_under")
+
+
+def register(commands: Commands) -> None:
+    check = commands.add_parser("check", help="judge the cases in files")
+    check.add_argument("files", nargs="+", metavar="FILE", help="a case file, or - for standard input")
+    add_oracle_options(check.add_argument)
+    check.add_argument("--json", action="store_true", help="print a JSON line for each case")
+    check.set_defaults(run=run_check)
+
+    ops = commands.add_parser("ops", help="list the operators and their rules")
+    style = ops.add_mutually_exclusive_group()
+    style.add_argument("--json", action="store_true")
+    style.add_argument("--markdown", action="store_true", help="every rule, with its authority")
+    ops.set_defaults(run=run_ops)
+
+
+class _Given(NamedTuple):
+    file: str
+    line: int
+    case: AnyCase
+
+
+class _Verdict(NamedTuple):
+    oracle: str | None
+    expected: Json
+    observed: Json
+    findings: list[Finding]
+
+
+def run_check(arguments: argparse.Namespace) -> int:
+    if len(arguments.oracle) > 1:
+        raise CannotRun("check takes one --oracle; run it once for each")
+    given = [
+        _Given(file, line, case)
+        for file in arguments.files
+        for line, case in read_cases(Path("/dev/stdin" if file == "-" else file))
+    ]
+    if not given:
+        raise CannotRun(f"{', '.join(arguments.files)}: no case to check")
+    ops = select({each.case.op for each in given})
+    flagged = absent = 0
+    with prepare(Options.from_arguments(arguments, baseline="none"), ops) as plan, ExitStack() as stack:
+        for note in plan.notes:
+            print(printable(f"Note: {note}"), file=sys.stderr)
+        # By default the release answers, and the reference for the operators that the release lacks.
+        libraries: dict[str, Library] = {}
+        for target in plan.targets.values():
+            libraries |= dict.fromkeys(target.ops, stack.enter_context(Library(target.oracle)))
+        _check_parameters(given, libraries)
+        for start in range(0, len(given), _BATCH):
+            batch = given[start : start + _BATCH]
+            for each, verdict in zip(batch, _verdicts(batch, libraries, list(plan.targets.values())), strict=True):
+                flagged += bool(verdict.findings)
+                absent += verdict.oracle is None
+                for text in [_json_line(each, verdict)] if arguments.json else _text(each, verdict):
+                    print(text)
+    if not arguments.json:
+        print(f"{len(given) - flagged - absent} conforming, {flagged} with findings, {absent} not run")
+    if absent == len(given):
+        raise CannotRun(f"no case was run: {' and '.join(plan.targets)} cannot be tested on {ops[0].name}")
+    return NEW_FINDINGS if flagged else NOTHING_NEW
+
+
+def _check_parameters(given: Sequence[_Given], libraries: dict[str, Library]) -> None:
+    """Refuses a file before the first verdict is printed."""
+    for file, line, case in given:
+        if case.op in libraries:
+            try:
+                libraries[case.op].function(find_operator(case.op)).encode(case)
+            except BadParameter as error:
+                raise CannotRun(f"{file}:{line}: {error}") from None
+
+
+def _verdicts(batch: Sequence[_Given], libraries: dict[str, Library], targets: list[Target]) -> list[_Verdict]:
+    by_op = defaultdict(list)
+    for each in batch:
+        by_op[each.case.op].append(each.case)
+    verdicts = {op: _judge_all(cases, libraries.get(op), targets) for op, cases in by_op.items()}
+    return [next(verdicts[each.case.op]) for each in batch]
+
+
+def _judge_all(cases: list[AnyCase], library: Library | None, targets: list[Target]) -> Iterator[_Verdict]:
+    op = find_operator(cases[0].op)
+    if library is None:
+        status = "untested" if any(op.name in target.record.untested for target in targets) else "absent"
+        for case in cases:
+            yield _Verdict(None, op.expect(case).to_json(), {"status": status, "code": None, "shapes": None}, [])
+        return
+    trials = try_cases(library, op, cases)
+    for index, trial in enumerate(trials):
+        if any(each.report for each in trial.divergences) and index and not library.oracle.binary.sanitizers:
+            (trial,) = try_cases(library, op, [trial.case])  # An earlier case may have damaged the process.
+        case, expectation, outcome, divergences = trial
+        findings = [write_up(library.oracle, op, case, expectation, outcome, each) for each in divergences]
+        observed = (outcome.reused or outcome.fresh).to_json()
+        yield _Verdict(library.oracle.name, expectation.to_json(), observed, findings)
+
+
+def _json_line(given: _Given, verdict: _Verdict) -> str:
+    findings = [{name: getattr(finding, name) for name in _SHOWN_FIELDS} for finding in verdict.findings]
+    line = {"op": given.case.op, "file": printable(given.file), "line": given.line, **verdict._asdict()}
+    return msgspec.json.format(msgspec.json.encode(line | {"findings": findings}), indent=0).decode()
+
+
+def _text(given: _Given, verdict: _Verdict) -> Iterator[str]:
+    place = printable(f"{given.file}:{given.line}")
+    if verdict.oracle is None:
+        yield f"{place}: {given.case.op} is {verdict.observed['status']}, so this case was not run"
+    for finding in verdict.findings:
+        yield f"{place}: {describe(finding)}\n"
+
+
+def run_ops(arguments: argparse.Namespace) -> int:
+    ops = operators().values()
+    if arguments.json:
+        print(json.dumps([{"op": op.name, "family": op.family, "rules": list(op.rules)} for op in ops], indent=1))
+    elif arguments.markdown:
+        print(operator_table(ops), end="")
+    else:
+        for op in ops:
+            print(f"{op.name:<36} {op.family:<18} {len(op.rules):>2} rules")
+    return NOTHING_NEW

@@ -1,0 +1,92 @@
+"""`nnconform fuzz`: a campaign."""
+
+import argparse
+import re
+import secrets
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from nnconform.cli import NEW_FINDINGS, NOTHING_NEW
+from nnconform.cli.arguments import Commands, add_worker_options, positive, worker_count
+from nnconform.errors import CannotRun
+from nnconform.pytest_options import add_run_options
+from nnconform.results import Results
+from nnconform.campaign.coordinator import Coordinator
+from nnconform.campaign.corpus import read_corpus
+from nnconform.campaign.pool import Pool
+from nnconform.campaign.schedule import Budget
+from nnconform.catalog import select
+from nnconform.ledger import Ledger
+from nnconform.plan import Options, prepare, require_something_to_test
+from nnconform.reports.progress import Progress
+from nnconform.reports.terminal import describe_new, summary
+from nnconform.store import DEFAULT_REPORT, claim_report_folder, save_report
+
+_DEFAULT_SECONDS = 60.0
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+_LONGEST_COUNTED_SETUP = 4.0
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("fuzz", help="search for findings, for a time or a number of cases")
+    add_run_options(parser.add_argument)
+    budget = parser.add_mutually_exclusive_group()
+    budget.add_argument("--time", type=_duration, metavar="T", help="such as 90s, 10m or 1h30m (60s)")
+    budget.add_argument("--cases", type=positive, metavar="N", help="cases for each operator and oracle")
+    parser.add_argument("--corpus", type=Path, metavar="DIR", help="replayed first; new findings are added")
+    parser.add_argument("--shard", type=_shard, default=(1, 1), metavar="I/N", help="run the Ith of N parts")
+    add_worker_options(parser)
+    parser.set_defaults(run=run)
+
+
+def _duration(text: str) -> float:
+    part = r"([0-9]+(?:\.[0-9]+)?)([smh]|$)"
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(part, text))
+    if not re.fullmatch(f"(?:{part})+", text) or seconds <= 0:
+        raise argparse.ArgumentTypeError(f"expected a time such as 90s, 10m or 1h30m, got {text!r}")
+    return seconds
+
+
+def _shard(text: str) -> tuple[int, int]:
+    parts = re.fullmatch(r"([0-9]+)/([0-9]+)", text)
+    if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
+        raise argparse.ArgumentTypeError(f"expected I/N with I from 1 to N, got {text!r}")
+    return int(parts[1]), int(parts[2])
+
+
+def run(arguments: argparse.Namespace) -> int:
+    ops = select(arguments.op)
+    report = arguments.report or DEFAULT_REPORT
+    claim_report_folder(report)
+    corpus = read_corpus(arguments.corpus) if arguments.corpus else {}
+    seed = secrets.randbelow(2**32) if arguments.seed is None else arguments.seed
+    seconds = None if arguments.cases else arguments.time or _DEFAULT_SECONDS
+    local = arguments.n if arguments.tx else worker_count("auto") if arguments.n is None else arguments.n or 1
+    progress = Progress(sys.stderr)
+    with closing(Pool(local or 0, arguments.tx)) as pool, prepare(Options.from_arguments(arguments), ops) as plan:
+        require_something_to_test(plan)
+        pool.brief(plan)
+        # Starting up counts against the budget; a first download does not.
+        counted = min(_LONGEST_COUNTED_SETUP, (seconds or 0) / 2)
+        ledger = Ledger(plan, "fuzz", seed, max(arguments.started, time.monotonic() - counted))
+        budget = Budget(seed, seconds, arguments.cases, arguments.shard)
+        try:
+            complete = Coordinator(ledger, pool, report, arguments.corpus, progress).run(budget, corpus)
+        finally:
+            progress.clear()
+        plan.collect_coverage()
+    results = ledger.results(complete=complete)
+    if not results.cases and not results.findings and seconds:
+        raise CannotRun("the campaign ended before its first case; give it a longer --time")
+    return conclude(results, report)
+
+
+def conclude(results: Results, report: Path) -> int:
+    """Writes the report, prints the summary and gives the exit status."""
+    page = save_report(report, results)
+    for text in describe_new(results):
+        print(text, end="\n\n")
+    print(*summary(results), f"Report: {page.absolute()}", sep="\n")
+    return NEW_FINDINGS if results.new_findings else NOTHING_NEW

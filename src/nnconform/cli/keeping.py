@@ -1,0 +1,51 @@
+"""`nnconform baseline` and `nnconform merge`: what is kept of runs."""
+
+import argparse
+from pathlib import Path
+
+from nnconform import baseline
+from nnconform.cli import NOTHING_NEW
+from nnconform.cli.arguments import Commands
+from nnconform.cli.fuzzing import conclude
+from nnconform.errors import CannotRun
+from nnconform.merging import merge
+from nnconform.store import claim_report_folder, is_our_results, load_results, write_file
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("baseline", help="write a run's findings as a baseline, or update one")
+    parser.add_argument("run_folder", type=Path, metavar="DIR", help="a run's --report folder")
+    parser.add_argument("--output", "-o", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--prune", action="store_true", help="drop the entries that the run replayed and lost")
+    parser.set_defaults(run=run_baseline)
+
+    parser = commands.add_parser("merge", help="merge runs, such as the shards of a campaign")
+    parser.add_argument("run_folders", type=Path, nargs="+", metavar="DIR")
+    parser.add_argument("--report", "--output", "-o", type=Path, required=True, metavar="DIR")
+    parser.set_defaults(run=run_merge)
+
+
+def run_baseline(arguments: argparse.Namespace) -> int:
+    results, output = load_results(arguments.run_folder), arguments.output
+    try:
+        old = baseline.read(output) if output.is_file() else baseline.Baseline()
+    except CannotRun as error:
+        raise CannotRun(f"{output} was left alone, as it does not read as a baseline: {error}") from None
+    new = baseline.updated(old, results, prune=arguments.prune)
+    write_file(output, baseline.to_text(new), lambda text: bool(old.entries or old.oracles) and not is_our_results(text))
+    before, after = ({entry.id for entry in each.entries} for each in (old, new))
+    unexplained = sum(not entry.reason for entry in new.entries)
+    print(
+        f"{output}: {len(new.entries)} entries; {len(after - before)} added, {len(before - after)} dropped, "
+        f"{unexplained} without a reason"
+    )
+    if fixed := sum(pin.state == "fixed" and pin.id in after for pin in results.pins):
+        print(f"{fixed} of them are fixed; --prune drops those")
+    return NOTHING_NEW
+
+
+def run_merge(arguments: argparse.Namespace) -> int:
+    runs = [load_results(folder) for folder in dict.fromkeys(path.resolve() for path in arguments.run_folders)]
+    merged = merge(runs)
+    claim_report_folder(arguments.report)
+    return conclude(merged, arguments.report)

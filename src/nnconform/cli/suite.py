@@ -1,0 +1,53 @@
+"""`nnconform run`: the pytest suite, from an installed package."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+from nnconform.cli import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW
+from nnconform.cli.arguments import Commands, add_worker_options
+from nnconform.pytest_options import SUITE, add_run_options
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("run", help="run the conformance suite")
+    add_run_options(parser.add_argument)
+    add_worker_options(parser)
+    parser.add_argument("--junitxml", "--junit-xml", metavar="FILE", help="have pytest write JUnit XML")
+    parser.add_argument("-k", metavar="EXPRESSION", help="select tests by name, as in pytest")
+    parser.set_defaults(run=run)
+
+
+class _Onlooker:
+    config: Any = None
+
+    def pytest_configure(self, config: Any) -> None:
+        self.config = config
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import pytest
+
+    options = [f"--{name}={value}" for name in ("oracle", "op", "tx") for value in getattr(arguments, name)]
+    for name in ("include", "launcher", "baseline", "report", "seed", "junitxml"):
+        if (value := getattr(arguments, name)) is not None:
+            options.append(f"--{name}={value}")
+    if arguments.k:
+        options += ["-k", arguments.k]
+    if arguments.tx:
+        options += ["--dist=load", *["--tx=popen"] * (arguments.n or 0)]
+    else:
+        options += ["-n", "auto" if arguments.n is None else str(arguments.n)]
+    # Whatever project the user stands in, its pytest configuration is not ours.
+    suite = Path(__file__).parent.parent / "conformance"
+    isolation = ["-c", os.devnull, f"--rootdir={suite}", "--noconftest", "-p", "no:cacheprovider"]
+    onlooker = _Onlooker()
+    pytest.main(["--pyargs", SUITE, "-q", *isolation, *options], plugins=[onlooker])
+
+    from nnconform.plugin import RESULTS
+
+    results = onlooker.config.stash.get(RESULTS, None) if onlooker.config else None
+    if results and results.new_findings:
+        return NEW_FINDINGS
+    return NOTHING_NEW if results and results.complete else COULD_NOT_RUN

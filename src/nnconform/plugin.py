@@ -1,0 +1,103 @@
+"""The pytest side of the suite: one plan for all workers, and one report from all their tests."""
+
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from typing import Any
+
+import msgspec
+import pytest
+
+from nnconform.catalog import select
+from nnconform.cli import COULD_NOT_RUN
+from nnconform.errors import CannotRun
+from nnconform.exploration import Harvest
+from nnconform.ledger import Ledger
+from nnconform.plan import Options, Plan, prepare, require_something_to_test
+from nnconform.reports.terminal import summary
+from nnconform.results import Results
+from nnconform.store import DEFAULT_REPORT, claim_report_folder, save_report
+from nnconform.workbench import Workbench, pack, unpack
+
+PLAN = pytest.StashKey[Plan]()
+RESULTS = pytest.StashKey[Results]()
+_HARVESTS = pytest.StashKey[list[Harvest]]()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if hasattr(config, "workerinput"):
+        config.stash[PLAN] = unpack(config.workerinput["nnconform"])
+    elif not config.option.help:
+        config.pluginmanager.register(Controller(config))
+
+
+class Controller:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._folder = (config.option.report or DEFAULT_REPORT).absolute()
+        self._broken = False
+        self._lines: list[str] = []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        config, resources = self._config, ExitStack()
+        config.add_cleanup(resources.close)
+        try:
+            claim_report_folder(self._folder)
+            plan = resources.enter_context(prepare(Options.from_arguments(config.option), select(config.option.op)))
+            require_something_to_test(plan)
+        except CannotRun as error:
+            pytest.exit(f"nnconform: {error.line}", COULD_NOT_RUN)
+        config.stash[PLAN] = plan
+        self._ledger = Ledger(plan, "suite", config.option.seed or 0)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["nnconform"] = pack(self._ledger.plan, remote=not node.gateway.spec.popen)
+        # xdist sends the options too, and can only send plain values.
+        self._config.option.include = self._config.option.report = None
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        harvests = msgspec.json.decode(getattr(report, "nnconform", "[]"), type=list[Harvest])
+        for harvest in harvests:
+            self._ledger.add(harvest)
+        self._broken |= report.failed and not harvests
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        if not self._ledger.accounts:
+            return
+        self._ledger.plan.collect_coverage()
+        finished = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        results = self._ledger.results(complete=finished and not self._broken)
+        try:
+            self._lines = [*summary(results), f"Report: {save_report(self._folder, results)}"]
+        except CannotRun as error:
+            print(f"nnconform: {error.line}", file=sys.stderr)
+            pytest.exit("the report was not written", COULD_NOT_RUN)
+        self._config.stash[RESULTS] = results
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._lines:
+            terminalreporter.section("nnconform")
+        for line in self._lines:
+            terminalreporter.line(line)
+
+
+@pytest.fixture(scope="session")
+def workbench(pytestconfig: pytest.Config) -> Iterator[Workbench]:
+    with closing(Workbench(pytestconfig.stash[PLAN])) as benches:
+        yield benches
+
+
+@pytest.fixture
+def harvests(request: pytest.FixtureRequest) -> list[Harvest]:
+    """What a test appends here travels with its report, over xdist if need be, into results.json."""
+    return request.node.stash.setdefault(_HARVESTS, [])  # type: ignore[no-any-return]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.when == "call" and _HARVESTS in item.stash:
+        report.__dict__["nnconform"] = msgspec.json.encode(item.stash[_HARVESTS]).decode()
+    return report

@@ -1,0 +1,124 @@
+"""Confirms that a library and its headers agree, before any verdict rests on them.
+
+A function that is simply wrong must come out as a finding. So a mismatch needs evidence of its own:
+ordinary cases that fail under the headers' layout, and pass once the fields are moved.
+"""
+
+import struct
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from nnconform.case import Case, Tensor
+from nnconform.dtypes import sized
+from nnconform.errors import CannotRun
+from nnconform.oracles.expectation import Decided, Expectation
+from nnconform.oracles.native.layout import TENSOR_FIELDS, Field, StructLayout
+from nnconform.oracles.native.library import Library
+from nnconform.oracles.nnacl_operator import Operator
+from nnconform.outcome import HANG, OK
+from nnconform.strategies.draw import RandomDraw
+from nnconform.strategies.edges import GENERATORS
+
+_SAMPLE = 16
+_SHIFTS = (4, 8, -4, -8, 16, -16, 12, 24, 32, -32, 64, -64)
+_ENOUGH_OPERATORS = 8
+
+
+class _Trial(NamedTuple):
+    op: Operator
+    cases: list[Case]
+    expectations: list[Expectation]
+
+
+def _trial(op: Operator) -> _Trial:
+    draw = RandomDraw(op.name)
+    drawn = (GENERATORS[op.name](draw) for _ in range(10 * _SAMPLE))
+    pairs = ((case, op.expect(case)) for case in drawn)
+    plain = list(islice(((c, e) for c, e in pairs if e.status == OK and not e.regions), _SAMPLE))
+    return _Trial(op, [case for case, _ in plain], [expectation for _, expectation in plain])
+
+
+class _Score(NamedTuple):
+    garbled: int
+    """Cases without success, or without outputs of the right rank."""
+    wrong: int
+    hung: bool
+
+
+def _score(library: Library, trial: _Trial, tensor: StructLayout, parameter: StructLayout) -> _Score:
+    outcomes = library.bind(trial.op, tensor, parameter).run_some(trial.cases)
+    garbled = wrong = len(trial.cases)
+    for expectation, outcome in zip(trial.expectations, outcomes, strict=False):
+        pairs = list(zip(expectation.outputs, outcome.fresh.outputs, strict=False))
+        if outcome.fresh.status == OK and all(want.rank == got.rank for want, got in pairs):
+            garbled -= 1
+            wrong -= all(_agrees(want, got) for want, got in pairs)
+    return _Score(garbled, wrong, any(outcome.fresh.status == HANG for outcome in outcomes))
+
+
+def _agrees(want: Tensor, got: Tensor) -> bool:
+    same_type = isinstance(want.dtype, Decided) or sized(want.dtype) == sized(got.dtype)
+    return same_type and want.shape == got.shape and (isinstance(want.format, Decided) or want.format == got.format)
+
+
+def _alignment(field: Field) -> int:
+    return 8 if field.length < 0 else struct.calcsize(f"<{field.code}")
+
+
+def _moved(layout: StructLayout, starts: Sequence[int]) -> Iterator[tuple[str, int, StructLayout]]:
+    """The layout with a field added or removed before each of `starts`, and padding as C would have it."""
+    ordered = sorted(layout.fields.items(), key=lambda item: item[1].offset)
+    for start, first_shift, round_up in product(starts, _SHIFTS, (True, False)):
+        shift, fields, first = first_shift, {}, ""
+        for name, field in ordered:
+            if field.offset >= start:
+                if excess := (field.offset + shift) % _alignment(field):
+                    shift += _alignment(field) * round_up - excess
+                first = first or name
+                field = replace(field, offset=field.offset + shift)
+            fields[name] = field
+        if start + first_shift >= 0 and (round_up or shift != first_shift):
+            size = layout.size + max(shift + 7, 0) // 8 * 8
+            yield first, first_shift, replace(layout, size=size, fields=fields)
+
+
+def confirm_layout(library: Library, ops: Sequence[Operator]) -> None:
+    structs = library.oracle.layout.structs
+    tensor = structs["TensorC"]
+    trials = [trial for trial in map(_trial, ops) if len(trial.cases) >= _SAMPLE // 2]
+    scores = [_score(library, trial, tensor, structs[trial.op.struct]) for trial in trials]
+    suspects = [(t, s.wrong) for t, s in zip(trials, scores, strict=True) if s.wrong >= len(t.cases) / 4 and not s.hung]
+
+    if 2 * len(suspects) >= len(trials):
+        for trial, wrong in suspects[:3]:
+            for field, shift, moved in _moved(tensor, [tensor.fields[name].offset for name in TENSOR_FIELDS]):
+                if _mends(_score(library, trial, moved, structs[trial.op.struct]), wrong):
+                    raise _mismatch(library, f"its TensorC has {_where(field, shift)}")
+    hopeless = sum(score.garbled == len(trial.cases) for trial, score in zip(trials, scores, strict=True))
+    if len(trials) >= _ENOUGH_OPERATORS and hopeless >= 0.6 * len(trials):
+        raise _mismatch(library, f"{hopeless} of {len(trials)} operators answer no ordinary case")
+    for trial, wrong in suspects:
+        parameter = structs[trial.op.struct]
+        used = {parameter.fields[name].offset for case in trial.cases for name in case.params or ()}
+        for field, shift, moved in _moved(parameter, sorted(used)):
+            if _mends(_score(library, trial, tensor, moved), wrong):
+                raise _mismatch(library, f"its {trial.op.struct} has {_where(field, shift)}")
+
+
+def _mends(score: _Score, wrong_before: int) -> bool:
+    return score.garbled == 0 and (score.wrong == 0 or (wrong_before >= _SAMPLE - 1 and score.wrong <= _SAMPLE // 2))
+
+
+def _where(field: str, shift: int) -> str:
+    return f"{field} {abs(shift)} bytes {'later' if shift > 0 else 'earlier'}"
+
+
+def _mismatch(library: Library, evidence: str) -> CannotRun:
+    oracle = library.oracle
+    return CannotRun(
+        f"{oracle.name} does not match the headers in {oracle.include}: {evidence}; "
+        "pass the headers that it was built with, as --include"
+    )
