@@ -23,7 +23,7 @@ LEAST_CHUNKS, MOST_CHUNKS = 4, 80
 """Of the fast driver's cases, which follow Hypothesis's until every rule is reached."""
 
 
-class StillThere(pytest.fail.Exception):
+class StillThere(pytest.fail.Exception):  # type: ignore[name-defined, misc]
     """A known finding's pinned case is as wrong as it was."""
 
 
@@ -75,7 +75,9 @@ def test_generated_cases(
     _conclude(explorer, len(drawn), workbench, harvests)
 
 
-def _conclude(explorer: Explorer, hypothesis_cases: int, workbench: Workbench, harvests: list[Harvest]) -> None:
+def _conclude(
+    explorer: Explorer, hypothesis_cases: int, workbench: Workbench, harvests: list[Harvest]
+) -> None:
     harvest = explorer.harvest()
     harvest.run.hypothesis_cases = hypothesis_cases
     oracle = harvest.run.oracle

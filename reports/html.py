@@ -8,4 +8,6 @@ from nnconform.results import Results
 
 def render(results: Results) -> str:
     text = html.escape("\n".join(summary(results)))
-    return f'<!doctype html><meta name="generator" content="nnconform"><title>nnconform</title><pre>{text}</pre>'
+    return (
+        f'<!doctype html><meta name="generator" content="nnconform"><title>nnconform</title><pre>{text}</pre>'
+    )

@@ -21,12 +21,18 @@ class Progress:
     def tick(self, results: Results) -> None:
         counts = [count for run in results.operators for count in run.rules.values()]
         new = len(results.new_findings)
+        rate, known = results.cases / max(results.seconds, 0.1), len(results.findings) - new
         line = (
-            f"{results.seconds:.0f} s: {results.cases:,} cases, {results.cases / max(results.seconds, 0.1):,.0f}/s, "
-            f"{sum(map(bool, counts))}/{len(counts)} rules reached, {new} new, {len(results.findings) - new} known"
+            f"{results.seconds:.0f} s: {results.cases:,} cases, {rate:,.0f}/s, "
+            f"{sum(map(bool, counts))}/{len(counts)} rules reached, {new} new, {known} known"
         )
         if self._live:
-            print(_CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=self._stream, flush=True)
+            print(
+                _CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1],
+                end="",
+                file=self._stream,
+                flush=True,
+            )
         elif results.seconds >= self._next_line_at:
             print(line, file=self._stream, flush=True)
             self._next_line_at = results.seconds + min(results.seconds, 60)

@@ -28,7 +28,9 @@ def describe(finding: Finding, oracle: OracleRun | None = None) -> str:
         rows.append(("baseline", json.dumps(finding.was)))
     if place := finding.location:
         source = f"{place.file}:{place.line}" if place.file else ""
-        rows.append(("at", " ".join(filter(None, [source, place.function, place.check and f"({place.check})"]))))
+        rows.append(
+            ("at", " ".join(filter(None, [source, place.function, place.check and f"({place.check})"])))
+        )
     if finding.reason:
         rows.append(("reason", finding.reason))
     if oracle:
@@ -44,7 +46,9 @@ def describe_new(results: Results) -> Iterator[str]:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_LISTED]) + (f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED))
+    return ", ".join(names[:_MOST_LISTED]) + (
+        f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+    )
 
 
 def _oracle_lines(results: Results, oracle: OracleRun) -> Iterator[str]:
@@ -63,7 +67,11 @@ def _oracle_lines(results: Results, oracle: OracleRun) -> Iterator[str]:
         yield f"  known: {finding.id}" + (f": {finding.reason}" if finding.reason else "")
     if len(known) > _MOST_LISTED:
         yield f"  ... and {len(known) - _MOST_LISTED} more known findings in the report"
-    for label, names in (("fixed", fixed), ("untested", list(oracle.untested)), ("rules not reached", unreached)):
+    for label, names in (
+        ("fixed", fixed),
+        ("untested", list(oracle.untested)),
+        ("rules not reached", unreached),
+    ):
         if names:
             yield f"  {label}: {_some(names)}"
     for file in oracle.coverage:
@@ -77,7 +85,9 @@ def _oracle_lines(results: Results, oracle: OracleRun) -> Iterator[str]:
 def summary(results: Results) -> Iterator[str]:
     lines = [line for oracle in results.oracles for line in _oracle_lines(results, oracle)]
     if results.disagreements:
-        lines.append(f"The builds disagree on: {_some([f'{each.op}/{each.rule}' for each in results.disagreements])}")
+        lines.append(
+            f"The builds disagree on: {_some([f'{each.op}/{each.rule}' for each in results.disagreements])}"
+        )
     lines += [f"Note: {note}" for note in results.notes]
     if not results.complete:
         lines.append("Note: the run did not finish, so this is only what it had found by then.")

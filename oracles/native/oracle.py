@@ -32,7 +32,8 @@ class Oracle(Struct):
 
 
 def resolve(
-name: str, include: Path | None, structs: Iterable[str], launcher: tuple[str, ...] = ()) -> Oracle:
+    name: str, include: Path | None, structs: Iterable[str], launcher: tuple[str, ...] = ()
+) -> Oracle:
     headers: Path | None = None
     if name == "reference":
         library, headers, launcher = reference_library(), REFERENCE / "include", ()
@@ -51,9 +52,7 @@ name: str, include: Path | None, structs: Iterable[str], launcher: tuple[str, ..
         library = path.absolute()
     binary = inspect(library)
     if headers and not headers.is_dir() and include is None:
-            raise CannotRun(
-                f"{name} has no NNACL headers; pass the folder that holds its nnacl/ with --include"
-            )
+        raise CannotRun(f"{name} has no NNACL headers; pass the folder that holds its nnacl/ with --include")
     headers = include or headers or default_headers()
     layout = read_layout(headers, structs)
     return Oracle(name, str(library), str(headers.absolute()), file_sha256(library), binary, layout, launcher)

@@ -88,7 +88,9 @@ def read(path: Path) -> Baseline:
         except Invalid as error:
             raise scanner.error(line, error) from None
         if (entry.oracle, entry.id) in seen:
-            raise scanner.error(line, f"id: {entry.id} is also on line {seen[entry.oracle, entry.id]}; keep one")
+            raise scanner.error(
+                line, f"id: {entry.id} is also on line {seen[entry.oracle, entry.id]}; keep one"
+            )
         seen[entry.oracle, entry.id] = line
         baseline.entries.append(entry)
     return baseline
@@ -190,7 +192,9 @@ def _entry_text(entry: Entry) -> str:
         (name, typical if name == "typical" else getattr(entry, name)) for name in Entry.__struct_fields__
     ]
     lines = (
-        f'   "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields if value or name == "reason"
+        f'   "{name}": {json.dumps(value, ensure_ascii=False)}'
+        for name, value in fields
+        if value or name == "reason"
     )
     return f"  {{\n{_joined(lines)}\n  }}"
 

@@ -31,7 +31,9 @@ class Trial(NamedTuple):
         return next((each for each in self.divergences if each.id(self.case.op) == finding_id), None)
 
 
-def try_cases(library: Library, op: AnyOperator, cases: Sequence[AnyCase], deadline: float = math.inf) -> list[Trial]:
+def try_cases(
+    library: Library, op: AnyOperator, cases: Sequence[AnyCase], deadline: float = math.inf
+) -> list[Trial]:
     trials = []
     for case, outcome in zip(cases, library.run(op, cases, deadline), strict=False):
         expectation = op.expect(case)
@@ -87,7 +89,10 @@ class Bench:
         for pin, trial in zip(pinned, trials, strict=True):
             if divergence := trial.showing(entry.id):
                 finding = write_up(self.oracle, op, trial.case, trial.expectation, trial.outcome, divergence)
-                finding.repeatable = pin.observed is not None and trial.outcome.poisoned in (None, divergence.answer)
+                finding.repeatable = pin.observed is not None and trial.outcome.poisoned in (
+                    None,
+                    divergence.answer,
+                )
                 finding.was = pin.observed if is_wrong_in_another_way(finding, pin.observed) else None
                 shown.append((finding, trial, divergence))
         if not shown:

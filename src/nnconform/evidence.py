@@ -27,7 +27,12 @@ def example(op: AnyOperator, case: AnyCase, expectation: Expectation, divergence
 
 
 def write_up(
-    oracle: Oracle, op: AnyOperator, case: AnyCase, expectation: Expectation, outcome: Outcome, divergence: Divergence
+    oracle: Oracle,
+    op: AnyOperator,
+    case: AnyCase,
+    expectation: Expectation,
+    outcome: Outcome,
+    divergence: Divergence,
 ) -> Finding:
     shown, rule = example(op, case, expectation, divergence), op.rule(divergence.rule)
     poisoned = divergence.answer is outcome.poisoned

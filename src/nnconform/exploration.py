@@ -68,7 +68,7 @@ class Explorer:
     def __init__(
         self, bench: Bench, op: AnyOperator, peer: Bench | None = None, have: Mapping[str, int] | None = None
     ) -> None:
-        """`have` gives the size of the leads that are already held; only smaller ones are worth confirming."""
+        """`have` gives the sizes of the leads already held; only smaller ones are worth confirming."""
         self._bench, self._op = bench, op
         self._peer = peer if peer and peer.library.has(op) else None
         self._have = dict(have or {})
@@ -149,7 +149,9 @@ class Explorer:
             self._have[key] = size
             self._candidates[key] = (size, finding_id, trial, tape)
 
-    def _compare(self, peer: Bench, trials: list[Trial], tapes: Sequence[Tape | None], deadline: float) -> None:
+    def _compare(
+        self, peer: Bench, trials: list[Trial], tapes: Sequence[Tape | None], deadline: float
+    ) -> None:
         if not all(peer.can_run(self._op, trial.case) for trial in trials):
             return
         theirs = peer.library.run(self._op, [trial.case for trial in trials], deadline)

@@ -19,7 +19,9 @@ Subject = tuple[str, str]
 
 
 def _explains(cause: Finding, finding: Finding) -> bool:
-    return cause.rule in finding.also_under and (cause.kind == finding.kind or cause.kind not in _HARMLESS_TO_OTHERS)
+    return cause.rule in finding.also_under and (
+        cause.kind == finding.kind or cause.kind not in _HARMLESS_TO_OTHERS
+    )
 
 
 def without_echoes(findings: Iterable[Finding]) -> list[Finding]:
@@ -29,14 +31,23 @@ def without_echoes(findings: Iterable[Finding]) -> list[Finding]:
     """
     kept: dict[str, Finding] = {}
     for finding in sorted(findings, key=_precedence):
-        is_echo = not finding.known and not finding.was and any(_explains(each, finding) for each in kept.values())
+        is_echo = (
+            not finding.known and not finding.was and any(_explains(each, finding) for each in kept.values())
+        )
         if finding.id not in kept and not is_echo:
             kept[finding.id] = finding
     return list(kept.values())
 
 
 def _precedence(finding: Finding) -> tuple[object, ...]:
-    return (not finding.was, not finding.known, len(finding.also_under), not finding.shrunk, finding.id, finding.also_under)
+    return (
+        not finding.was,
+        not finding.known,
+        len(finding.also_under),
+        not finding.shrunk,
+        finding.id,
+        finding.also_under,
+    )
 
 
 def add_runs(total: OperatorRun, more: OperatorRun) -> None:
@@ -107,7 +118,9 @@ class Account:
 
     def to_shrink(self) -> list[Lead]:
         """The leads behind findings that are new, and can still get smaller."""
-        new = {(each.id, tuple(each.also_under)) for each in self.findings() if not each.known and not each.was}
+        new = {
+            (each.id, tuple(each.also_under)) for each in self.findings() if not each.known and not each.was
+        }
         return [
             lead
             for lead in self.leads.values()
@@ -152,7 +165,9 @@ class Ledger:
         notes = list(self.plan.notes)
         for account in accounts:
             for finding_id in sorted(account.unconfirmed - {each.id for each in account.findings()}):
-                notes.append(f"{finding_id} showed once on {account.run.oracle}, but not when it was replayed.")
+                notes.append(
+                    f"{finding_id} showed once on {account.run.oracle}, but not when it was replayed."
+                )
         return Results(
             version=__version__,
             command=self._command,

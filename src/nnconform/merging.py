@@ -18,7 +18,10 @@ def merge(runs: Sequence[Results]) -> Results:
         for oracle in run.oracles:
             oracles[oracle.name] = _merge_oracle(oracles.get(oracle.name, oracle), oracle)
         for part in run.operators:
-            add_runs(operators.setdefault((part.oracle, part.op), OperatorRun(oracle=part.oracle, op=part.op)), part)
+            add_runs(
+                operators.setdefault((part.oracle, part.op), OperatorRun(oracle=part.oracle, op=part.op)),
+                part,
+            )
         for finding in run.findings:
             found[finding.oracle, finding.op].append(finding)
     findings = [_total(each, group) for group in found.values() for each in without_echoes(group)]
@@ -55,7 +58,9 @@ def _total(finding: Finding, group: list[Finding]) -> Finding:
 def _merge_oracle(first: OracleRun, second: OracleRun) -> OracleRun:
     # The reference is compiled where it runs, so its hash differs from machine to machine.
     if first.sha256 != second.sha256 and first.name != "reference":
-        raise CannotRun(f"{first.name} is not the same file in all of these runs; compare them with `nnconform diff`")
+        raise CannotRun(
+            f"{first.name} is not the same file in all of these runs; compare them with `nnconform diff`"
+        )
     coverage = {file.file: file for file in first.coverage}
     for file in second.coverage:
         coverage[file.file] = _missed_by_both(coverage.get(file.file, file), file)

@@ -88,7 +88,9 @@ def prepare(options: Options, ops: Sequence[AnyOperator]) -> Iterator[Plan]:
 def require_something_to_test(plan: Plan) -> None:
     if not any(target.ops for target in plan.targets.values()):
         reasons = [why for target in plan.targets.values() for why in target.record.untested.values()]
-        cause = reasons[0] if reasons else "it exports none of the wanted functions, nor a GetInferFunc with them"
+        cause = (
+            reasons[0] if reasons else "it exports none of the wanted functions, nor a GetInferFunc with them"
+        )
         raise CannotRun(f"nothing to test in {' or '.join(plan.targets)}: {cause}; see `nnconform ops`")
 
 
@@ -107,7 +109,11 @@ def _resolve_all(options: Options, notes: list[str]) -> list[Oracle]:
             names.remove(DEFAULT_RELEASE)
             notes.append(f"{DEFAULT_RELEASE} was NOT tested, only the reference: {error}.")
     # --include is for the libraries that bring no headers. Only if there is none does it replace a wheel's.
-    bare = [name for name in names if name != "reference" and not RELEASE_NAME.fullmatch(name) and not name.endswith(".whl")]
+    bare = [
+        name
+        for name in names
+        if name != "reference" and not RELEASE_NAME.fullmatch(name) and not name.endswith(".whl")
+    ]
     takers = bare or [name for name in names if name != "reference"] or names
     oracles = [resolve(name, options.include if name in takers else None, struct_names()) for name in names]
     # Likewise, --launcher is for the libraries of another machine, if there are any.
@@ -127,7 +133,10 @@ def _survey(oracle: Oracle, wanted: Sequence[AnyOperator], notes: list[str]) -> 
         sanitizers=list(oracle.binary.sanitizers),
     )
     # A release that has its checksum, and its own headers, needs only a spot check.
-    verified = oracle.sha256 in release.SHA256.values() and Path(oracle.include).parent == Path(oracle.library).parent
+    verified = (
+        oracle.sha256 in release.SHA256.values()
+        and Path(oracle.include).parent == Path(oracle.library).parent
+    )
     with Library(oracle) as library:
         library.find([op.symbol for op in operators().values()])
         present = [op for op in wanted if library.has(op)]
@@ -158,14 +167,18 @@ def _why_untestable(library: Library, op: Operator) -> str | None:
         for case in cases:
             library.function(op).encode(case)
     except BadParameter as error:
-        return f"{op.struct} differs from the one that its spec is for ({error}); restore it, or adapt the spec"
+        return (
+            f"{op.struct} differs from the one that its spec is for ({error}); restore it, or adapt the spec"
+        )
     return None
 
 
 def _signature(oracle: Oracle, op: Operator) -> Signature:
     layout = oracle.layout.structs[op.struct]
     fields = {name: (field.path, field.code, field.length) for name, field in layout.fields.items()}
-    return Signature(symbol=op.symbol, struct=op.struct, header=layout.header, least_inputs=op.inputs[0], fields=fields)
+    return Signature(
+        symbol=op.symbol, struct=op.struct, header=layout.header, least_inputs=op.inputs[0], fields=fields
+    )
 
 
 def _without_spec(library: Library) -> dict[str, str]:

@@ -44,7 +44,9 @@ class Controller:
         config.add_cleanup(resources.close)
         try:
             claim_report_folder(self._folder)
-            plan = resources.enter_context(prepare(Options.from_arguments(config.option), select(config.option.op)))
+            plan = resources.enter_context(
+                prepare(Options.from_arguments(config.option), select(config.option.op))
+            )
             require_something_to_test(plan)
         except CannotRun as error:
             pytest.exit(f"nnconform: {error.line}", COULD_NOT_RUN)

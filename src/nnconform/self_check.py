@@ -61,7 +61,11 @@ def _score(library: Library, trial: _Trial, tensor: StructLayout, parameter: Str
 
 def _agrees(want: Tensor, got: Tensor) -> bool:
     same_type = isinstance(want.dtype, Decided) or sized(want.dtype) == sized(got.dtype)
-    return same_type and want.shape == got.shape and (isinstance(want.format, Decided) or want.format == got.format)
+    return (
+        same_type
+        and want.shape == got.shape
+        and (isinstance(want.format, Decided) or want.format == got.format)
+    )
 
 
 def _alignment(field: Field) -> int:
@@ -90,7 +94,11 @@ def confirm_layout(library: Library, ops: Sequence[Operator]) -> None:
     tensor = structs["TensorC"]
     trials = [trial for trial in map(_trial, ops) if len(trial.cases) >= _SAMPLE // 2]
     scores = [_score(library, trial, tensor, structs[trial.op.struct]) for trial in trials]
-    suspects = [(t, s.wrong) for t, s in zip(trials, scores, strict=True) if s.wrong >= len(t.cases) / 4 and not s.hung]
+    suspects = [
+        (t, s.wrong)
+        for t, s in zip(trials, scores, strict=True)
+        if s.wrong >= len(t.cases) / 4 and not s.hung
+    ]
 
     if 2 * len(suspects) >= len(trials):
         for trial, wrong in suspects[:3]:
@@ -109,7 +117,9 @@ def confirm_layout(library: Library, ops: Sequence[Operator]) -> None:
 
 
 def _mends(score: _Score, wrong_before: int) -> bool:
-    return score.garbled == 0 and (score.wrong == 0 or (wrong_before >= _SAMPLE - 1 and score.wrong <= _SAMPLE // 2))
+    return score.garbled == 0 and (
+        score.wrong == 0 or (wrong_before >= _SAMPLE - 1 and score.wrong <= _SAMPLE // 2)
+    )
 
 
 def _where(field: str, shift: int) -> str:

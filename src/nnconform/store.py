@@ -31,7 +31,9 @@ def check_writable(path: Path, is_ours: IsOurs) -> None:
     except OSError as error:
         raise CannotRun(f"cannot write {path}: {error.strerror}") from error
     if foreign:
-        raise CannotRun(f"{path} exists and is not such a file of nnconform's; move it, or choose another place")
+        raise CannotRun(
+            f"{path} exists and is not such a file of nnconform's; move it, or choose another place"
+        )
     if not os.access(path.parent, os.W_OK):
         raise CannotRun(f"cannot write {path}: its folder is read-only")
 
@@ -91,7 +93,9 @@ def load_results(path: Path) -> Results:
     text = read_text(file)
     try:
         if (version := msgspec.json.decode(text, type=_Version).format) != FORMAT:
-            raise CannotRun(f"{file} has format {version}, and this release reads {FORMAT}; upgrade nnconform")
+            raise CannotRun(
+                f"{file} has format {version}, and this release reads {FORMAT}; upgrade nnconform"
+            )
         results = msgspec.json.decode(text, type=Results)
     except (msgspec.DecodeError, RecursionError) as error:
         raise CannotRun(f"{file} is not a run's results.json: {error}") from None

@@ -36,7 +36,9 @@ def _place(oracle: Oracle, content: bytes) -> None:
     """Uses the library where it is if this machine has it there, since it may find its dependencies so."""
     path = Path(oracle.library)
     if not (path.is_file() and file_sha256(path) == oracle.sha256):
-        folder = cached(f"received-{oracle.sha256[:20]}", lambda into: (into / "library.so").write_bytes(content))
+        folder = cached(
+            f"received-{oracle.sha256[:20]}", lambda into: (into / "library.so").write_bytes(content)
+        )
         oracle.library = str(folder / "library.so")
 
 
@@ -53,7 +55,9 @@ class Workbench:
     def explorer(self, oracle: str, op: str, have: dict[str, int] | None = None) -> Explorer:
         peer = self.plan.targets[oracle].peer
         compared = peer is not None and op in self.plan.targets[peer].ops
-        return Explorer(self.bench(oracle), find_operator(op), self.bench(peer) if peer and compared else None, have)
+        return Explorer(
+            self.bench(oracle), find_operator(op), self.bench(peer) if peer and compared else None, have
+        )
 
     def close(self) -> None:
         while self._benches:

@@ -29,8 +29,16 @@ class Watcher(Protocol):
 
 
 class Coordinator:
-    def __init__(self, ledger: Ledger, pool: Pool, report: Path, corpus: Path | None, watcher: Watcher) -> None:
-        self._ledger, self._pool, self._report, self._corpus, self._watcher = ledger, pool, report, corpus, watcher
+    def __init__(
+        self, ledger: Ledger, pool: Pool, report: Path, corpus: Path | None, watcher: Watcher
+    ) -> None:
+        self._ledger, self._pool, self._report, self._corpus, self._watcher = (
+            ledger,
+            pool,
+            report,
+            corpus,
+            watcher,
+        )
         self._saved: dict[tuple[str, str], Json] = {}
         self._announced: set[tuple[str, str]] = set()
         self._saved_at = -math.inf
@@ -41,7 +49,9 @@ class Coordinator:
         complete = False
         try:
             with self._stopping_on_signals():
-                complete = self._dispatch(Schedule(self._ledger, budget, corpus, len(self._pool.specs)), budget)
+                complete = self._dispatch(
+                    Schedule(self._ledger, budget, corpus, len(self._pool.specs)), budget
+                )
         finally:
             self._save(self._ledger.results(complete=complete), final=True)
         return complete

@@ -4,6 +4,7 @@ import queue
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import execnet
 import msgspec
@@ -43,11 +44,16 @@ class Pool:
                 gateway = self._group.makegateway(spec)
             except Exception as error:
                 self.close()
-                raise CannotRun(f"cannot start the worker {spec!r}: {error or type(error).__name__}") from error
+                raise CannotRun(
+                    f"cannot start the worker {spec!r}: {error or type(error).__name__}"
+                ) from error
             channel = gateway.remote_exec(_BOOTSTRAP)
-            channel.setcallback(lambda message, number=number: self._replies.put((number, message)), endmarker=None)  # type: ignore[misc]
+            channel.setcallback(partial(self._deliver, number), endmarker=None)
             channel.send((__version__, not gateway.spec.socket))
             self._channels.append(channel)
+
+    def _deliver(self, worker: int, message: bytes | None) -> None:
+        self._replies.put((worker, message))
 
     def brief(self, plan: Plan) -> None:
         for spec, channel in zip(self.specs, self._channels, strict=True):
@@ -76,7 +82,9 @@ class Pool:
             raise CannotRun(f"the worker {self.specs[worker]!r} failed: {last_line}") from error
         except (EOFError, OSError):
             pass
-        return worker, WorkerLost(f"The worker {self.specs[worker]!r} was lost, and the others took its share.")
+        return worker, WorkerLost(
+            f"The worker {self.specs[worker]!r} was lost, and the others took its share."
+        )
 
     def close(self) -> None:
         for channel in self._channels:

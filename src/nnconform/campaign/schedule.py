@@ -72,8 +72,14 @@ class Schedule:
             return self._explore(None) or (None if self._exploring else self._shrink(None))
         all_tried = all(lane.corpus is None for lane in self._open.values())
         closing = seconds_left < 0.15 * self._budget.seconds
-        within_share = self._shrink_seconds <= _SHRINKING_SHARE * (self._explore_seconds + self._shrink_seconds)
-        if all_tried and (closing or within_share) and (job := self._shrink(min(_LONGEST_SHRINK, seconds_left / 2))):
+        within_share = self._shrink_seconds <= _SHRINKING_SHARE * (
+            self._explore_seconds + self._shrink_seconds
+        )
+        if (
+            all_tried
+            and (closing or within_share)
+            and (job := self._shrink(min(_LONGEST_SHRINK, seconds_left / 2)))
+        ):
             return job
         return self._explore(min(self._slice, seconds_left / 2))
 

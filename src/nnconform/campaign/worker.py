@@ -43,7 +43,9 @@ def _end_with(channel: Channel) -> None:
 def perform(workbench: Workbench, job: Job) -> Reply:
     started = time.monotonic()
     deadline = math.inf if job.seconds is None else started + job.seconds
-    reply = _shrink(workbench, job, deadline) if isinstance(job, Shrink) else _explore(workbench, job, deadline)
+    reply = (
+        _shrink(workbench, job, deadline) if isinstance(job, Shrink) else _explore(workbench, job, deadline)
+    )
     reply.seconds = time.monotonic() - started
     return reply
 

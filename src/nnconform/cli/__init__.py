@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from nnconform import __version__
 from nnconform.errors import CannotRun
@@ -14,9 +14,9 @@ NOTHING_NEW, NEW_FINDINGS, COULD_NOT_RUN = range(3)
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, *args: object, **settings: object) -> None:
+    def __init__(self, **settings: Any) -> None:
         # An abbreviation that works today would break when a later release adds an option.
-        super().__init__(*args, allow_abbrev=False, **settings)  # type: ignore[arg-type]
+        super().__init__(allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
         raise CannotRun(f"{message}; see `{self.prog} --help`")

@@ -19,7 +19,9 @@ def worker_count(text: str) -> int:
 
 
 def add_worker_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-n", type=worker_count, metavar="N|auto", help="worker processes on this machine (auto)")
+    parser.add_argument(
+        "-n", type=worker_count, metavar="N|auto", help="worker processes on this machine (auto)"
+    )
     parser.add_argument(
         "--tx",
         action="append",

@@ -18,7 +18,9 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("build", help="compile C files with ASan and UBSan, against a release")
     parser.add_argument("sources", type=Path, nargs="+", metavar="FILE.c")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="LIB.so")
-    parser.add_argument("-I", action="append", default=[], metavar="DIR", help="searched before the release's")
+    parser.add_argument(
+        "-I", action="append", default=[], metavar="DIR", help="searched before the release's"
+    )
     parser.add_argument("-D", action="append", default=[], metavar="NAME[=VALUE]")
     parser.add_argument(
         "--against", default=DEFAULT_RELEASE, metavar="O", help="the oracle that supplies headers and helpers"
@@ -36,7 +38,14 @@ def run(arguments: argparse.Namespace) -> int:
     machine = base.binary.machine
     command: list[str | Path] = [
         *compiler(machine),
-        *("-g", "-O1", "-fno-omit-frame-pointer", "-shared", "-fPIC", "-Werror=implicit-function-declaration"),
+        *(
+            "-g",
+            "-O1",
+            "-fno-omit-frame-pointer",
+            "-shared",
+            "-fPIC",
+            "-Werror=implicit-function-declaration",
+        ),
         f"-fsanitize={'address,' * (machine == HOST)}{_SANITIZERS}",
         *["--coverage"] * arguments.coverage,
         *(f"-I{folder}" for folder in [*arguments.I, base.include]),

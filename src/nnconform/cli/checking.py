@@ -80,7 +80,9 @@ def run_check(arguments: argparse.Namespace) -> int:
         _check_parameters(given, libraries)
         for start in range(0, len(given), _BATCH):
             batch = given[start : start + _BATCH]
-            for each, verdict in zip(batch, _verdicts(batch, libraries, list(plan.targets.values())), strict=True):
+            for each, verdict in zip(
+                batch, _verdicts(batch, libraries, list(plan.targets.values())), strict=True
+            ):
                 flagged += bool(verdict.findings)
                 absent += verdict.oracle is None
                 for text in [_json_line(each, verdict)] if arguments.json else _text(each, verdict):
@@ -102,7 +104,9 @@ def _check_parameters(given: Sequence[_Given], libraries: dict[str, Library]) ->
                 raise CannotRun(f"{file}:{line}: {error}") from None
 
 
-def _verdicts(batch: Sequence[_Given], libraries: dict[str, Library], targets: list[Target]) -> list[_Verdict]:
+def _verdicts(
+    batch: Sequence[_Given], libraries: dict[str, Library], targets: list[Target]
+) -> list[_Verdict]:
     by_op = defaultdict(list)
     for each in batch:
         by_op[each.case.op].append(each.case)
@@ -115,7 +119,9 @@ def _judge_all(cases: list[AnyCase], library: Library | None, targets: list[Targ
     if library is None:
         status = "untested" if any(op.name in target.record.untested for target in targets) else "absent"
         for case in cases:
-            yield _Verdict(None, op.expect(case).to_json(), {"status": status, "code": None, "shapes": None}, [])
+            yield _Verdict(
+                None, op.expect(case).to_json(), {"status": status, "code": None, "shapes": None}, []
+            )
         return
     trials = try_cases(library, op, cases)
     for index, trial in enumerate(trials):
@@ -144,7 +150,11 @@ def _text(given: _Given, verdict: _Verdict) -> Iterator[str]:
 def run_ops(arguments: argparse.Namespace) -> int:
     ops = operators().values()
     if arguments.json:
-        print(json.dumps([{"op": op.name, "family": op.family, "rules": list(op.rules)} for op in ops], indent=1))
+        print(
+            json.dumps(
+                [{"op": op.name, "family": op.family, "rules": list(op.rules)} for op in ops], indent=1
+            )
+        )
     elif arguments.markdown:
         print(operator_table(ops), end="")
     else:

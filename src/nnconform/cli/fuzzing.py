@@ -8,20 +8,20 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from nnconform.cli import NEW_FINDINGS, NOTHING_NEW
-from nnconform.cli.arguments import Commands, add_worker_options, positive, worker_count
-from nnconform.errors import CannotRun
-from nnconform.pytest_options import add_run_options
-from nnconform.results import Results
 from nnconform.campaign.coordinator import Coordinator
 from nnconform.campaign.corpus import read_corpus
 from nnconform.campaign.pool import Pool
 from nnconform.campaign.schedule import Budget
 from nnconform.catalog import select
+from nnconform.cli import NEW_FINDINGS, NOTHING_NEW
+from nnconform.cli.arguments import Commands, add_worker_options, positive, worker_count
+from nnconform.errors import CannotRun
 from nnconform.ledger import Ledger
 from nnconform.plan import Options, prepare, require_something_to_test
+from nnconform.pytest_options import add_run_options
 from nnconform.reports.progress import Progress
 from nnconform.reports.terminal import describe_new, summary
+from nnconform.results import Results
 from nnconform.store import DEFAULT_REPORT, claim_report_folder, save_report
 
 _DEFAULT_SECONDS = 60.0
@@ -65,7 +65,10 @@ def run(arguments: argparse.Namespace) -> int:
     seconds = None if arguments.cases else arguments.time or _DEFAULT_SECONDS
     local = arguments.n if arguments.tx else worker_count("auto") if arguments.n is None else arguments.n or 1
     progress = Progress(sys.stderr)
-    with closing(Pool(local or 0, arguments.tx)) as pool, prepare(Options.from_arguments(arguments), ops) as plan:
+    with (
+        closing(Pool(local or 0, arguments.tx)) as pool,
+        prepare(Options.from_arguments(arguments), ops) as plan,
+    ):
         require_something_to_test(plan)
         pool.brief(plan)
         # Starting up counts against the budget; a first download does not.

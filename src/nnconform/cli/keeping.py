@@ -16,7 +16,9 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("baseline", help="write a run's findings as a baseline, or update one")
     parser.add_argument("run_folder", type=Path, metavar="DIR", help="a run's --report folder")
     parser.add_argument("--output", "-o", type=Path, required=True, metavar="FILE")
-    parser.add_argument("--prune", action="store_true", help="drop the entries that the run replayed and lost")
+    parser.add_argument(
+        "--prune", action="store_true", help="drop the entries that the run replayed and lost"
+    )
     parser.set_defaults(run=run_baseline)
 
     parser = commands.add_parser("merge", help="merge runs, such as the shards of a campaign")
@@ -32,7 +34,11 @@ def run_baseline(arguments: argparse.Namespace) -> int:
     except CannotRun as error:
         raise CannotRun(f"{output} was left alone, as it does not read as a baseline: {error}") from None
     new = baseline.updated(old, results, prune=arguments.prune)
-    write_file(output, baseline.to_text(new), lambda text: bool(old.entries or old.oracles) and not is_our_results(text))
+    write_file(
+        output,
+        baseline.to_text(new),
+        lambda text: bool(old.entries or old.oracles) and not is_our_results(text),
+    )
     before, after = ({entry.id for entry in each.entries} for each in (old, new))
     unexplained = sum(not entry.reason for entry in new.entries)
     print(
@@ -45,7 +51,9 @@ def run_baseline(arguments: argparse.Namespace) -> int:
 
 
 def run_merge(arguments: argparse.Namespace) -> int:
-    runs = [load_results(folder) for folder in dict.fromkeys(path.resolve() for path in arguments.run_folders)]
+    runs = [
+        load_results(folder) for folder in dict.fromkeys(path.resolve() for path in arguments.run_folders)
+    ]
     merged = merge(runs)
     claim_report_folder(arguments.report)
     return conclude(merged, arguments.report)
