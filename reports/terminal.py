@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from nnconform.calltext import call_text, expected_text, observed_text
 from nnconform.errors import printable
@@ -13,7 +14,8 @@ _MOST_LISTED = 10
 
 
 def replay_command(finding: Finding, oracle: OracleRun) -> str:
-    include = [f"--include={oracle.include}"] if oracle.name.endswith(".so") or ".so." in oracle.name else []
+    is_a_path = oracle.library.endswith(Path(oracle.name).name) and oracle.name != "reference"
+    include = [f"--include={oracle.include}"] if is_a_path else []
     check = shlex.join(["nnconform", "check", "-", f"--oracle={oracle.name}", *include])
     return f"echo {shlex.quote(json.dumps(finding.case))} | {check}"
 
