@@ -12,13 +12,15 @@ from nnconform.ledger import Account
 from nnconform.plugin import PLAN
 from nnconform.reports.terminal import describe
 from nnconform.shrinking import shrink_lead
+from nnconform.strategies.builder_states import run_state_machine
 from nnconform.strategies.hypothesis_draw import examples
 from nnconform.strategies.variations import draw_case
 from nnconform.workbench import Workbench
 
 HYPOTHESIS_CASES = 200
 CORE_HYPOTHESIS_CASES = 500
-CORE = ("Range", "Tile", "AudioSpectrogram", "DepthToSpace", "ShapeFusion", "nnrt.DepthToSpace")
+BUILDER, BUILDER_HISTORIES = "nnrt.DepthToSpace", 100
+CORE = ("Range", "Tile", "AudioSpectrogram", "DepthToSpace", "ShapeFusion", BUILDER)
 LEAST_CHUNKS, MOST_CHUNKS = 4, 80
 """Of the fast driver's cases, which follow Hypothesis's until every rule is reached."""
 
@@ -47,6 +49,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
                 marks = [pytest.mark.skip(reason=skipped[op])] if op in skipped else []
                 subjects.append(pytest.param(name, op, id=f"{name}-{op}", marks=marks))
         metafunc.parametrize(("oracle", "op"), subjects)
+    else:
+        metafunc.parametrize("oracle", [name for name, target in targets.items() if BUILDER in target.ops])
 
 
 def _expected_failure(entry: Entry) -> pytest.MarkDecorator:
@@ -73,6 +77,22 @@ def test_generated_cases(
             break
         explorer.explore(seed, chunk)
     _conclude(explorer, len(drawn), workbench, harvests)
+
+
+def test_builder_states(
+    oracle: str, workbench: Workbench, harvests: list[Harvest], pytestconfig: pytest.Config
+) -> None:
+    if workbench.bench(oracle).library.unreachable_rules(find_operator(BUILDER)):
+        pytest.skip(f"{oracle} has no probe")
+    explorer = workbench.explorer(oracle, BUILDER)
+    explorer.replay_pins(workbench.plan.targets[oracle].pins(BUILDER))
+    # The generator's cases go first, so that a finding which only echoes one of theirs is seen as that.
+    for chunk in range(LEAST_CHUNKS):
+        explorer.explore(pytestconfig.option.seed or 0, MOST_CHUNKS + chunk)
+    states: list[AnyCase] = []
+    run_state_machine(states.append, BUILDER_HISTORIES, pytestconfig.option.seed or 0)
+    explorer.examine(sorted(states, key=lambda case: len(repr(case))))
+    _conclude(explorer, len(states), workbench, harvests)
 
 
 def _conclude(

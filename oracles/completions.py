@@ -44,6 +44,8 @@ def _with_dims(inputs: Sequence[Tensor], dims: list[int]) -> Iterator[list[Tenso
 
 def _with_values(inputs: Sequence[Tensor]) -> Iterator[list[Tensor]]:
     missing = [i for i, tensor in enumerate(inputs) if tensor.data is None and tensor.size <= _LONGEST_DATA]
+    # The first input is the operator's data, unless it is the only one that can be meant.
+    missing = missing[1:] if missing[:1] == [0] and missing[1:] and inputs[0].rank > 1 else missing
     patterns = {i: _likely_values(inputs[i], inputs[0].shape) for i in missing}
     for turn in range(max(map(len, patterns.values()), default=0)):
         yield [

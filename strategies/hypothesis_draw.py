@@ -1,6 +1,6 @@
 """Hypothesis as the driver of the generators, for the suite's cases and for shrinking."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NoReturn, TypeVar
@@ -76,10 +76,13 @@ def examples(generate: Callable[[Draw], T], count: int, run_seed: str) -> list[t
 class _TapeProvider(PrimitiveProvider):
     """Replays a tape as Hypothesis's first example. `@example` and the database replay, but never shrink."""
 
-    tape: Iterator[int]
+    lifetime = "test_case"
+    tape: Sequence[int] = ()
+    _position = 0
 
     def draw_integer(self, *_: Any, **__: Any) -> int:
-        return next(self.tape)
+        self._position += 1
+        return self.tape[self._position - 1]
 
     def _only_integers(self, *_: Any, **__: Any) -> NoReturn:
         raise TypeError("generators draw integers only")
@@ -100,10 +103,11 @@ class StopShrinking(BaseException):
 
 def shrink(generate: Callable[[Draw], T], tape: Tape, fails: Callable[[T, Tape], bool]) -> None:
     """Has Hypothesis try ever simpler variants of a failing tape. `fails` keeps the best for itself."""
-    _TapeProvider.tape = iter(tape)
+    _TapeProvider.tape = tape
 
+    # Two examples, since Hypothesis tries the simplest of all before it asks the provider.
     @seed(0)
-    @settings(_SETTINGS, backend="nnconform-tape", max_examples=1, phases=[Phase.generate, Phase.shrink])
+    @settings(_SETTINGS, backend="nnconform-tape", max_examples=2, phases=[Phase.generate, Phase.shrink])
     @given(as_strategy(generate))
     def attempt(example: tuple[T, Tape]) -> None:
         if fails(*example):

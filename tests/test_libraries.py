@@ -93,7 +93,8 @@ def test_a_library_with_only_get_infer_func(tmp_path):
     registry = """
         int OtherInferShape(void) { return 0; }
         __attribute__((visibility("default"))) void *GetInferFunc(int type) {
-          return type == 16 ? (void *)AudioSpectrogramInferShape : type == 300 ? (void *)OtherInferShape : NULL;
+          if (type == 16) return (void *)AudioSpectrogramInferShape;
+          return type == 300 ? (void *)OtherInferShape : NULL;
         }"""
     source.write_text(source.read_text() + registry)
     _, results = fuzz(

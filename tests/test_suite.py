@@ -49,7 +49,8 @@ def test_another_project_keeps_its_options_and_imports_nothing_of_ours(tmp_path)
     (tmp_path / "test_theirs.py").write_text(
         "import sys\n"
         "def test_it():\n"
-        "    assert {name for name in sys.modules if 'nnconform' in name} == {'nnconform', 'nnconform.pytest_options'}\n"
+        "    ours = {name for name in sys.modules if name.startswith('nnconform')}\n"
+        "    assert ours == {'nnconform', 'nnconform.pytest_options'}\n"
     )
     assert pytest_run("--report=x", cwd=tmp_path).returncode == 0
     assert nnconform("run", "--oracle=reference", "--op=Tile", "-n0", cwd=tmp_path).returncode == 0

@@ -4,11 +4,22 @@ import math
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from msgspec import Meta, Struct
 
-from nnconform.case import AnyCase, Case, Json, Misuse, ModelCase, ModelTensor, OutputSlot, Step, Tensor
+from nnconform.case import (
+    AnyCase,
+    Case,
+    Json,
+    Misuse,
+    ModelCase,
+    ModelTensor,
+    OutputSlot,
+    Shape,
+    Step,
+    Tensor,
+)
 from nnconform.catalog import AnyOperator, find_operator
 from nnconform.dtypes import DTYPES, FLOATS, FORMATS, INT32_MAX, INT32_MIN, MAX_RANK
 from nnconform.errors import CannotRun, unknown_name
@@ -27,7 +38,7 @@ _DTYPES = {name: name for name in DTYPES}
 _FORMATS = {name.lower(): name for name in FORMATS}
 
 Int32 = Annotated[int, Meta(ge=INT32_MIN, le=INT32_MAX)]
-Dims = Annotated[tuple[Int32, ...], Meta(max_length=MAX_RANK)]
+Dims = Annotated[tuple[Int32 | float, ...], Meta(max_length=MAX_RANK)]
 Data = Annotated[list[bool | int | float | str], Meta(max_length=MAX_DATA)]
 
 
@@ -139,15 +150,21 @@ def _tensors(tensors: list[_Tensor | None], field: str) -> list[Tensor | None]:
     return [_tensor(tensor, f"{field}[{i}]") if tensor else None for i, tensor in enumerate(tensors)]
 
 
+def _dims(given: tuple[float, ...], field: str) -> Shape:
+    """Spreadsheets and NumPy write 4 as 4.0."""
+    return typed_data(given, "int32", f"{field}.shape") if float in map(type, given) else cast("Shape", given)
+
+
 def _tensor(given: _Tensor, field: str) -> Tensor:
     dtype = known_name(given.dtype, _DTYPES, f"{field}.dtype")
     layout = known_name(given.format, _FORMATS, f"{field}.format")
+    shape = _dims(given.shape, field)
     if given.data is None:
-        return Tensor(given.shape, dtype, layout)
-    if min(given.shape, default=0) < 0:
+        return Tensor(shape, dtype, layout)
+    if min(shape, default=0) < 0:
         raise Invalid(f"{field}.data: a tensor with an unknown dim cannot have data")
-    _check_count(given.data, given.shape, field)
-    return Tensor(given.shape, dtype, layout, typed_data(given.data, dtype, f"{field}.data"))
+    _check_count(given.data, shape, field)
+    return Tensor(shape, dtype, layout, typed_data(given.data, dtype, f"{field}.data"))
 
 
 def _check_count(data: list[Any], shape: tuple[int, ...], field: str) -> None:
@@ -155,7 +172,7 @@ def _check_count(data: list[Any], shape: tuple[int, ...], field: str) -> None:
         raise Invalid(f"{field}.data: {len(data)} values, but the shape {list(shape)} holds {size}")
 
 
-def typed_data(data: list[Any], dtype: str, field: str) -> tuple[Any, ...]:
+def typed_data(data: Sequence[Any], dtype: str, field: str) -> tuple[Any, ...]:
     """The values as C will see them, floats rounded to their type."""
     code = DTYPES[dtype].code if dtype in DTYPES else ""
     if not code:
@@ -182,7 +199,7 @@ def _number(word: str, field: str) -> float:
 
 def _slot(given: _Slot, field: str) -> OutputSlot:
     return OutputSlot(
-        given.shape,
+        None if given.shape is None else _dims(given.shape, field),
         None if given.dtype is None else known_name(given.dtype, _DTYPES, f"{field}.dtype"),
         None if given.format is None else known_name(given.format, _FORMATS, f"{field}.format"),
     )
