@@ -45,7 +45,11 @@ def integer_range(draw: Draw) -> tuple[int, int, int]:
         return draw.choice(_INT_BOUNDS), draw.choice(_INT_BOUNDS), draw.choice(_INT_STEPS)
     sign = _sign(draw)
     if style == "long":
-        return 0, sign * edges.large(draw), sign * draw.choice((1, 1, 2, 3, 1000, FLOAT32_EXACT))
+        return (
+            0,
+            sign * edges.large(draw),
+            sign * draw.choice((1, 1, 2, 3, 1000, FLOAT32_EXACT, FLOAT32_EXACT + 1)),
+        )
     return sign * draw.integer(-1, 1), sign * INT32_MAX, sign * draw.choice((1, -1))
 
 
@@ -88,7 +92,7 @@ def range_(draw: Draw) -> Case:
         dtype, bounds = "bool", [False, True, True]
     inputs = [scalar(draw, bound, dtype) for bound in bounds]
     if broken == "mixed":
-        inputs[index] = scalar(draw, 1, "int32" if is_float else "float32")
+        inputs[index] = scalar(draw, 1, draw.choice(("int32" if is_float else "float32", "int8", "float16")))
     elif broken == "alias" and dtype.endswith("32"):
         inputs[index] = scalar(draw, bounds[index], dtype.removesuffix("32"))
     elif broken in ("empty", "vector"):

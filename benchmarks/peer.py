@@ -1,0 +1,191 @@
+"""CPU time to find faults planted in the C reference, beside libFuzzer. See docs/power.md."""
+
+import argparse
+import math
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from mutation import INCLUDES, SANITIZERS, SHAPE_FUNCTIONS
+
+from nnconform import catalog
+from nnconform.errors import CannotRun
+from nnconform.judge import judge
+from nnconform.oracles.native.library import Library
+from nnconform.oracles.native.oracle import Oracle, resolve
+from nnconform.oracles.native.toolchain import REFERENCE, find_tool
+from nnconform.oracles.nnacl_operator import Operator
+from nnconform.strategies.draw import RandomDraw
+from nnconform.strategies.variations import draw_case
+
+HARNESS = Path(__file__).with_name("peer_harness.c")
+BATCH = 128
+
+
+class Fault(NamedTuple):
+    name: str
+    file: str
+    right: str = ""
+    wrong: str = ""
+
+
+UNDEFINED_BEHAVIOUR = (
+    Fault("divides by a stride of 0", "audio_spectrogram.c", "stride < 1", "stride < 0"),
+    Fault("block * block overflows int", "depth_to_space.c", "int64_t block", "int block"),
+    Fault(
+        "limit - start overflows int",
+        "range.c",
+        "range->start_, range->limit_",
+        "0, range->limit_ - range->start_",
+    ),
+    Fault("reads an empty input", "range.c", "element_count(inputs[i]) == 0", "false"),
+    Fault("writes past a stack array at rank 8", "tile.c", "dims[MAX_SHAPE_SIZE]", "dims[7]"),
+    Fault("indexes with an axis below the range", "tile.c", "axis < 0 || ", ""),
+    Fault("reads past a narrow matrix", "shape_fusion.c", "!= width", "> width"),
+    Fault(
+        "keeps a smaller output buffer",
+        "shape_fusion.c",
+        "free(output->data_);\n  int32_t *values = output->data_ =",
+        "int32_t *values = output->data_ = output->data_ ? output->data_ :",
+    ),
+)
+WRONG_ANSWERS = (
+    Fault("rounds the FFT length down", "audio_spectrogram.c", "length < window", "length * 2 <= window"),
+    Fault("no frame in exactly one window", "audio_spectrogram.c", "samples < window", "samples <= window"),
+    Fault(
+        "truncates the height to int32",
+        "depth_to_space.c",
+        "dims[height] *= block",
+        "dims[height] = (int)(dims[height] * block)",
+    ),
+    Fault(
+        "counts in float32",
+        "range.c",
+        "ceil((limit - start) / delta),",
+        "ceilf((float)(limit - start) / (float)delta),",
+    ),
+    Fault("does not clamp the length at 0", "range.c", "delta), 0)", "delta), INT32_MIN)"),
+    Fault("tiles the first axes", "tile.c", "rank - count + i", "i"),
+    Fault("accepts a repeated axis", "tile.c", " || named[axis]", ""),
+    Fault(
+        "41 times 1/41 is 0",
+        "shape_fusion.c",
+        "floor(numerator * dim / denominator)",
+        "floor((double)magnitude * dim)",
+    ),
+)
+CONTROLS = tuple(Fault("unchanged", file) for file in SHAPE_FUNCTIONS)
+
+
+def planted(fault: Fault) -> str:
+    source = (REFERENCE / fault.file).read_text()
+    if fault.right and source.count(fault.right) != 1:
+        raise CannotRun(f"{fault.file} no longer holds {fault.right!r} exactly once")
+    return source.replace(fault.right, fault.wrong)
+
+
+def cpu_seconds() -> float:
+    """Of this process and of the children that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def time_nnconform(oracle: Oracle, op: Operator, seed: int, cap: float) -> float:
+    draw, start, found = RandomDraw(seed), cpu_seconds(), False
+    with Library(oracle) as library:
+        # The runner's time shows only once it has ended, so it is on top of the cap.
+        while not found and cpu_seconds() - start < cap:
+            cases = [draw_case(draw, op) for _ in range(BATCH)]
+            outcomes = library.run(op, cases)
+            found = any(
+                judge(op, case, op.expect(case), each) for case, each in zip(cases, outcomes, strict=True)
+            )
+    spent = cpu_seconds() - start
+    return spent if found and spent <= cap else math.inf
+
+
+def time_libfuzzer(program: Path, seed: int, cap: int) -> float:
+    start = cpu_seconds()
+    done = subprocess.run(
+        [
+            program,
+            f"-seed={seed}",
+            "-max_len=512",
+            "-len_control=0",
+            "-use_value_profile=1",
+            "-detect_leaks=0",
+        ],
+        cwd=program.parent,
+        # Symbolizing a report would cost more than most searches.
+        env={**os.environ, "ASAN_OPTIONS": "symbolize=0:detect_leaks=0", "UBSAN_OPTIONS": "symbolize=0"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (cap, cap)),
+        capture_output=True,
+    )
+    spent = cpu_seconds() - start
+    if b"ERROR: AddressSanitizer" in done.stderr or b"runtime error:" in done.stderr:
+        return spent
+    if spent < 0.9 * cap:
+        raise CannotRun(f"libFuzzer ended early without a report: {done.stderr[-200:]!r}")
+    return math.inf
+
+
+def race(fault: Fault, seeds: range, cap: int) -> tuple[list[float], list[float]]:
+    """The times of nnconform and of libFuzzer on each seed; infinite where nothing was found."""
+    op = catalog.find_operator(SHAPE_FUNCTIONS[fault.file])
+    assert isinstance(op, Operator)
+    clang = [find_tool("clang", "clang", "for libFuzzer"), "-O1", "-g", SANITIZERS, *INCLUDES]
+    with tempfile.TemporaryDirectory() as scratch:
+        source, library, program = (Path(scratch, name) for name in (fault.file, "faulty.so", "fuzzer"))
+        source.write_text(planted(fault))
+        build = [*clang, str(source), "-lm"]
+        subprocess.run([*build, "-shared", "-fPIC", "-o", library], check=True)
+        fuzzer = ["-fsanitize=fuzzer", "-fno-sanitize-recover=all", f"-D{op.name}", str(HARNESS)]
+        subprocess.run([*build, *fuzzer, "-o", program], check=True)
+        oracle = resolve(str(library), REFERENCE / "include", [op.struct])
+        Library(oracle).close()  # Compiles the runner, if it is not cached yet.
+        return (
+            [time_nnconform(oracle, op, seed, cap) for seed in seeds],
+            [time_libfuzzer(program, seed, cap) for seed in seeds],
+        )
+
+
+def describe(times: list[float]) -> str:
+    found = sum(map(math.isfinite, times))
+    if not found:
+        return "none"
+    usual = f"{median(times):.3f}" if math.isfinite(median(times)) else "over the cap"
+    return usual if found == len(times) else f"{usual} ({found} of {len(times)})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=3, help="runs of each tool on each fault")
+    parser.add_argument("--cap", type=int, default=2, help="CPU-seconds for one run")
+    options = parser.parse_args()
+    for title, faults, seeds in (
+        ("Undefined behaviour", UNDEFINED_BEHAVIOUR, options.seeds),
+        ("Wrong answers", WRONG_ANSWERS, options.seeds),
+        ("Controls", CONTROLS, 1),
+    ):
+        print(f"\n{title + ', median CPU-seconds':58}{'nnconform':>22}{'libFuzzer':>22}")
+        for fault in faults:
+            ours, theirs = race(fault, range(1, seeds + 1), options.cap)
+            print(
+                f"{SHAPE_FUNCTIONS[fault.file]:18}{fault.name:40}{describe(ours):>22}{describe(theirs):>22}",
+                flush=True,
+            )
+            if not fault.right and min(ours + theirs) < math.inf:
+                raise CannotRun(f"the unchanged {fault.file} has a finding, so the times above mean nothing")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except CannotRun as error:
+        sys.exit(f"peer: {error}")
