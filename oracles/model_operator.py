@@ -34,7 +34,7 @@ MODEL_RULES = {
     "tensor-limits": Rule(
         "A tensor with a dim of 0, over 10 dims, 4 GiB or more, or no dtype may be refused.", PRACTICE
     ),
-    "data-length": Rule("Data whose length is not the tensor's size in bytes gets code 2.", API),
+    "data-length": Rule("Data of length 0, or not of the tensor's size in bytes, gets code 2.", API),
     "dynamic-data": Rule("Data for a tensor of dynamic shape is refused with code 4 or 2.", API),
     "constant-operand": Rule("A model input or output that has data may be refused.", API),
     "index-range": Rule("The index of a tensor that was not added gets code 2.", API),
@@ -159,7 +159,9 @@ class Checks:
             return Stage(OK, reached[0], rules, reached, may_refuse=bool(self.optional), call=call)
         rules = list(dict.fromkeys(self.broken))
         each = [_CODES.get(rule, (INVALID_PARAMETER,)) for rule in rules]
-        codes = _ANY_CODE if self.optional or not all(each) else sorted(set().union(*each))
+        # Misfit shapes often follow from the fault itself, and must not excuse its code.
+        each += [(INVALID_PARAMETER,) if rule == "tensor-shapes" else _ANY_CODE for rule in self.optional]
+        codes = sorted(set().union(*each)) if all(each) else _ANY_CODE
         return Stage(REJECT, rules[0], rules[1:], rules, call=call, codes=codes)
 
 

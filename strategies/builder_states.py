@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from nnconform.case import ModelCase, ModelTensor, Step
 from nnconform.oracles.specs.nnrt import NAME
-from nnconform.strategies.nnrt import GET_PRIMITIVE, block_size, mode
+from nnconform.strategies.nnrt import BUILD, GET_PRIMITIVE, block_size, mode
 
 MAX_STEPS = 6
 _BLOCK = 2
@@ -31,7 +31,7 @@ _BAD_PARAMETERS: tuple[list[ModelTensor], ...] = (
 
 
 class BuilderStates(RuleBasedStateMachine):
-    """Each rule adds a step. The runner keeps no state, so the invariant has the whole history replayed."""
+    """Each rule adds steps. The runner keeps no state, so the invariant has the whole history replayed."""
 
     examine: Callable[[ModelCase], object]
 
@@ -48,14 +48,16 @@ class BuilderStates(RuleBasedStateMachine):
     def _take(self, step: Step) -> None:
         self.case = replace(self.case, steps=(*self.case.steps, step))
 
-    @rule(value=st.sampled_from((0, 1, None)), mode_first=st.booleans())
+    @rule(value=st.sampled_from((None, 1, 0)), mode_first=st.booleans())
     def build(self, value: int | None, mode_first: bool) -> None:
         params = None if value is None else (_BLOCK, self._add(mode(value)))[:: -1 if mode_first else 1]
         self._take(Step("Build", params=params))
 
-    @rule(params=st.sampled_from(_BAD_PARAMETERS))
-    def build_with_bad_parameters(self, params: list[ModelTensor]) -> None:
+    @rule(params=st.sampled_from(_BAD_PARAMETERS), then_retry=st.booleans())
+    def build_with_bad_parameters(self, params: list[ModelTensor], then_retry: bool) -> None:
         self._take(Step("Build", params=tuple(map(self._add, params))))
+        if then_retry:
+            self._take(BUILD)
 
     @rule(of_outputs=st.booleans(), indices=st.sampled_from(((), (0, 1), (1000,))))
     def build_with_bad_operands(self, of_outputs: bool, indices: tuple[int, ...]) -> None:

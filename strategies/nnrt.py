@@ -125,14 +125,16 @@ def _bad_operands(draw: Draw, draft: _Draft) -> None:
 def _bad_tensor(draw: Draw, draft: _Draft) -> None:
     """The fault is in a tensor that the operation does not use, so that no builder can refuse it instead."""
     tensor = ModelTensor((1,))
-    match draw.choice(("dim", "dynamic", "dtype", "format", "type")):
+    match draw.choice(("dim", "dynamic", "dtype", "format", "type", "no-bytes")):
         case "dim":
             rank = draw.integer(1, 3)
             dim = draw.choice((-2, -2, -7, INT32_MIN))
             tensor = ModelTensor(edges.with_dim((1,) * rank, draw.integer(0, rank - 1), dim), "int8")
         case "dynamic":
-            shape = draw.choice(((DYNAMIC,), (DYNAMIC, DYNAMIC), (DYNAMIC, 1), (1, DYNAMIC)))
+            shape = draw.choice(((DYNAMIC,), (DYNAMIC, DYNAMIC), (DYNAMIC, DYNAMIC, 1), (1, DYNAMIC)))
             tensor = ModelTensor(shape, data=(1.0,))
+        case "no-bytes":
+            tensor = ModelTensor((0,), data=())
         case "dtype":
             tensor = replace(tensor, dtype=_outside(draw, len(DATA_TYPES)))
         case "format":
@@ -199,8 +201,13 @@ def _bad_indices(draw: Draw, case: ModelCase) -> ModelCase:
 
 
 def _misused(draw: Draw, case: ModelCase) -> ModelCase:
-    tensors = [each if each.format else replace(each, format="NHWC") for each in case.tensors]
-    return replace(case, tensors=tensors, misuse=draw.choice(_MISUSES))
+    """The misuse falls on a spare tensor, so that no later call is refused for want of it."""
+    misuse, spare = draw.choice(_MISUSES), ModelTensor((1,), format="NHWC")
+    if misuse.call == "SetTensorType":
+        spare = replace(spare, type=MODE)
+    if misuse.call == "SetTensorData":
+        spare = _filled(spare, 1)
+    return replace(case, tensors=[*case.tensors, spare], misuse=misuse)
 
 
 def _with_steps(draw: Draw, case: ModelCase) -> ModelCase:

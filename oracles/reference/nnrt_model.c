@@ -13,7 +13,7 @@ NN_TensorDesc *OH_NNTensorDesc_Create(void) {
 }
 
 int OH_NNTensorDesc_SetDataType(NN_TensorDesc *desc, int dtype) {
-  if (!desc || dtype < 0 || dtype > OH_NN_FLOAT64) return OH_NN_INVALID_PARAMETER;
+  if (!desc || (unsigned)dtype > OH_NN_FLOAT64) return OH_NN_INVALID_PARAMETER;
   desc->dtype = dtype;
   return OH_NN_SUCCESS;
 }
@@ -87,10 +87,11 @@ int OH_NNModel_SetTensorData(OH_NNModel *model, uint32_t index, const void *data
   return OH_NN_SUCCESS;
 }
 
-static bool is_readable(const OH_NN_UInt32Array *indices) { return indices && (indices->data || !indices->size); }
+/* An empty list has no data, and DepthToSpace needs an input, an output and a parameter. */
+static bool has_entries(const OH_NN_UInt32Array *indices) { return indices && indices->data; }
 
 static bool are_operands(const OH_NNModel *model, const OH_NN_UInt32Array *indices) {
-  if (!is_readable(indices) || !names_tensors(model, indices)) return false;
+  if (!has_entries(indices) || !names_tensors(model, indices)) return false;
   for (uint32_t at = 0; at < indices->size; at++) {
     if (model->tensors[indices->data[at]].type != OH_NN_TENSOR) return false;
   }
@@ -114,11 +115,12 @@ int OH_NNModel_AddOperation(OH_NNModel *model, int op, const OH_NN_UInt32Array *
                             const OH_NN_UInt32Array *inputs, const OH_NN_UInt32Array *outputs) {
   int code = check_operands(model, inputs, outputs);
   if (code) return code;
-  if (!is_readable(params) || op != OH_NN_OPS_DEPTH_TO_SPACE) return OH_NN_INVALID_PARAMETER;
+  if (!has_entries(params) || op != OH_NN_OPS_DEPTH_TO_SPACE) return OH_NN_INVALID_PARAMETER;
   NNConformBuilder builder = {.is_built = false};
   code = NNConformProbe_Build(&builder, model, params, inputs, outputs);
-  model->has_operation |= builder.is_built;
-  return code;
+  if (code) return code;
+  model->has_operation = true;
+  return OH_NN_SUCCESS;
 }
 
 int OH_NNModel_SpecifyInputsAndOutputs(OH_NNModel *model, const OH_NN_UInt32Array *inputs,
