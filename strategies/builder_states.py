@@ -48,8 +48,11 @@ class BuilderStates(RuleBasedStateMachine):
     def _take(self, step: Step) -> None:
         self.case = replace(self.case, steps=(*self.case.steps, step))
 
-    @rule(value=st.sampled_from((None, 1, 0)), mode_first=st.booleans())
-    def build(self, value: int | None, mode_first: bool) -> None:
+    @rule(value=st.sampled_from((None, 1, 0)), mode_first=st.booleans(), anew=st.booleans())
+    def build(self, value: int | None, mode_first: bool, anew: bool) -> None:
+        """A builder's first Build decides the most, so this one may start with a new builder."""
+        if anew:
+            self.case = replace(self.case, tensors=self.case.tensors[: _BLOCK + 1], steps=())
         params = None if value is None else (_BLOCK, self._add(mode(value)))[:: -1 if mode_first else 1]
         self._take(Step("Build", params=params))
 

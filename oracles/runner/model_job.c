@@ -47,14 +47,14 @@ static void begin(enum Function function) {
 }
 
 static void *take_buffer(Cursor *cursor, size_t size) {
-  return size ? memcpy(guarded_buffer(size, 0), take(cursor, size), size) : NULL;
+  return memcpy(guarded_buffer(size, 0), take(cursor, size), size);
 }
 
 static Indices *take_indices(Cursor *cursor) {
   int32_t size = take_int(cursor);
   if (size < 0) return NULL;
   Indices *indices = guarded_buffer(sizeof *indices, 0);
-  *indices = (Indices){take_buffer(cursor, (size_t)size * sizeof(uint32_t)), (uint32_t)size};
+  *indices = (Indices){size ? take_buffer(cursor, (size_t)size * sizeof(uint32_t)) : NULL, (uint32_t)size};
   return indices;
 }
 
@@ -83,7 +83,8 @@ static int call_with_operands(const Call *call, void *handle, Cursor *cursor) {
 static int make_call(const Call *call, Cursor *cursor, Primitive *primitive) {
   bool on_desc = call->function == SET_DATA_TYPE || call->function == SET_SHAPE || call->function == SET_FORMAT;
   void *handle = call->null_handle ? NULL : on_desc ? desc : model;
-  void *data = take_buffer(cursor, (size_t)call->data_size);
+  bool has_data = call->function == SET_SHAPE || call->function == SET_TENSOR_DATA;
+  void *data = has_data ? take_buffer(cursor, (size_t)call->data_size) : NULL;
   if (call->null_pointer) data = NULL;
   switch (call->function) {
     case CONSTRUCT: return (model = AS(void *, CONSTRUCT, void)()) ? 0 : NO_HANDLE;
