@@ -27,6 +27,8 @@ class Field(Struct, frozen=True, array_like=True):
     """The length of an array; 0 for a scalar, and -1 for a pointer."""
     path: str = ""
     """How C spells the field."""
+    behind: tuple[int, int] | None = None
+    """For a scalar in a struct that the parameter points to: the pointer's offset and that struct's size."""
 
 
 class StructLayout(Struct):
@@ -123,7 +125,9 @@ def _type_declarations(preprocessed: str) -> Iterator[str]:
 
 def _named_fields(ffi: Any, struct: str) -> dict[str, Field]:
     """Fields by the names that cases use: OpParameter's go without their prefix, except the common type_."""
-    fields = {field.path: field for field in _fields(ffi, ffi.typeof(struct), 0, "")}
+    ctype = ffi.typeof(struct)
+    found = (*_fields(ffi, ctype, 0, ""), *_fields_behind_pointers(ffi, ctype))
+    fields = {field.path.replace("->", "."): field for field in found}
     if struct == "OpParameter" and "type_" in fields:
         return fields | {BASE + "type_": fields["type_"]}
     short = {name.removeprefix(BASE): field for name, field in fields.items() if name.startswith(BASE)}
@@ -144,6 +148,14 @@ def _fields(ffi: Any, struct: Any, base: int, prefix: str) -> Iterator[Field]:
                 yield Field(offset, code, length, path)
         elif code := _code(ffi, ctype):
             yield Field(offset, code, 0, path)
+
+
+def _fields_behind_pointers(ffi: Any, struct: Any) -> Iterator[Field]:
+    for name, member in struct.fields:
+        if member.type.kind == "pointer" and (target := member.type.item).kind == "struct" and target.fields:
+            for field in _fields(ffi, target, 0, f"{name}->"):
+                if not field.length:
+                    yield msgspec.structs.replace(field, behind=(member.offset, ffi.sizeof(target)))
 
 
 def _code(ffi: Any, ctype: Any) -> str:

@@ -81,7 +81,7 @@ class ShapeFunction:
         self._scalars = {
             name: (_array(1, field.code).pack_into, field.offset)
             for name, field in parameter.fields.items()
-            if not field.length
+            if not field.length and not field.behind
         }
 
     def encode(self, case: Case) -> bytes:
@@ -101,13 +101,18 @@ class ShapeFunction:
 
     def _encode_params(self, params: Json) -> bytes:
         image = bytearray(self._parameter.size)
-        pointers = []
+        pointees: dict[int, bytes | bytearray] = {}
         for name, value in params.items():
             try:
                 if scalar := self._scalars.get(name):
                     scalar[0](image, scalar[1], value)
                     continue
                 field = self._parameter.fields[name]
+                if field.behind:
+                    pointer, size = field.behind
+                    pointee = pointees[pointer] = bytearray(pointees.get(pointer) or size)
+                    _array(1, field.code).pack_into(pointee, field.offset, value)
+                    continue
                 if field.length < 0 and value is None:
                     continue
                 if len(value) > field.length >= 0:
@@ -122,9 +127,10 @@ class ShapeFunction:
                 wanted = _describe(self._parameter.fields[name])
                 raise BadParameter(f"params.{name}: expected {wanted}, got {str(value)[:60]}") from None
             if field.length < 0:
-                pointers.append(INT.pack(field.offset) + INT.pack(len(data)) + data)
+                pointees[field.offset] = data
             else:
                 image[field.offset : field.offset + len(data)] = data
+        pointers = [INT.pack(offset) + INT.pack(len(data)) + data for offset, data in pointees.items()]
         return b"".join([image, INT.pack(len(pointers)), *pointers])
 
     def run_some(self, cases: Sequence[Case]) -> list[Outcome]:
