@@ -1,10 +1,11 @@
 """Generators for cepstra, Fourier transforms and frame splicing."""
 
-from nnconform.case import Case, Tensor
+from nnconform.case import Case, Shape, Tensor
 from nnconform.dtypes import INT32_MAX
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, scalar, tensor
+from nnconform.strategies.mismatch import mismatched
 
 _SIGNAL_DTYPES = ("float32",) * 9 + ("float16",)
 
@@ -73,3 +74,50 @@ def splice(draw: Draw) -> Case:
         forward_indexes_dim_=counts[1],
         output_dim_=width,
     )
+
+
+@generator("Affine")
+def affine(draw: Draw) -> Case:
+    odd = flaw(
+        draw,
+        *(
+            "rank",
+            "weight-rank",
+            "no-matmul",
+            "no-context",
+            "unsorted",
+            "short",
+            "width",
+            "mismatch",
+            "mismatch",
+        ),
+        *("no-rows", "transposed", "batch", "weight-batch"),
+        percent=40,
+    )
+    stride, left = draw.integer(1, 3), draw.integer(0, 2)
+    offsets = [stride * (i - left) for i in range(draw.integer(2 if odd else 1, 5))]
+    rows = {"short": -1, "no-rows": 0}.get(odd, min(edges.edge_size(draw, 0 if odd else 8), INT32_MAX - 12))
+    features, columns = edges.size(draw), edges.size(draw)
+    width = features * len(offsets) + (odd == "width")
+    batch = draw.choice((2, 3, 0)) if odd == "batch" else 1
+    x: Shape = (batch, rows + offsets[-1] - offsets[0], features)
+    b_transpose = draw.boolean()
+    weight: Shape = (rows if odd == "transposed" else width, columns)[:: -1 if b_transpose else 1]
+    if odd == "rank":
+        x = (*x[1:], 1, 1) if draw.boolean(25) else edges.plain_shape(draw, draw.choice((0, 1, 2, 4, 5)))
+    elif odd == "weight-rank":
+        weight = draw.choice(((), (width,), (2, *weight), (1, 1, *weight)))
+    elif odd == "weight-batch":
+        weight = (1, *weight)
+    elif odd == "unsorted":
+        offsets.reverse()
+    elif odd == "no-context":
+        offsets = []
+    learned = [weight, (columns,)][: draw.integer(1, 2)]
+    shapes = [x, *(mismatched(draw, learned) if odd == "mismatch" else learned), (1, max(rows, 1), columns)]
+    matmul = {
+        "matmul_parameter_.a_transpose_": odd == "transposed",
+        "matmul_parameter_.b_transpose_": b_transpose,
+    }
+    params = {"context_": offsets, "context_size_": len(offsets), "output_dim_": width}
+    return Case("", params if odd == "no-matmul" else params | matmul, [Tensor(dims) for dims in shapes])

@@ -1,6 +1,7 @@
 """Speech front ends: cepstra, Fourier transforms and frame splicing."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from nnconform.case import Tensor
 from nnconform.dtypes import FLOAT32S, MAX_RANK, sized
@@ -125,3 +126,61 @@ def splice(call: Call) -> Sequence[Tensor]:
     call.require("index-out-of-range", all(0 <= index < frames for index in indexes))
     call.may_refuse("batch", batch > 1)
     return [x.like((batch, count // context, features * context))]
+
+
+_MATMUL = "matmul_parameter_."
+
+
+def _spliced_rows(call: Call, frames: int) -> int:
+    given, count = call.param("context_") or (), call.param("context_size_")
+    call.require("context-size", 0 < count <= len(given))
+    offsets = given[:count]
+    call.require("unsorted-context", all(earlier <= later for earlier, later in pairwise(offsets)))
+    rows: int = frames - (offsets[-1] - offsets[0])
+    call.require("too-few-frames", rows >= 0)
+    call.may_refuse("no-rows", rows == 0)
+    return rows
+
+
+@operator(
+    "Affine",
+    struct="AffineParameter",
+    inputs=(3, 4),
+    exact_inputs=True,
+    authority=CODE_ONLY,
+    shared=("empty-input",),
+    rules={
+        "shape": "Splicing [batch, frames, features] leaves frames - the context's span rows of output_dim_ "
+        "values, which are multiplied by the weight.",
+        "input-rank": "An input that is not 3-D is refused.",
+        "batch": "A batch of more than one, of which the kernel reads the first, may be refused.",
+        "missing-matmul": "A NULL matmul_parameter_ is refused.",
+        "context-size": "context_ holds context_size_ offsets, and at least one.",
+        "unsorted-context": "The offsets do not descend.",
+        "too-few-frames": "An input of fewer frames than the context spans is refused.",
+        "no-rows": "An input of just too few frames for one row gives no rows, or is refused.",
+        "output-width": "output_dim_ is the number of features times the context length.",
+        "transposed-input": "With a_transpose_, the spliced matrix is transposed, or the call is refused.",
+        "weight-rank": "The weight is one matrix, or one for each item of the batch.",
+        "weight-batch": "A weight with a batch dim may be refused.",
+        "inner-dim": "The weight has a row for each column of the spliced matrix.",
+        "bias-size": "A bias holds one value for each output column.",
+    },
+)
+def affine(call: Call) -> Sequence[Tensor]:
+    x, weight, *bias, _earlier_output = call.inputs
+    call.require("missing-matmul", any(name.startswith(_MATMUL) for name in call.params))
+    call.require("input-rank", x.rank == 3)
+    call.require("weight-rank", weight.rank >= 2 and weight.shape[:-2] in ((), (1,), x.shape[:1]))
+    batch, frames, features = x.shape
+    rows, depth = _spliced_rows(call, frames), call.param("output_dim_")
+    call.require("output-width", depth == features * call.param("context_size_"))
+    if call.param(f"{_MATMUL}a_transpose_"):
+        call.may_refuse("transposed-input")
+        rows, depth = depth, rows
+    inner, columns = weight.shape[-2:][:: -1 if call.param(f"{_MATMUL}b_transpose_") else 1]
+    call.require("inner-dim", inner == depth)
+    call.require("bias-size", all(each.size == columns for each in bias))
+    call.may_refuse("batch", batch > 1)
+    call.may_refuse("weight-batch", weight.rank == 3)
+    return [x.like((batch, rows, columns))]

@@ -33,3 +33,15 @@ def splice(case):
     only_if(x.size and params["forward_indexes_"] and params["output_dim_"] >= 0)
     windows = x[:, np.reshape(params["forward_indexes_"], (-1, params["context_dim_"]))]
     return [windows.reshape(*windows.shape[:2], params["output_dim_"])]
+
+
+@counterpart("Affine", refuses=["inner-dim", "too-few-frames", "input-rank"])
+def affine(case):
+    x, weight = map(array, case.inputs[:2])
+    offsets = np.subtract(case.params["context_"], case.params["context_"][0])
+    only_if(x.size or not x.shape[1])
+    windows = np.lib.stride_tricks.sliding_window_view(x, offsets[-1] + 1, axis=1)[..., offsets]
+    spliced = np.einsum("brfo->brof", windows).reshape(*windows.shape[:2], -1)
+    if case.params["matmul_parameter_.a_transpose_"]:
+        spliced = spliced.mT
+    return [spliced @ (weight.mT if case.params["matmul_parameter_.b_transpose_"] else weight)]
