@@ -17,7 +17,7 @@ class Call:
 
     __slots__ = (
         *("alternatives", "base_rule", "deferral_allowed", "inputs", "lenient", "output_count", "params"),
-        *("reached", "refusal_allowed", "regions", "rewritten", "slots"),
+        *("reached", "refusal_allowed", "regions", "rewritten", "slots", "near_misses"),
     )
 
     def __init__(
@@ -34,6 +34,7 @@ class Call:
         self.lenient: list[str] = []
         self.refusal_allowed = self.deferral_allowed = False
         self.alternatives: tuple[Sequence[Tensor], ...] = ()
+        self.near_misses: tuple[tuple[str, Sequence[Tensor]], ...] = ()
         self.rewritten: Json | None = None
 
     def param(self, name: str) -> Any:
@@ -108,6 +109,11 @@ class Call:
     def also_allow(self, *outputs: Tensor) -> None:
         """Another whole answer that is right, where the authorities disagree."""
         self.alternatives += (outputs,)
+
+    def near_miss(self, rule: str, *outputs: Tensor) -> None:
+        """An answer of the wrong rank that breaks only this rule. Its dims are still judged, by theirs."""
+        self.near_misses += ((rule, outputs),)
+        self.reached.append(rule)
 
     def rewrites(self, field: str, value: int | Sequence[int]) -> None:
         """What the kernel must find in a parameter field afterwards; for an array, in its first entries."""

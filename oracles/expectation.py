@@ -51,6 +51,7 @@ class Expectation(Struct, gc=False):
     params: Json | None = None
     may_refuse: bool = False
     may_defer: bool = False
+    near_misses: Sequence[tuple[str, Sequence[Tensor]]] = ()
 
     def to_json(self) -> Json:
         fields: Json = {"status": self.status, "rule": self.rule}

@@ -105,6 +105,7 @@ class Operator:
             call.rewritten,
             call.refusal_allowed,
             call.deferral_allowed,
+            call.near_misses,
         )
 
 

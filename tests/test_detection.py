@@ -65,7 +65,7 @@ def test_those_faults_cover_every_kind():
 
 def test_shrinking_reaches_the_smallest_case(tmp_path):
     _, results = fuzz(faulty(tmp_path, "if (window >= 7) dims[0]++;"), tmp_path / "report")
-    (finding,) = results["findings"]
+    (finding,) = [each for each in results["findings"] if each["rule"] == "shape"]
     assert finding["case"]["params"] == {"window_size_": 7, "stride_": 1}
     assert finding["typical"]["case"]["inputs"][0]["shape"][0] >= 16
 

@@ -17,6 +17,7 @@ class Binary(Struct, frozen=True):
     sanitizers: tuple[str, ...]
     needed: tuple[str, ...]
     by_clang: bool
+    has_shape_functions: bool
     gcov_files: tuple[str, ...]
     """Where a build with --coverage would write its counters."""
 
@@ -41,6 +42,7 @@ def inspect(library: Path) -> Binary:
         tuple(name for name, mark in marks.items() if mark in names),
         tuple(name.decode(errors="replace") for name in names.split(b"\0") if b".so" in name),
         b"clang" in comment,
+        b"InferShape" in names or b"GetInferFunc" in names,
         tuple(sorted({os.fsdecode(text) for text in constants.split(b"\0") if text.endswith(b".gcda")})),
     )
 

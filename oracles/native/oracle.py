@@ -53,7 +53,9 @@ def resolve(
     binary = inspect(library)
     if headers and not headers.is_dir() and include is None:
         raise CannotRun(f"{name} has no NNACL headers; pass the folder that holds its nnacl/ with --include")
-    headers = include or headers or default_headers()
+    headers = (
+        include or headers or (default_headers() if binary.has_shape_functions else REFERENCE / "include")
+    )
     layout = read_layout(headers, structs)
     return Oracle(name, str(library), str(headers.absolute()), file_sha256(library), binary, layout, launcher)
 

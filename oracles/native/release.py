@@ -53,12 +53,8 @@ def _download(version: str, machine: str, into: Path) -> Path:
     try:
         for python in _PYTHONS:
             done = _pip_download(version, machine, python, into)
-            # Each release has wheels for some Pythons only. If pip saw no versions at all, stop asking.
-            if (
-                done.returncode == 0
-                or "from versions: none" in done.stderr
-                or "No matching" not in done.stderr
-            ):
+            # Each release has wheels for some Pythons only. A silent index is not asked again.
+            if "No matching distribution" not in done.stderr or "Retrying" in done.stderr:
                 break
     finally:
         finished.set()

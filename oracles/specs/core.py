@@ -224,7 +224,9 @@ def audio_spectrogram(call: Call) -> Sequence[Tensor]:
         frames = call.decide("frames", 1 + (samples - window) // stride)
     fft_length = 1 << (window - 1).bit_length()
     call.may_refuse("fft-above-int32", fft_length > INT32_MAX)
-    bins = call.decide("bins" if fft_length == window else "bins-rounded-up", fft_length // 2 + 1)
+    bins = fft_length // 2 + 1
+    if fft_length <= INT32_MAX:
+        bins = call.decide("bins" if fft_length == window else "bins-rounded-up", bins)
     return [signal.like([channels, frames, bins])]
 
 

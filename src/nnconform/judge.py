@@ -180,6 +180,10 @@ def _wrong_parts(expectation: Expectation, answer: Answer) -> list[tuple[str, st
         ),
         key=len,
     )
+    for rule, outputs in expectation.near_misses if wrong else ():
+        if [output.rank for output in outputs] == [output.rank for output in answer.outputs]:
+            rest = list(_wrong_outputs(outputs, answer.outputs, expectation.rule))
+            wrong = [(rule, "wrong-shape"), *rest]
     for field, wanted in (expectation.params or {}).items():
         seen = (answer.params or {})[field]
         pairs = zip(wanted, seen, strict=False) if isinstance(seen, tuple) else [(wanted, seen)]

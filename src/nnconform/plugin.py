@@ -1,5 +1,6 @@
 """The pytest side of the suite: one plan for all workers, and one report from all their tests."""
 
+import dataclasses
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
@@ -14,6 +15,7 @@ from nnconform.errors import CannotRun
 from nnconform.exploration import Harvest
 from nnconform.ledger import Ledger
 from nnconform.plan import Options, Plan, prepare, require_something_to_test
+from nnconform.pytest_options import INSTALLED_SUITE
 from nnconform.reports.terminal import summary
 from nnconform.results import Results
 from nnconform.store import DEFAULT_REPORT, claim_report_folder, save_report
@@ -51,6 +53,8 @@ class Controller:
         except CannotRun as error:
             pytest.exit(f"nnconform: {error.line}", COULD_NOT_RUN)
         config.stash[PLAN] = plan
+        if any(not spec.endswith("popen") for spec in config.option.tx):
+            _address_remote_workers(config)
         self._ledger = Ledger(plan, "suite", config.option.seed or 0)
 
     @pytest.hookimpl(optionalhook=True)
@@ -83,6 +87,19 @@ class Controller:
             terminalreporter.section("nnconform")
         for line in self._lines:
             terminalreporter.line(line)
+
+
+def _address_remote_workers(config: pytest.Config) -> None:
+    """xdist hands our command line to its workers, and a remote one has none of the paths on it."""
+    option = config.option
+    arguments = [*INSTALLED_SUITE, f"--seed={option.seed or 0}", *(f"--op={name}" for name in option.op)]
+    arguments += [f"-k{option.keyword}"] * bool(option.keyword)
+    config.invocation_params = dataclasses.replace(config.invocation_params, args=tuple(arguments))
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """A test with no oracle or known finding to run on is no test, and must not pad the skips."""
+    items[:] = [item for item in items if "[NOTSET" not in item.name]
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 SUITE = "nnconform.conformance"
+INSTALLED_SUITE = ("--pyargs", SUITE, "--config-file=/dev/null", "--noconftest", "-p", "no:cacheprovider")
+"""Runs the suite from the package, whatever pytest configuration the current folder has."""
 
 
 def _path(text: str) -> Path:

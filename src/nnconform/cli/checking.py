@@ -84,12 +84,12 @@ def run_check(arguments: argparse.Namespace) -> int:
                 batch, _verdicts(batch, libraries, list(plan.targets.values())), strict=True
             ):
                 flagged += bool(verdict.findings)
-                absent += verdict.oracle is None
+                absent += not verdict.findings and (verdict.oracle is None or "note" in verdict.observed)
                 for text in [_json_line(each, verdict)] if arguments.json else _text(each, verdict):
                     print(text)
     if not arguments.json:
         print(f"{len(given) - flagged - absent} conforming, {flagged} with findings, {absent} not run")
-    if absent == len(given):
+    if not libraries:
         raise CannotRun(f"no case was run: {' and '.join(plan.targets)} cannot be tested on {ops[0].name}")
     return NEW_FINDINGS if flagged else NOTHING_NEW
 
@@ -143,6 +143,8 @@ def _text(given: _Given, verdict: _Verdict) -> Iterator[str]:
     place = printable(f"{given.file}:{given.line}")
     if verdict.oracle is None:
         yield f"{place}: {given.case.op} is {verdict.observed['status']}, so this case was not run"
+    if note := verdict.observed.get("note"):
+        yield f"{place}: {note}"
     for finding in verdict.findings:
         yield f"{place}: {describe(finding)}\n"
 

@@ -1,13 +1,11 @@
 """`nnconform run`: the pytest suite, from an installed package."""
 
 import argparse
-import os
-from pathlib import Path
 from typing import Any
 
 from nnconform.cli import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW
 from nnconform.cli.arguments import Commands, add_worker_options
-from nnconform.pytest_options import SUITE, add_run_options
+from nnconform.pytest_options import INSTALLED_SUITE, add_run_options
 
 
 def register(commands: Commands) -> None:
@@ -39,11 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
         options += ["--dist=load", *["--tx=popen"] * (arguments.n or 0)]
     else:
         options += ["-n", "auto" if arguments.n is None else str(arguments.n)]
-    # Whatever project the user stands in, its pytest configuration is not ours.
-    suite = Path(__file__).parent.parent / "conformance"
-    isolation = ["-c", os.devnull, f"--rootdir={suite}", "--noconftest", "-p", "no:cacheprovider"]
     onlooker = _Onlooker()
-    pytest.main(["--pyargs", SUITE, "-q", *isolation, *options], plugins=[onlooker])
+    pytest.main([*INSTALLED_SUITE, "-q", *options], plugins=[onlooker])
 
     from nnconform.plugin import RESULTS
 
