@@ -1,19 +1,121 @@
-"""`nnconform report`."""
+"""`nnconform report`, `repro` and `diff`, which work from results.json alone.
+
+Each imports its renderer when it runs, so that the other commands start without the template engine.
+"""
 
 import argparse
+import re
+import sys
 from pathlib import Path
+from urllib.parse import unquote
 
-from nnconform.cli import NOTHING_NEW
+from nnconform.calltext import call_text, expected_text, observed_text
+from nnconform.cli import NEW_FINDINGS, NOTHING_NEW
 from nnconform.cli.arguments import Commands
-from nnconform.store import load_results, save_report
+from nnconform.errors import CannotRun, printable, unknown_name
+from nnconform.judge import KINDS
+from nnconform.results import Finding, OracleRun, Results
+from nnconform.store import PAGE, IsOurs, is_our_page, load_results, write_file
+
+_RUN = "a run's folder, or its results.json"
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("report", help="render a run's results.json")
-    parser.add_argument("run_folder", type=Path, metavar="DIR")
-    parser.set_defaults(run=run)
+    parser = commands.add_parser("report", help="render a run as HTML, SARIF or Markdown")
+    parser.add_argument("folder", type=Path, metavar="DIR", help=_RUN)
+    parser.add_argument("--format", choices=("html", "sarif", "markdown"), default="html")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help=f"(DIR/{PAGE} for html, else standard output)"
+    )
+    parser.set_defaults(run=report)
+
+    parser = commands.add_parser("repro", help="write a finding as a C program, a test, a case or a report")
+    parser.add_argument("id", metavar="ID", help="such as Tile/negative-axis/wrong-shape")
+    parser.add_argument("--from", dest="folder", type=Path, required=True, metavar="DIR", help=_RUN)
+    parser.add_argument("--format", choices=("c", "gtest", "case", "markdown"), default="c")
+    parser.add_argument("--oracle", metavar="O", help="(the first that has the finding)")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="(standard output)")
+    parser.set_defaults(run=reproduce)
+
+    parser = commands.add_parser("diff", help="what is new, fixed and unchanged between two runs")
+    parser.add_argument("before", type=Path, metavar="A", help=_RUN)
+    parser.add_argument("after", type=Path, metavar="B", help="a later run, made with --baseline=A")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write the comparison as a page")
+    parser.set_defaults(run=diff)
 
 
-def run(arguments: argparse.Namespace) -> int:
-    print(save_report(arguments.run_folder, load_results(arguments.run_folder)))
+def _load(path: Path) -> Results:
+    """Also checks the findings' free-form parts, which the file's schema does not cover."""
+    results = load_results(path)
+    oracles = {oracle.name for oracle in results.oracles}
+    for finding in results.findings:
+        try:
+            is_sound = finding.kind in KINDS and finding.oracle in oracles
+            for each in (finding, finding.typical or finding):
+                call_text(each.case), expected_text(each.expected), observed_text(each.observed)
+        except (LookupError, TypeError, ValueError, AttributeError):
+            is_sound = False
+        if not is_sound:
+            raise CannotRun(f"{path}: the finding {finding.id[:80]!r} is damaged; make the run again")
+    return results
+
+
+def _deliver(text: str, output: Path | None, is_ours: IsOurs) -> None:
+    if output is None:
+        sys.stdout.write(text)
+    else:
+        write_file(output, text, is_ours)
+        print(printable(str(output)))
+
+
+def report(arguments: argparse.Namespace) -> int:
+    from nnconform.reports import html, markdown, sarif
+
+    results, output = _load(arguments.folder), arguments.output
+    if arguments.format == "html":
+        folder = arguments.folder if arguments.folder.is_dir() else arguments.folder.parent
+        _deliver(html.render(results), output or folder / PAGE, is_our_page)
+    elif arguments.format == "sarif":
+        _deliver(sarif.render(results), output, re.compile(r'"driver": {\s*"name": "nnconform"').search)
+    else:
+        _deliver(markdown.summary(results), output, lambda text: text.startswith(markdown.SIGNATURE))
     return NOTHING_NEW
+
+
+def _find(results: Results, finding_id: str, oracle_name: str | None) -> tuple[Finding, OracleRun]:
+    oracles = {oracle.name: oracle for oracle in results.oracles}
+    if oracle_name is not None and oracle_name not in oracles:
+        raise CannotRun(unknown_name("oracle of this run", oracle_name, oracles))
+    findings = {(each.oracle, each.id): each for each in results.findings}
+    for name in [oracle_name] if oracle_name else oracles:
+        if finding := findings.get((name, finding_id)):
+            return finding, oracles[name]
+    if others := [name for name, each in findings if each == finding_id]:
+        raise CannotRun(f"{oracle_name} does not have {finding_id}; pass --oracle={others[0]}")
+    if pin := next((pin for pin in results.pins if pin.id == finding_id), None):
+        raise CannotRun(f"{finding_id} is {pin.state} in this run; take it from the run that found it")
+    if not findings:
+        raise CannotRun("this run has no findings")
+    raise CannotRun(unknown_name("finding", finding_id, [each for _, each in findings]))
+
+
+def reproduce(arguments: argparse.Namespace) -> int:
+    from nnconform.reports import repro
+
+    finding_id = unquote(arguments.id.rpartition("#")[2])  # A link into the report serves as an id.
+    finding, oracle = _find(_load(arguments.folder), finding_id, arguments.oracle)
+    output = arguments.output
+    text = repro.render(finding, oracle, arguments.format, output and str(output))
+    _deliver(text, output, lambda text: repro.SIGNATURE in text)
+    return NOTHING_NEW
+
+
+def diff(arguments: argparse.Namespace) -> int:
+    from nnconform.reports import html
+    from nnconform.reports.diff import compare, comparison_text
+
+    comparison = compare(_load(arguments.before), _load(arguments.after))
+    if arguments.html:
+        write_file(arguments.html, html.render_comparison(comparison), is_our_page)
+    print(comparison_text(comparison))
+    return NEW_FINDINGS if comparison.new else NOTHING_NEW
