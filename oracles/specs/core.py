@@ -223,10 +223,11 @@ def audio_spectrogram(call: Call) -> Sequence[Tensor]:
     else:
         frames = call.decide("frames", 1 + (samples - window) // stride)
     fft_length = 1 << (window - 1).bit_length()
-    call.may_refuse("fft-above-int32", fft_length > INT32_MAX)
-    bins = fft_length // 2 + 1
-    if fft_length <= INT32_MAX:
-        bins = call.decide("bins" if fft_length == window else "bins-rounded-up", bins)
+    if fft_length > INT32_MAX:
+        call.may_refuse(rule := "fft-above-int32")
+    else:
+        rule = "bins" if fft_length == window else "bins-rounded-up"
+    bins = call.decide(rule, fft_length // 2 + 1)
     return [signal.like([channels, frames, bins])]
 
 
