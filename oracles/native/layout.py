@@ -87,15 +87,20 @@ def _parse(include: Path, prefix: str, wanted: list[str]) -> Layout:
     return layout
 
 
+def c_declarations(include: Path, headers: Iterable[str]) -> str:
+    """The types of these headers, in the subset of C that cffi reads."""
+    source = "".join(f'#include "{header}"\n' for header in dict.fromkeys(headers))
+    text = run_compiler(["-E", "-x", "c", "-I", include, "-"], "to read the headers", source=source)
+    return "\n".join(_type_declarations(text))
+
+
 def _read_structs(include: Path, headers: dict[str, str]) -> dict[str, StructLayout]:
     import cffi  # Slow to import, and only needed when the layout is not cached.
 
-    source = "".join(f'#include "{header}"\n' for header in dict.fromkeys(headers.values()))
-    text = run_compiler(["-E", "-x", "c", "-I", include, "-"], "to read the headers", source=source)
     ffi = cffi.FFI()
     try:
         with warnings.catch_warnings(action="ignore"):
-            ffi.cdef("\n".join(_type_declarations(text)))
+            ffi.cdef(c_declarations(include, headers.values()))
         return {
             name: StructLayout(ffi.sizeof(name), _named_fields(ffi, name), header)
             for name, header in headers.items()

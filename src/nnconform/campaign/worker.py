@@ -1,5 +1,6 @@
 """A campaign's worker, here or on another machine."""
 
+import gc
 import math
 import os
 import signal
@@ -22,6 +23,10 @@ def serve(channel: Channel, *, own_process: bool) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # The coordinator decides how to stop.
         threading.Thread(target=_end_with, args=(channel,), daemon=True).start()
     operators()
+    if own_process:
+        # Cases make many short-lived objects and almost no cycles.
+        gc.freeze()
+        gc.set_threshold(50_000)
     with suppress(EOFError, OSError):
         try:
             with closing(Workbench(unpack(channel.receive()))) as workbench:
