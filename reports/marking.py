@@ -9,7 +9,7 @@ from markupsafe import Markup
 from nnconform.calltext import expected_text, observed_text
 from nnconform.case import Json
 from nnconform.errors import printable
-from nnconform.outcome import OK
+from nnconform.outcome import OK, UNSET_DIM
 from nnconform.reports.allowed import allowed_parts
 
 # Private-use characters carry the marks through calltext, which stays the one place that words an answer.
@@ -39,4 +39,6 @@ def marked_answers(expected: Json, observed: Json) -> tuple[Markup, Markup]:
         for path in [part.path for part in parts if part.is_wrong_in(observed)]:
             _mark(right, path)
             _mark(observed, path)
-    return _html(expected_text(expected)), _html(observed_text(observed))
+    return _html(expected_text(expected)), _html(
+        observed_text(observed).replace(str(UNSET_DIM), "never written")
+    )

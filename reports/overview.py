@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from nnconform.case import Json
 from nnconform.reports.ranking import Tier, by_harm, tier_of
 from nnconform.results import Finding, Location, OperatorRun, Results
 
@@ -32,6 +33,12 @@ def totals(results: Results, oracle: str | None = None) -> Counter[str]:
     states = [(finding.oracle, state_of(finding)) for finding in results.findings]
     states += [(pin.oracle, pin.state) for pin in results.pins]
     return Counter(state for name, state in states if oracle in (None, name))
+
+
+def relevant_case(finding: Finding, case: Json) -> Json:
+    """Only a finding on reuse is about the earlier calls. Any other is about the last call, made afresh."""
+    is_reuse = finding.rule in ("reuse", "reuse-at-another-rank")
+    return {name: value for name, value in case.items() if is_reuse or name != "before"}
 
 
 def place_text(location: Location) -> str:

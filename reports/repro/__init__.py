@@ -12,7 +12,8 @@ from nnconform.calltext import call_text, expected_text, observed_text
 from nnconform.dtypes import DTYPES
 from nnconform.outcome import FATAL
 from nnconform.reports import markdown
-from nnconform.reports.repro import ctext, shape_call
+from nnconform.reports.overview import relevant_case
+from nnconform.reports.repro import ctext, model_calls, shape_call
 from nnconform.reports.repro.conditions import sanitizer_check
 from nnconform.results import Finding, OracleRun
 
@@ -43,24 +44,31 @@ def build_command(oracle: OracleRun, source: str = "repro.c", compiler: str = "c
 
 
 def _source(finding: Finding, oracle: OracleRun, language: str, command: list[str]) -> str:
+    is_model = "tensors" in finding.case
+    values = model_calls.template_values(finding) if is_model else shape_call.template_values(finding, oracle)
+    # A wrong answer that is the same in any memory needs no guard pages, and its program is half as long.
     rests_on_memory = finding.kind in FATAL or finding.kind == "unstable" or not finding.repeatable
-    return (
-        _templates()
-        .get_template(f"shape.{language}.jinja")
-        .render(
-            shape_call.template_values(finding, oracle),
-            finding=finding,
-            oracle=oracle,
-            call=call_text(finding.case),
-            expected=expected_text(finding.expected),
-            observed=observed_text(finding.observed),
-            command=f"{shlex.join(command)} && ./repro",
-            test_name="".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", finding.id)),
-            check=sanitizer_check(finding),
-            under_asan="address" in oracle.sanitizers,
-            guarded=rests_on_memory and "address" not in oracle.sanitizers,
-            rests_on_memory=rests_on_memory,
-        )
+    under_asan = "address" in oracle.sanitizers
+    guarded = rests_on_memory and not under_asan
+    headers = ["math", "signal", "stdbool", "stdint", "stdio", "stdlib", "string", "sys/time", "unistd"]
+    headers += ["stdarg"] * is_model + ["alloca"] * rests_on_memory
+    headers += ["malloc", "sys/mman", "sys/resource"] * guarded
+    template = _templates().get_template(f"{'model' if is_model else 'shape'}.{language}.jinja")
+    return template.render(
+        values,
+        finding=finding,
+        oracle=oracle,
+        call=call_text(relevant_case(finding, finding.case)),
+        expected=expected_text(finding.expected),
+        observed=observed_text(finding.observed),
+        command=f"{shlex.join(command)} && ./repro",
+        test_name="".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", finding.id)),
+        check=sanitizer_check(finding),
+        system_headers=[f"{header}.h" for header in sorted(headers)],
+        is_cpp=language == "cc",
+        under_asan=under_asan,
+        guarded=guarded,
+        rests_on_memory=rests_on_memory,
     )
 
 

@@ -19,9 +19,13 @@ C_TYPES = {
 _WIDTH = 106
 
 
-def name(text: str) -> str:
-    """An identifier, a field's path or a header's."""
-    if not re.fullmatch(r"[A-Za-z_][\w./-]*", text, re.ASCII):
+def header(text: str) -> str:
+    return name(text, r"[\w./+-]+")
+
+
+def name(text: str, pattern: str = r"\w+((\.|->)\w+)*") -> str:
+    """An identifier, or the path to a field."""
+    if not re.fullmatch(pattern, text, re.ASCII):
         raise CannotRun(f"results.json has {text[:80]!r} where a C name belongs; make the run again")
     return text
 

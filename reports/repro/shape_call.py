@@ -7,11 +7,10 @@ from nnconform.dtypes import DTYPES
 from nnconform.errors import CannotRun
 from nnconform.oracles.native.operator_types import OPERATOR_TYPES
 from nnconform.outcome import UNSET_DIM
+from nnconform.reports.overview import relevant_case
 from nnconform.reports.repro import ctext
 from nnconform.reports.repro.conditions import conditions
 from nnconform.results import Finding, OracleRun, Signature
-
-_REUSE_RULES = ("reuse", "reuse-at-another-rank")
 
 
 class Array(NamedTuple):
@@ -71,24 +70,26 @@ def _assignments(params: Json, signature: Signature) -> list[Assignment]:
 def template_values(finding: Finding, oracle: OracleRun) -> Json:
     if (signature := oracle.signatures.get(finding.op)) is None:
         raise CannotRun(f"results.json has no signature for {finding.op}; make the run again")
-    case, expected = finding.case, finding.expected
+    case, expected = relevant_case(finding, finding.case), finding.expected
     params, outputs = case.get("params", {}), case.get("outputs", 1)
     slots = [{}] * outputs if isinstance(outputs, int) else outputs
-    # Any other finding is about the last call alone, on a new struct and new outputs.
-    earlier = case.get("before", []) if finding.rule in _REUSE_RULES else []
     status_test, answers = conditions(finding, signature)
     prefix = ctext.name(oracle.include_prefix)
-    headers = [f"{prefix}/errorcode.h", f"{prefix}/tensor_c.h", ctext.name(signature.header)]
+    headers = [f"{prefix}/errorcode.h", f"{prefix}/tensor_c.h", ctext.header(signature.header)]
+    assignments = _assignments(params or {}, signature)
     return {
         "symbol": ctext.name(signature.symbol),
         "struct": ctext.name(signature.struct),
         "headers": list(dict.fromkeys(headers)),
         "operator_type": OPERATOR_TYPES.get(finding.op),
-        "assignments": None if params is None else _assignments(params, signature),
+        "assignments": None if params is None else assignments,
+        "struct_pointers": sorted(
+            {each.field.partition("->")[0] for each in assignments if "->" in each.field}
+        ),
         "outputs": [None if slot is None else _output(slot) for slot in slots],
         "calls": [
             None if inputs is None else [tensor and _input(tensor) for tensor in inputs]
-            for inputs in (*earlier, case["inputs"])
+            for inputs in (*case.get("before", ()), case["inputs"])
         ],
         "least_inputs": signature.least_inputs,
         "status_test": status_test,
