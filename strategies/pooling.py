@@ -1,13 +1,13 @@
 """The generator for Pooling."""
 
 from nnconform.case import Case
+from nnconform.oracles.specs.pooling import CEIL, FLOOR
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator
 from nnconform.strategies.image_layout import image
 from nnconform.strategies.sliding_window import EXPLICIT, LONG_AXES, SAME, WINDOW_FLAWS, geometry
 
-CEIL, FLOOR = 1, 2
 _ODDITIES = (
     *WINDOW_FLAWS,
     *LONG_AXES,

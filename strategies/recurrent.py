@@ -45,7 +45,7 @@ def _flat_weights(draw: Draw, sizes: _Sizes, layers: int, odd: str, projected: i
 def lstm(draw: Draw) -> Case:
     flat = draw.boolean()
     oddities = ("stacked", "layout") if flat else ("2d", "projection", "peepholes")
-    odd = flaw(draw, "mismatch", "mismatch", "mismatch", "four", "workspace", *oddities, percent=45)
+    odd = flaw(draw, "mismatch", "mismatch", "mismatch", "workspace", *oddities, percent=45)
     sizes = _sizes(draw, bool(odd))
     if odd == "workspace":
         sizes = _Sizes(draw.choice((2**20, 2**21 + 1, 3 * 2**20, 2**19)), 2, 1, 256, 1)
@@ -68,7 +68,7 @@ def lstm(draw: Draw) -> Case:
         shapes = mismatched(draw, shapes, [len(shapes) - 1] if odd == "projection" else ())
     # The workspace of a very long sequence overflows, which has a case of its own.
     training = odd == "workspace" or (steps * batch < 2**16 and draw.boolean(25))
-    outputs = 4 if odd == "four" else 5 if training else 3
+    outputs = 5 if training else 3
     return case(*_tensors(draw, shapes), outputs=outputs, bidirectional_=directions == 2)
 
 

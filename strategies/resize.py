@@ -13,7 +13,7 @@ _SCALES = (2.0, 1.0, 3.0, 1.5, 4.0, 1.25, 2.5)
 """Exact in float16 too."""
 _RESIZE_FORMS = {
     **dict.fromkeys(("size", "aspect-ratio"), ("attributes", "sizes")),
-    **dict.fromkeys(("scale", "shrink", "inexact"), ("scales",)),
+    **dict.fromkeys(("scale", "shrink", "inexact", "long"), ("scales",)),
     **dict.fromkeys(("dtype", "all-axes", "count", "matrix"), ("sizes", "scales")),
     "zoom": ("zoom",),
     "overflow": ("attributes", "scales", "zoom"),
@@ -71,6 +71,8 @@ def resize(draw: Draw) -> Case:
     dims = _image_dims(draw, odd)
     if odd == "inexact":
         dims = (dims[0], 10 * dims[1], 10 * dims[2], dims[3])
+    elif odd == "long":
+        dims = edges.with_dim((1, 1, 1, 1), draw.integer(1, 2), 2**24 + draw.integer(-1, 3))
     elif odd == "overflow" and form != "attributes":
         dims = edges.with_dim(
             (1, 1, 1, 1), draw.integer(1, 2), draw.choice((2**30 + 1, 3 * 2**29, INT32_MAX, INT32_MAX - 1))

@@ -163,9 +163,11 @@ def power(call: Call) -> Sequence[Tensor]:
             "exponent-under-4-bytes", exponent.size * struct.calcsize(DTYPES[exponent.dtype].code) < 4
         )
     dims = _broadcast_shape(call, call.inputs)
-    call.region("exponent-of-higher-rank", exponent.size == 1 and exponent.rank > base.rank)
     call.may_refuse("general-broadcast", exponent.size != 1 and exponent.shape != base.shape)
-    return [Tensor(dims, _common_dtype(call, call.inputs), _common_format(call.inputs))]
+    y = Tensor(dims, _common_dtype(call, call.inputs), _common_format(call.inputs))
+    if exponent.size == 1 and exponent.rank > base.rank:
+        call.near_miss("exponent-of-higher-rank", y.like(base.shape, format=ANY))
+    return [y]
 
 
 @operator(

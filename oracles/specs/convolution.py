@@ -216,7 +216,10 @@ def _transposed_size(call: Call, window: Window, extra: int) -> int:
         "shape": "A size becomes (size - 1) * stride + (kernel - 1) * dilation + 1 - pads + output padding.",
         "same": "With SAME, a size becomes size * stride.",
         "same-pads": "With SAME, the top and left pads become (dilated kernel - stride) / 2, rounded down.",
-        "same-with-output-padding": "With SAME, output padding changes no size, or is refused.",
+        "same-with-output-padding": Rule(
+            "With SAME, output padding changes no size, or is refused.",
+            "mindspore.nn.Conv2dTranspose refuses it; ONNX ConvTranspose keeps size * stride",
+        ),
         "valid": "VALID is the formula without pads; a kernel under the stride may count as the stride.",
         "valid-dilated": "With VALID, dilation widens the kernel as it does with explicit pads.",
         "valid-with-output-padding": "With VALID, output padding is added or refused.",

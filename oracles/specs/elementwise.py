@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nnconform.case import Tensor
-from nnconform.dtypes import DTYPE_NAMES, FLOATS
+from nnconform.dtypes import DTYPE_NAMES, FLOATS, MAX_RANK
 from nnconform.oracles.call import Call
 from nnconform.oracles.expectation import ANY
 from nnconform.oracles.nnacl_operator import operator
@@ -140,8 +140,11 @@ def glu(call: Call) -> Sequence[Tensor]:
     (x,) = call.inputs
     axis = checked_axis(call, call.param("axis_"), x.rank)
     call.require("odd-dim", x.shape[axis] % 2 == 0)
-    call.region("axis-0", call.param("axis_") == 0)
-    return [x.like((*x.shape[:axis], x.shape[axis] // 2, *x.shape[axis + 1 :]))]
+    half = x.shape[axis] // 2
+    if call.param("axis_") == 0:
+        call.region("axis-0", x.rank == MAX_RANK)
+        half = call.decide("axis-0", half)
+    return [x.like((*x.shape[:axis], half, *x.shape[axis + 1 :]))]
 
 
 @operator(

@@ -56,6 +56,7 @@ def _product_like(call: Call, a: Tensor, b: Tensor, dims: Sequence[int]) -> Tens
         "shape": "After transposes, [..., M, K] times [..., K, N] is [..., M, N]; batch dims broadcast.",
         "two-vectors": "Two vectors give a scalar.",
         "vector-times-matrix": "[K] times [..., K, N] is [..., N].",
+        "vector-rank": "The dim of 1 that makes a vector a matrix does not stay in the product.",
         "matrix-times-vector": "[..., M, K] times [K] is [..., M].",
         "transposed-vector": "No authority defines a transpose flag on a vector.",
         "empty-batch": "A batch dim of 0 broadcasts against 1 to 0.",
@@ -93,13 +94,15 @@ def matmul(call: Call) -> Sequence[Tensor]:
     call.require("vector-length" if b.rank == 1 < a.rank else "inner-size", inner == b_inner)
     pairs = zip_longest(a.shape[-3::-1], b.shape[-3::-1], fillvalue=1)
     batch = [_batch_dim(call, *pair) for pair in pairs][::-1]
-    if a.rank == b.rank == 1:
-        call.form("two-vectors")
-    call.region("vector-times-matrix", a.rank == 1 < b.rank)
+    if a.rank == 1:
+        call.form("two-vectors" if b.rank == 1 else "vector-times-matrix")
     call.region("matrix-times-vector", b.rank == 1 < a.rank)
     if bias:
         _check_matmul_bias(call, bias[0], (*batch, rows, columns))
-    return [_product_like(call, a, b, batch + [rows] * (a.rank > 1) + [columns] * (b.rank > 1))]
+    product = _product_like(call, a, b, batch + [rows] * (a.rank > 1) + [columns] * (b.rank > 1))
+    if (a.rank == 1) != (b.rank == 1):
+        call.near_miss("vector-rank", product.like([*batch, rows, columns]))
+    return [product]
 
 
 @operator(

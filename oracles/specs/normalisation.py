@@ -67,7 +67,8 @@ def log_softmax(call: Call) -> Sequence[Tensor]:
     shared=("empty-input", "reuse-at-another-rank"),
     rules={
         "shape": "The first output has the shape of the input.",
-        "statistics": "The mean and the variance keep the input's rank, with 1 for each normalised dim.",
+        "statistics": "The mean and the variance have the input's dims before begin_norm_axis_.",
+        "statistics-rank": "The mean and the variance keep a 1 for each normalised dim.",
         "statistics-dtype": "The mean and the variance are float32, or of the input's type.",
         "norm-axis-out-of-range": "A begin_norm_axis_ outside [-rank, rank) is refused.",
         "params-axis-out-of-range": "A begin_params_axis_ outside [-rank, rank) is refused.",
@@ -99,10 +100,11 @@ def layer_norm(call: Call) -> Sequence[Tensor]:
     call.rewrites("begin_norm_axis_", call.decide("kernel-axis", kept, also=(kept - x.rank,)))
     if call.output_count == 1:
         return [x.like()]
-    call.region("statistics")
     dtype = call.decide("statistics-dtype", "float32", also=(sized(x.dtype),))
-    statistic = Tensor(x.shape[:kept] + (1,) * (x.rank - kept), dtype, ANY)
-    return [x.like([call.decide("shape", dim) for dim in x.shape]), statistic, statistic]
+    squeezed = Tensor(tuple(call.decide("statistics", dim) for dim in x.shape[:kept]), dtype, ANY)
+    call.near_miss("statistics-rank", x.like(), squeezed, squeezed)
+    statistic = squeezed.like(squeezed.shape + (1,) * (x.rank - kept))
+    return [x.like(), statistic, statistic]
 
 
 _CHANNEL_RULES: dict[str, str | Rule] = {

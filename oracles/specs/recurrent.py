@@ -7,7 +7,7 @@ hidden state after a projection (otherwise H), and D the number of directions.
 from collections.abc import Sequence
 
 from nnconform.case import Shape, Tensor
-from nnconform.dtypes import INT32_MAX, INTEGERS
+from nnconform.dtypes import INT32_MAX
 from nnconform.oracles.call import Call
 from nnconform.oracles.expectation import ANY, EVERYTHING
 from nnconform.oracles.nnacl_operator import operator
@@ -57,15 +57,17 @@ def flat_weight_count(
     return directions * (4 * hidden * (inputs + layers * (state + biases)) + layers * projected * hidden)
 
 
-def check_flat_weights(
-    call: Call, weights: Tensor, layers: int, features: int, hidden: int, projected: int = 0
-) -> None:
-    """Applies FLAT_WEIGHT_RULES. The kernel tells from the count which biases there are."""
-    counts = [
+def _flat_weight_counts(call: Call, layers: int, features: int, hidden: int, projected: int = 0) -> list[int]:
+    """With no, one and two biases. The kernel tells from the count which there are."""
+    return [
         flat_weight_count(directions_of(call), layers, features, hidden, biases=biases, projected=projected)
         for biases in range(3)
     ]
-    call.require("weight-count", weights.size in counts)
+
+
+def check_flat_weights(call: Call, weights: Tensor, layers: int, features: int, hidden: int) -> None:
+    """Applies FLAT_WEIGHT_RULES."""
+    call.require("weight-count", weights.size in _flat_weight_counts(call, layers, features, hidden))
     call.may_refuse("weight-layout", weights.shape[1:] != (1, 1))
 
 
@@ -74,8 +76,10 @@ def _lstm_with_flat_weights(call: Call) -> list[Shape]:
     steps, batch, features = x.shape
     layers = count_layers(call, batch, h, c)
     state, hidden = h.shape[2], c.shape[2]
+    call.require("state-size", state <= hidden)
     projected = state if state != hidden or call.param("project_size_") else 0
-    check_flat_weights(call, weights, layers, features, hidden, projected)
+    counts = _flat_weight_counts(call, layers, features, hidden, projected)
+    call.may_refuse("unusual-weights", weights.size not in counts or weights.shape[1:] != (1, 1))
     call.form("flat-weights")
     y = [call.decide("flat-weights", dim) for dim in (steps, batch, directions_of(call) * state)]
     return [tuple(y), h.shape, c.shape]
@@ -106,7 +110,7 @@ def _lstm_with_gate_weights(call: Call) -> list[Shape]:
     "Lstm",
     struct="LstmParameter",
     inputs=(4, 6, 7),
-    outputs=(3, 4, 5),
+    outputs=(3, 5),
     exact_inputs=True,
     authority="ONNX LSTM",
     shared=("empty-input",),
@@ -122,11 +126,16 @@ def _lstm_with_gate_weights(call: Call) -> list[Shape]:
         "projection-rows": Rule("A projection is 3-D, with P rows.", "torch.nn.LSTM"),
         "projection-shape": Rule("A projection has D matrices of H columns.", "torch.nn.LSTM"),
         **STATE_RULES,
-        **FLAT_WEIGHT_RULES,
+        "state-size": Rule(
+            "With flat weights, the hidden state is no wider than the cell state.", _MINDSPORE_LSTM
+        ),
+        "unusual-weights": Rule(
+            "Flat weights that are not [n, 1, 1], with the n that the kernel checks for, may be refused.",
+            CODE_ONLY,
+        ),
         "workspace": Rule(
             "A fourth output is a flat workspace, and a fifth is like the cell state.", CODE_ONLY
         ),
-        "workspace-alone": Rule("Four outputs may be refused; otherwise all four are written.", CODE_ONLY),
         "workspace-above-int32": Rule(
             "A workspace in which the kernel would keep more than 2^31-1 values is refused.", CODE_ONLY, True
         ),
@@ -138,18 +147,15 @@ def lstm(call: Call) -> Sequence[Tensor]:
     y, h, c = _lstm_with_flat_weights(call) if len(call.inputs) == 4 else _lstm_with_gate_weights(call)
     shapes = [y, h, c]
     if call.output_count > 3:
-        call.may_refuse("workspace-alone", call.output_count == 4)
         # For each step, the kernel keeps the hidden state, the cell state and the four gates.
         kept = x.shape[0] * x.shape[1] * directions_of(call) * (h[2] + 5 * c[2])
         call.require("workspace-above-int32", kept <= INT32_MAX)
-        rule = "workspace" if call.output_count == 5 else "workspace-alone"
-        shapes += [(call.decide(rule, kept, also=EVERYTHING),), c]
-    return [Tensor(dims, x.dtype, ANY) for dims in shapes[: call.output_count]]
+        shapes += [(call.decide("workspace", kept, also=EVERYTHING),), c]
+    return [Tensor(dims, x.dtype, ANY) for dims in shapes]
 
 
 def _check_lengths(call: Call, lengths: Tensor, batch: int) -> None:
     call.require("lengths-shape", lengths.shape == (batch,) or lengths.size == 1)
-    call.require("lengths-dtype", lengths.dtype in INTEGERS)
     if lengths.shape == (batch,):
         call.region("lengths-of-a-batch", batch > 1)
     else:
@@ -170,16 +176,14 @@ def _check_lengths(call: Call, lengths: Tensor, batch: int) -> None:
         "input-rank": _INPUT_RANK,
         "gate-rows": "W and R are 3-D with one number of rows, and the bias has twice as many columns.",
         "hidden-size": "R has three times as many rows as columns: one matrix for each gate.",
-        "directions": "W, R and the bias each have D as their first dim.",
+        "directions": "W and R hold one matrix for each direction, and the bias one vector.",
         "input-size": "W has I columns.",
-        "bias-rank": "The bias is 2-D.",
         "state-shape": "The initial state is [D, B, H].",
         "2d-state": Rule("With one direction, a state without its first dim may be refused.", CODE_ONLY),
         "lengths-of-a-batch": "The optional sequence lengths are a vector of B values, for any B.",
         "one-length": Rule("A single length for the whole batch may be refused.", CODE_ONLY),
-        "lengths-not-int32": Rule("Lengths of another integer type may be refused.", CODE_ONLY),
+        "lengths-not-int32": Rule("Lengths of another type than int32 may be refused.", CODE_ONLY),
         "lengths-shape": "Sequence lengths of any other shape are refused.",
-        "lengths-dtype": "Sequence lengths that are not integers are refused.",
     },
 )
 def gru(call: Call) -> Sequence[Tensor]:
@@ -190,9 +194,8 @@ def gru(call: Call) -> Sequence[Tensor]:
     call.require("gate-rows", w.rank == r.rank == 3 and w.shape[1] == r.shape[1])
     _, rows, hidden = r.shape
     call.require("gate-rows", bias.shape[1:2] == (2 * rows,))
-    call.require("bias-rank", bias.rank == 2)
     call.require("hidden-size", rows == 3 * hidden)
-    call.require("directions", w.shape[0] == r.shape[0] == bias.shape[0] == directions)
+    call.require("directions", w.shape[:1] == r.shape[:1] == bias.shape[:-1] == (directions,))
     call.require("input-size", w.shape[2] == features)
     state = (directions, batch, hidden)
     call.require("state-shape", state in (h.shape, (1, *h.shape)))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from nnconform.case import Shape, Tensor
-from nnconform.dtypes import FLOATS, INT32_MAX, INT32S, INTEGERS, float32
+from nnconform.dtypes import FLOAT32_EXACT, FLOATS, INT32_MAX, INT32S, INTEGERS, float32
 from nnconform.oracles.call import Call
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CODE_ONLY, CONVENTION, Rule
@@ -20,13 +20,14 @@ def _scaled(call: Call, old: int, scale: float) -> int:
     call.require("scale-not-positive", 0 < scale < math.inf)
     exact = old * scale
     call.require("dim-above-int32", exact < 2 * INT32_MAX)
+    if exact % 1 == 0 and max(old, exact) > FLOAT32_EXACT:
+        return call.decide("size-above-2^24", int(exact))
     # ONNX Runtime multiplies in float32 and PyTorch in double, so 10 * 0.7f is 7 or 6.
     product = float32(float32(old) * scale)
     smaller, larger = sorted((math.floor(exact), math.floor(product)))
     call.may_refuse("scaled-to-nothing", old and not smaller)
     if smaller <= INT32_MAX < larger:
-        call.may_refuse("rounded-above-int32")
-        return smaller
+        return call.decide("size-above-2^24", smaller)
     if smaller != larger:
         return call.decide("float-rounding", smaller, also=(larger,))
     return call.decide("scale-rounded-down", smaller) if product % 1 >= 0.5 else smaller
@@ -71,10 +72,10 @@ def _resized_by_tensor(call: Call, dims: Shape, given: Tensor) -> list[int]:
             "A scaled size is rounded down, also from a half or more.",
             "ONNX Resize; torch.nn.functional.interpolate",
         ),
-        "float-rounding": "A size may be scaled in float32 or in double.",
-        "rounded-above-int32": Rule(
-            "A scaled size that exceeds int32 only once it is rounded to float32 is exact, or refused.",
-            overflow=True,
+        "float-rounding": "A product that is not a whole number may be worked out in float32 or in double.",
+        "size-above-2^24": Rule(
+            "A whole product is exact, also where float32 cannot hold it: a scale of 1 changes no size.",
+            "ONNX Resize; torch.nn.functional.interpolate",
         ),
         "scaled-to-nothing": "A size that is scaled to less than 1 becomes 0, or is refused.",
         "zoom": Rule("A single integer z makes a size (size - 1) * z + 1.", "DeepLab's Caffe Interp layer"),

@@ -47,7 +47,11 @@ def depthwise_conv2d(case):
     return [in_layout(by_multiplier.reshape(y.shape), case.inputs[0].format)]
 
 
-@counterpart("Deconv2d", refuses=[*_REFUSED, "pads-exceed-output", "indivisible-channels"], dtypes=False)
+@counterpart(
+    "Deconv2d",
+    refuses=[*_REFUSED, "pads-exceed-output", "indivisible-channels", "output-padding-too-large"],
+    dtypes=False,
+)
 def deconv2d(case):
     params = case.params
     x, weight = map(channels_first, case.inputs[:2])
