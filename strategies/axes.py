@@ -95,8 +95,10 @@ def unsqueeze(draw: Draw) -> Case:
 @generator("ExpandDims")
 def expand_dims(draw: Draw) -> Case:
     broken = flaw(draw, *INDEX_FLAWS, "axis", "axis", "none", "several")
-    dims = operand_shape(draw, broken, 0, MAX_RANK - bool(broken))
+    dims = operand_shape(draw, broken, 0, MAX_RANK - 2 * bool(broken))
     axis = (edges.bad_axis if broken == "axis" else edges.axis)(draw, len(dims) + 1)
-    axes = {"none": [], "several": [axis, 0]}.get(broken, [axis])
+    axes = [] if broken == "none" else [axis]
+    if broken == "several":
+        axes = edges.sample(draw, range(len(dims) + 2), 2)
     given = index_tensor(draw, axes, broken, () if len(axes) == 1 and draw.boolean() else None)
     return case(tensor(draw, dims), given, outputs=1, **_quantization(draw))

@@ -82,7 +82,7 @@ def split(draw: Draw) -> Case:
     if broken in ("uneven", "pending"):
         dim = draw.integer(1, 12)
     elif broken == "near-int32":
-        dims, dim = (1,) * len(dims), INT32_MAX - INT32_MAX % count
+        dims, dim = (1,) * len(dims), INT32_MAX - draw.integer(0, count - 1)
     elif broken == "sum":
         dim = edges.other_than(draw, dim)
     elif broken == "negative":

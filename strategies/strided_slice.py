@@ -26,9 +26,9 @@ _SHARED_FLAWS = (
 )
 _MASKED_FLAWS = (
     *("ellipsis", "ellipsis", "ellipsis", "ellipsis-entry", "ellipses", "new", "new", "new"),
-    *("single-outside", "single-reversed", "three", "surplus", "empty"),
+    *("single-outside", "single-reversed", "three", "surplus", "empty", "new-outside"),
 )
-_ONNX_FLAWS = ("dtype", "dtype", "axis", "repeat", "omitted", "masks", "before-start")
+_ONNX_FLAWS = ("dtype", "dtype", "axis", "repeat", "omitted", "masks", "before-start", "empty")
 
 
 @generator("StridedSlice")
@@ -94,6 +94,8 @@ def _onnx_case(draw: Draw) -> Case:
     omit_axes = broken == "omitted" and draw.boolean()
     if omit_axes:
         axes = list(range(len(axes)))
+    if broken == "empty":
+        dims = edges.with_dim(dims, axes[0], 0)
     indices = [_index(draw, dims[axis]) for axis in axes]
     if not broken and indices[0][2] > 0 and draw.boolean(30):
         indices[0][1] = draw.choice((INT32_MAX - 1, min(dims[axes[0]] + 1, INT32_MAX - 1)))
@@ -105,6 +107,8 @@ def _onnx_case(draw: Draw) -> Case:
         axes[1] = axes[0]
     elif broken == "before-start":
         indices[0] = [INT32_MIN, INT32_MIN, -1]
+    elif broken == "empty":
+        indices[0] = [-1, INT32_MIN, -1]
     starts, ends, steps = _columns(indices)
     if broken == "omitted":
         (axes if omit_axes else steps).clear()
@@ -118,7 +122,7 @@ def _masked_case(draw: Draw) -> Case:
     rank = len(dims)
     if broken == "empty":
         dims = (0, *dims[1:])
-    every_axis = broken == "surplus" or draw.boolean(20 if broken == "new" else 65)
+    every_axis = broken in ("surplus", "new-outside") or draw.boolean(20 if broken == "new" else 65)
     count = rank if every_axis else draw.integer(0 if broken == "new" else min(rank, 1), rank)
     indexed = dims[:count]
     ellipsis_at = draw.integer(0, count) if broken.startswith("ellips") else None
@@ -145,6 +149,9 @@ def _masked_case(draw: Draw) -> Case:
     if broken == "new" or (broken == "ellipsis" and draw.boolean(25)):
         for _ in range(draw.choice((1, 1, 1, 1, 2, MAX_RANK + 1 - rank))):
             insert(draw.integer(0, len(indices)), [0, 0, 1], "newAxisMask_")
+    elif broken == "new-outside":
+        indices[-1], masks[-1] = [-dims[-1] - draw.integer(1, 9), dims[-1], 1], ()
+        insert(0, [0, 0, 1], "newAxisMask_")
     elif broken == "empty":
         indices[0], masks[0] = [0, 0, draw.choice((1, -1))], ("begins_mask_", "ends_mask_")
     elif broken == "surplus":

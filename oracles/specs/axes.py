@@ -24,10 +24,6 @@ def _dequantized_dtype(call: Call, x: Tensor) -> str:
     return call.decide("dequantized", "float32") if quantized else x.dtype
 
 
-def _without_ones(x: Tensor) -> Tensor:
-    return x.like([dim for dim in x.shape if dim != 1])
-
-
 def _with_ones(x: Tensor, axes: Container[int], rank: int) -> list[int]:
     dims = iter(x.shape)
     return [1 if axis in axes else next(dims) for axis in range(rank)]
@@ -99,13 +95,13 @@ def transpose(call: Call) -> Sequence[Tensor]:
 def squeeze(call: Call) -> Sequence[Tensor]:
     x, *given = call.inputs
     count = given[0].size if given else call.param("axis_size_")
+    named = integers(call, given[0], constant=True) if given else call.array("axis_", MAX_RANK)[:count]
     call.require("more-than-8-axes", 0 <= count <= MAX_RANK)
-    named = integers(call, given[0], constant=True) if given else call.array("axis_", count)
     if not named:
         call.form("empty-axes" if given else "no-axes")
         if given:
             call.also_allow(x.like())
-        return [_without_ones(x)]
+        return [x.like([dim for dim in x.shape if dim != 1])]
     axes = from_start(call, named, x.rank or 1)
     call.may_refuse("scalar-input", x.rank == 0)
     call.region("unsorted-axes", axes != sorted(axes))
@@ -125,7 +121,7 @@ def squeeze(call: Call) -> Sequence[Tensor]:
     rules={
         "shape": "The output has a new dim of 1 at each axis, counted against the output's rank.",
         "unsorted-axes": "The order of the axes does not matter.",
-        "no-axes": Rule("Without axes, the call squeezes, changes nothing or is refused.", CODE_ONLY),
+        "no-axes": "Without axes, the call changes nothing or is refused.",
         "axis-count": Rule("A count of axes under 0 or above 4 is refused.", "dims_ holds 4 axes"),
         "axis-out-of-range": "An axis outside the output's rank is refused.",
         "repeated-axis": "An axis that is named twice is refused.",
@@ -135,10 +131,7 @@ def unsqueeze(call: Call) -> Sequence[Tensor]:
     (x,) = call.inputs
     count = call.param("num_dim_")
     call.require("axis-count", 0 <= count <= _MOST_UNSQUEEZED)
-    if not count:
-        call.may_refuse("no-axes")
-        call.also_allow(x.like())
-        return [_without_ones(x)]
+    call.may_refuse("no-axes", count == 0)
     axes = from_start(call, call.array("dims_", count), x.rank + count)
     call.require("repeated-axis", len(set(axes)) == count)
     call.region("unsorted-axes", axes != sorted(axes))
@@ -155,7 +148,7 @@ def unsqueeze(call: Call) -> Sequence[Tensor]:
         "shape": "The output has a new dim of 1 at the axis, counted against the output's rank.",
         **_DEQUANTIZED,
         "missing-axis": "An axis tensor of no values is refused.",
-        "several-axes": Rule("Several axes may be refused; otherwise the first one counts.", CONVENTION),
+        "several-axes": "Several different axes are all inserted, as in NumPy, or are refused.",
         "axis-out-of-range": "An axis outside the output's rank is refused.",
         **INDEX_RULES,
     },
@@ -164,5 +157,7 @@ def expand_dims(call: Call) -> Sequence[Tensor]:
     x, given = call.inputs
     call.require("missing-axis", given.size)
     call.may_refuse("several-axes", given.size > 1)
-    axes = from_start(call, integers(call, given, constant=True)[:1], x.rank + 1)
-    return [x.like(_with_ones(x, axes, x.rank + 1), _dequantized_dtype(call, x))]
+    rank = x.rank + given.size
+    axes = set(from_start(call, integers(call, given, constant=True), rank))
+    call.require("several-axes", len(axes) == given.size)
+    return [x.like(_with_ones(x, axes, rank), _dequantized_dtype(call, x))]

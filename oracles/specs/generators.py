@@ -9,6 +9,7 @@ from nnconform.oracles.expectation import ANY, Decided
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CONVENTION, Rule
 from nnconform.oracles.specs.core import RANGE_RULES, range_length
+from nnconform.oracles.specs.integer_inputs import one_integer, one_integer_rules
 from nnconform.oracles.specs.shapes import broadcast
 
 _SHAPE_RULES: dict[str, str | Rule] = {
@@ -32,10 +33,10 @@ _FILL_RULES: dict[str, str | Rule] = {
 
 
 def _requested_shape(call: Call, given: Tensor, usual_dtypes: Container[str] = INT32S) -> Shape:
-    call.require("shape-dtype", given.dtype in INTEGERS)
-    call.may_refuse("other-integer-shape", given.dtype not in usual_dtypes)
+    call.may_refuse("other-integer-shape", given.dtype in INTEGERS and given.dtype not in usual_dtypes)
     call.may_refuse("shape-not-1d", given.rank != 1)
     dims = call.values(given)
+    call.require("shape-dtype", given.dtype in INTEGERS)
     call.require("rank-above-8", len(dims) <= MAX_RANK)
     call.require("dim-outside-int32", all(INT32_MIN <= dim <= INT32_MAX for dim in dims))
     call.require("negative-dim", min(dims, default=0) >= 0)
@@ -148,28 +149,15 @@ def random_normal(call: Call) -> Sequence[Tensor]:
         "shape": "The output is a vector of `num` values, of the type of the start.",
         "bound-not-scalar": "The start and the stop each hold one value.",
         "mixed-dtypes": "A stop of another type than the start may be refused.",
-        "count-dtype": "A count that is not an integer is refused.",
-        "other-integer-count": Rule(
-            "A count of an integer type other than int32 may be refused, but not misread.", CONVENTION
-        ),
-        "missing-count": "A count tensor without elements is refused.",
-        "several-counts": "A count tensor of several values may be refused; otherwise its first one counts.",
-        "count-outside-int32": Rule(
-            "A count that int32 cannot hold is refused.", "TensorC holds int32 dims", True
-        ),
+        **one_integer_rules("count"),
         "negative-count": "A negative count is refused.",
         "zero-count": Rule("A count of 0 gives an empty vector, or is refused.", "numpy.linspace"),
     },
 )
 def lin_space(call: Call) -> Sequence[Tensor]:
     start, stop, given = call.inputs
+    count = one_integer(call, given, "count", constant=False)
     call.require("bound-not-scalar", start.size == stop.size == 1)
-    call.require("count-dtype", given.dtype in INTEGERS)
-    call.require("missing-count", given.size)
-    call.may_refuse("several-counts", given.size > 1)
-    count = call.values(given)[0]
-    call.require("count-outside-int32", INT32_MIN <= count <= INT32_MAX)
-    call.may_refuse("other-integer-count", given.dtype not in INT32S)
     call.require("negative-count", count >= 0)
     call.may_refuse("zero-count", count == 0)
     call.may_refuse("mixed-dtypes", start.dtype != stop.dtype)

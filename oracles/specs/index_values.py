@@ -6,6 +6,7 @@ from nnconform.case import Tensor
 from nnconform.dtypes import INT32_MAX, INT32_MIN
 from nnconform.oracles.call import Call
 from nnconform.oracles.rules import CONVENTION, Rule
+from nnconform.oracles.specs.integer_inputs import checked_axis
 
 INDEX_RULES: dict[str, str | Rule] = {
     "index-dtype": Rule(
@@ -27,8 +28,7 @@ def integers(call: Call, tensor: Tensor, *, constant: bool = False) -> list[int]
 
 def from_start(call: Call, axes: Sequence[int], rank: int) -> list[int]:
     """The axes counted from the start, under the rule `axis-out-of-range`."""
-    call.require("axis-out-of-range", all(-rank <= axis < rank for axis in axes))
-    return [axis % rank for axis in axes]
+    return [checked_axis(call, axis, rank) for axis in axes]
 
 
 def with_dim(tensor: Tensor, axis: int, dim: int) -> Tensor:

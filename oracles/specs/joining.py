@@ -8,7 +8,8 @@ from nnconform.dtypes import INT32_MAX, sized
 from nnconform.oracles.call import Call
 from nnconform.oracles.nnacl_operator import MANY, operator
 from nnconform.oracles.rules import CODE_ONLY, CONVENTION, Rule
-from nnconform.oracles.specs.index_values import INDEX_RULES, from_start, integers, with_dim
+from nnconform.oracles.specs.index_values import INDEX_RULES, integers, with_dim
+from nnconform.oracles.specs.integer_inputs import checked_axis
 
 _ONE_OR_MORE = range(1, MANY + 1)
 _MOST_OVERLAPPING_PIECES = 10
@@ -47,7 +48,7 @@ def _check_dtypes(call: Call) -> None:
 )
 def concat(call: Call) -> Sequence[Tensor]:
     first = call.inputs[0]
-    (axis,) = from_start(call, [call.param("axis_")], first.rank)
+    axis = checked_axis(call, call.param("axis_"), first.rank)
     call.require("mixed-ranks", all(x.rank == first.rank for x in call.inputs))
     call.require("mixed-dims", len({(x.shape[:axis], x.shape[axis + 1 :]) for x in call.inputs}) == 1)
     _check_dtypes(call)
@@ -70,7 +71,7 @@ def concat(call: Call) -> Sequence[Tensor]:
 )
 def stack(call: Call) -> Sequence[Tensor]:
     first = call.inputs[0]
-    (axis,) = from_start(call, [call.param("axis_")], first.rank + 1)
+    axis = checked_axis(call, call.param("axis_"), first.rank + 1)
     call.require("mixed-shapes", all(x.shape == first.shape for x in call.inputs))
     _check_dtypes(call)
     return [first.like((*first.shape[:axis], len(call.inputs), *first.shape[axis:]))]
@@ -92,7 +93,7 @@ def stack(call: Call) -> Sequence[Tensor]:
 )
 def unstack(call: Call) -> Sequence[Tensor]:
     (x,) = call.inputs
-    (axis,) = from_start(call, [call.param("axis_")], x.rank)
+    axis = checked_axis(call, call.param("axis_"), x.rank)
     call.require("piece-count", call.output_count == x.shape[axis])
     return [x.like(x.shape[:axis] + x.shape[axis + 1 :])] * call.output_count
 
@@ -108,7 +109,8 @@ def unstack(call: Call) -> Sequence[Tensor]:
     rules={
         "shape": "Along the axis, each output has its own size, from split_sizes_ or from input 1.",
         "equal-pieces": "Without sizes, the axis is cut into equal pieces.",
-        "uneven-pieces": "Uneven pieces are rounded up, with a smaller last one, or are refused.",
+        "uneven-pieces": Rule("Uneven pieces are rounded up, with a smaller last one.", "ONNX Split"),
+        "empty-last-piece": "Rounded-up pieces that leave nothing for the last one may be refused.",
         "too-many-pieces": Rule("Rounded-up pieces that overrun the axis are refused.", "ONNX Split"),
         "dim-near-int32": Rule(
             "A dim just under 2^31 is cut into equal pieces like any other.", overflow=True
@@ -133,7 +135,7 @@ def split(call: Call) -> Sequence[Tensor]:
     call.require("null-argument", call.params.get("split_sizes_") is not None)
     call.require("piece-count", call.param("num_split_") in (0, count))
     call.may_refuse("implied-count", call.param("num_split_") == 0)
-    (axis,) = from_start(call, [call.param("split_dim_")], x.rank)
+    axis = checked_axis(call, call.param("split_dim_"), x.rank)
     if given:
         sizes = integers(call, given[0])
         call.may_refuse("empty-sizes", not sizes)
@@ -151,7 +153,9 @@ def _equal_pieces(call: Call, dim: int) -> list[int]:
     last = dim - piece * (count - 1)
     call.require("too-many-pieces", last >= 0)
     call.region("dim-near-int32", dim + count > INT32_MAX)
-    call.may_refuse("uneven-pieces", last != piece)
+    call.may_refuse("empty-last-piece", piece and not last)
+    if last != piece:
+        call.form("uneven-pieces")
     return [piece] * (count - 1) + [last]
 
 
@@ -197,7 +201,7 @@ def split_with_overlap(call: Call) -> Sequence[Tensor]:
     call.require("more-than-10-pieces", count <= _MOST_OVERLAPPING_PIECES)
     call.may_refuse("8-to-10-pieces", count >= 8)
     call.may_refuse("one-piece", count == 1)
-    (axis,) = from_start(call, [call.param("split_dim_")], x.rank)
+    axis = checked_axis(call, call.param("split_dim_"), x.rank)
     call.may_refuse("negative-axis", call.param("split_dim_") < 0)
     ratios, dim = call.array("ratio_", count), x.shape[axis]
     total = sum(ratios)

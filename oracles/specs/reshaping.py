@@ -26,9 +26,10 @@ def _target(call: Call, length_field: str) -> list[int]:
         call.require("rank-above-8", 0 <= call.param(length_field) <= MAX_RANK)
         return call.array("shape_", call.param(length_field))
     given = call.inputs[1]
-    call.require("rank-above-8", given.size <= MAX_RANK)
     call.may_refuse("target-not-1d", given.rank != 1)
-    return integers(call, given)
+    target = integers(call, given)
+    call.require("rank-above-8", len(target) <= MAX_RANK)
+    return target
 
 
 @operator(

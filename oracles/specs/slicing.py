@@ -7,6 +7,7 @@ from nnconform.oracles.call import Call
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CONVENTION, Rule
 from nnconform.oracles.specs.index_values import INDEX_RULES, from_start, integers
+from nnconform.oracles.specs.integer_inputs import checked_axis
 
 _KERNEL_RANK = 6
 _MOST_OFFSETS = 4
@@ -36,17 +37,17 @@ _HIGH_RANK = {"rank-above-6": Rule("An input of more than 6 dims may be refused.
     },
 )
 def slice_(call: Call) -> Sequence[Tensor]:
-    x, begins, sizes = call.inputs
+    x, *given = call.inputs
     call.may_refuse("rank-above-6", x.rank > _KERNEL_RANK)
-    call.require("index-count", begins.size == sizes.size <= x.rank)
-    call.may_refuse("fewer-axes", begins.size < x.rank)
-    call.may_defer("fewer-axes", begins.size < x.rank)
-    spans = list(zip(integers(call, begins), integers(call, sizes), strict=True))
-    axes = from_start(call, call.array("axis_", len(spans)), x.rank)
+    call.may_refuse("fewer-axes", given[0].size == given[1].size < x.rank)
+    call.may_defer("fewer-axes", given[0].size == given[1].size < x.rank)
+    begins, sizes = (integers(call, tensor) for tensor in given)
+    call.require("index-count", len(begins) == len(sizes) <= x.rank)
+    axes = from_start(call, call.array("axis_", len(begins)), x.rank)
     call.require("repeated-axis", len(set(axes)) == len(axes))
     call.region("unsorted-axes", axes != sorted(axes))
     dims = list(x.shape)
-    for axis, (begin, size) in zip(axes, spans, strict=True):
+    for axis, begin, size in zip(axes, begins, sizes, strict=True):
         call.require("negative-size", size >= -1)
         call.require("slice-outside-input", 0 <= begin <= dims[axis] - max(size, 0))
         dims[axis] = dims[axis] - begin if size == -1 else size
@@ -71,7 +72,7 @@ def slice_(call: Call) -> Sequence[Tensor]:
 )
 def crop(call: Call) -> Sequence[Tensor]:
     x, reference = call.inputs
-    (axis,) = from_start(call, [call.param("axis_")], x.rank)
+    axis = checked_axis(call, call.param("axis_"), x.rank)
     call.require("mixed-ranks", reference.rank == x.rank)
     count, cropped = call.param("offset_size_"), x.rank - axis
     if count == 1:
@@ -115,8 +116,8 @@ def crop(call: Call) -> Sequence[Tensor]:
 def pad(call: Call) -> Sequence[Tensor]:
     x, given = call.inputs[:2]
     call.may_refuse("rank-above-6", x.rank > _KERNEL_RANK)
-    call.require("padding-count", given.size % 2 == 0 and given.size <= 2 * x.rank)
     paddings = integers(call, given)
+    call.require("padding-count", given.size % 2 == 0 and given.size <= 2 * x.rank)
     call.may_refuse("negative-padding", min(paddings, default=0) < 0)
     growth = [before + after for before, after in zip(paddings[::2], paddings[1::2], strict=True)]
     unpadded = [0] * (x.rank - len(growth))

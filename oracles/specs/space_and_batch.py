@@ -8,6 +8,7 @@ from nnconform.dtypes import INT32_MAX
 from nnconform.oracles.call import Call
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CONVENTION, Rule
+from nnconform.oracles.specs.image_layout import IMAGE_RULES, image_dims, image_like
 from nnconform.oracles.specs.index_values import INDEX_RULES, integers
 
 
@@ -20,8 +21,7 @@ from nnconform.oracles.specs.index_values import INDEX_RULES, integers
     shared=("dim-above-int32", "empty-input"),
     rules={
         "shape": "[N, H, W, C] gives [N, H / block, W / block, C * block^2].",
-        "channels-first": Rule("A layout other than NHWC may be refused; NCHW is [N, C, H, W].", CONVENTION),
-        "input-rank": "An input that is not 4-D is refused.",
+        **IMAGE_RULES,
         "block-under-1": "A block size under 1 is refused.",
         "block-of-1": Rule("A block size of 1 changes nothing, or is refused.", "ONNX SpaceToDepth"),
         "indivisible-space": "The height and the width are multiples of the block size.",
@@ -30,14 +30,11 @@ from nnconform.oracles.specs.index_values import INDEX_RULES, integers
 def space_to_depth(call: Call) -> Sequence[Tensor]:
     (x,) = call.inputs
     block = call.param("block_size_")
-    call.require("input-rank", x.rank == 4)
+    n, h, w, c = image_dims(call, x)
     call.require("block-under-1", block >= 1)
     call.may_refuse("block-of-1", block == 1)
-    call.may_refuse("channels-first", x.format != "NHWC")
-    n, h, w, c = (x.shape[axis] for axis in ((0, 2, 3, 1) if x.format == "NCHW" else range(4)))
     call.require("indivisible-space", h % block == 0 and w % block == 0)
-    h, w, c = h // block, w // block, c * block**2
-    return [x.like((n, c, h, w) if x.format == "NCHW" else (n, h, w, c))]
+    return [image_like(x, n, h // block, w // block, c * block**2)]
 
 
 _BLOCK_RULES: dict[str, str | Rule] = {

@@ -26,9 +26,11 @@ _ONNX = "ONNX Slice"
         "three-inputs": Rule("Without strides, each is 1, or the call is refused.", _ONNX),
         "onnx-form": Rule("Five inputs are the data, starts, ends, axes and steps.", _ONNX),
         "ellipsis-width": "An ellipsis stands for all axes that no other index takes, none or many.",
-        "ellipsis-entry": "The stride and the other masks of an ellipsis are ignored.",
+        "ellipsis-entry": "The stride and the other masks of an ellipsis are ignored; a stride of 0 may be "
+        "refused.",
         "new-axis-with-axes-left": "A new axis is valid also where there are fewer indices than axes.",
         "bound-outside-dim": "A begin or end outside the dim is clamped to it.",
+        "bound-after-new-axis": "A begin or end is clamped also where a new axis comes before it.",
         "start-past-dim": Rule("With five inputs too, a start past the dim is clamped to it.", _ONNX),
         "reverse-from-dim": "With a negative stride, a begin equal to the dim starts at the last element.",
         "reverse-from-before-start": Rule(
@@ -121,9 +123,9 @@ def _masked_dims(call: Call, x: Tensor, begins: list[int], ends: list[int], stri
     call.require("index-count", count == len(ends) == len(strides))
     open_begin, open_end, ellipsis, new, single = (call.param(mask) & ((1 << count) - 1) for mask in MASKS)
     call.require("several-ellipses", ellipsis.bit_count() <= 1)
-    call.region(
-        "ellipsis-entry", ellipsis and (strides[ellipsis.bit_length() - 1] != 1 or ellipsis & (new | single))
-    )
+    unused_stride = strides[ellipsis.bit_length() - 1] if ellipsis else 1
+    call.region("ellipsis-entry", unused_stride not in (0, 1) or ellipsis & (new | single))
+    call.may_refuse("ellipsis-entry", unused_stride == 0)
     new &= ~ellipsis
     untaken = x.rank - (count - (new | ellipsis).bit_count())
     _check_index_count(call, count, untaken >= 0)
@@ -142,12 +144,14 @@ def _masked_dims(call: Call, x: Tensor, begins: list[int], ends: list[int], stri
         else:
             dim = left.pop(0)
             first, last = None if open_begin & bit else begin, None if open_end & bit else end
+            inside = -dim <= (first or 0) <= dim and -dim - 1 <= (last or 0) <= dim
+            if not inside and "bound-beyond-int32" not in call.regions:
+                shifted = place >= x.rank and new and (last or 0) <= dim
+                call.region("bound-after-new-axis" if shifted else "bound-outside-dim")
             if single & bit:
                 call.require("zero-stride", stride)
                 call.require("single-index-outside-dim", -dim <= (first or 0) < dim)
                 call.may_refuse("reversed-single-index", stride < 0)
             else:
                 dims.append(_length(call, dim, first, last, stride))
-            inside = -dim <= (first or 0) <= dim and -dim - 1 <= (last or 0) <= dim
-            call.region("bound-outside-dim", not inside and "bound-beyond-int32" not in call.regions)
     return dims + left

@@ -25,5 +25,5 @@ def unsqueeze(case):
 
 @counterpart("ExpandDims", refuses=["axis-out-of-range"])
 def expand_dims(case):
-    only_if(not case.params and case.inputs[1].size == 1)
-    return [np.expand_dims(array(case.inputs[0]), array(case.inputs[1], "int64").item())]
+    only_if(not case.params)
+    return [np.expand_dims(array(case.inputs[0]), array(case.inputs[1], "int64").ravel().tolist())]

@@ -41,10 +41,10 @@ def random_normal(case):
     return run_onnx("RandomNormalLike", array(case.inputs[0]), opset=21)
 
 
-@counterpart("LinSpace", refuses=["negative-count", "count-dtype"])
+@counterpart("LinSpace", refuses=["negative-count"])
 def lin_space(case):
     start, stop, count = map(array, case.inputs)
-    return [np.linspace(start.item(), stop.item(), count.flat[0], dtype=start.dtype)]
+    return [np.linspace(start.item(), stop.item(), int(count.flat[0]), dtype=start.dtype)]
 
 
 @counterpart("RaggedRange", refuses=["zero-delta"])
