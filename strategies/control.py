@@ -1,6 +1,6 @@
 """Generators for assertions, selection and control flow."""
 
-from nnconform.case import Case, Shape, Tensor
+from nnconform.case import Case, OutputSlot, Shape, Tensor
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, tensor
@@ -21,7 +21,8 @@ def _plain_tensors(draw: Draw, count: int) -> list[Tensor]:
 @generator("AssertOp")
 def assert_op(draw: Draw) -> Case:
     condition = Tensor((draw.integer(2, 5),), "bool") if draw.boolean(12) else _condition(draw)
-    return case(condition, *_plain_tensors(draw, draw.integer(0, 2)), outputs=int(draw.boolean(30)))
+    inputs = (condition, *_plain_tensors(draw, draw.integer(0, 2)))
+    return Case("", {}, inputs, [OutputSlot((1,), "float32", "NHWC")] if draw.boolean(70) else 0)
 
 
 def _select_elements(draw: Draw) -> Case:
@@ -31,6 +32,8 @@ def _select_elements(draw: Draw) -> Case:
     if broken:
         shapes = [(*x.shape[1:], 2)] * 3
         shapes[draw.integer(0, 2)] = (*x.shape[1:], 3)
+    elif draw.boolean(8):
+        shapes[0] = x.shape[:1]
     elif draw.boolean(25):
         shapes = edges.sample(draw, (*broadcasting_pair(draw, x.shape), squashed(draw, x.shape)), 3)
     y = x.like(shapes[2], "float16" if draw.boolean(5) else None)

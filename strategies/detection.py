@@ -41,10 +41,14 @@ def prior_box(draw: Draw) -> Case:
 
 @generator("NonMaxSuppression")
 def non_max_suppression(draw: Draw) -> Case:
-    odd = flaw(draw, "boxes", "scores", percent=15)
+    odd = flaw(draw, "boxes", "scores", "operands", "unbatched", percent=25)
     batch, classes, count = draw.integer(1, 2), draw.integer(1, 5), edges.size(draw)
     boxes = Tensor(draw.choice(((batch, count, 5), (count, 4))) if odd == "boxes" else (batch, count, 4))
     scores = Tensor((batch, classes, count + (odd == "scores")))
+    if odd == "operands":
+        return case(boxes, scores, outputs=2) if draw.boolean() else case(boxes)
+    if odd == "unbatched":
+        boxes, scores = Tensor((count, 4)), Tensor((count,))
     limits = [
         scalar(draw, draw.choice((10, 0, 1, 200))),
         scalar(draw, 0.5, "float32"),

@@ -1,5 +1,7 @@
 """Generators for the optimisers and assignments."""
 
+from collections.abc import Sequence
+
 from nnconform.case import Case, Tensor
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
@@ -22,21 +24,21 @@ def _operands(draw: Draw, count: int, hyperparameters: int) -> tuple[list[Tensor
     return tensors, scalars
 
 
-def _update(draw: Draw, *inputs: Tensor) -> Case:
-    return case(*inputs, outputs=0 if draw.boolean(5) else 1)
+def _update(draw: Draw, *inputs: Tensor, unusual_outputs: Sequence[int] = (0,)) -> Case:
+    return case(*inputs, outputs=draw.choice(unusual_outputs) if draw.boolean(5) else 1)
 
 
 @generator("Adam")
 def adam(draw: Draw) -> Case:
     (variable, m, v, gradient), scalars = _operands(draw, 3, 6)
-    return _update(draw, variable, m, v, *scalars, gradient)
+    return _update(draw, variable, m, v, *scalars, gradient, unusual_outputs=(3, 0))
 
 
 @generator("AdamWeightDecay")
 def adam_weight_decay(draw: Draw) -> Case:
     (variable, m, v, gradient), scalars = _operands(draw, 3, 5)
     tenth = [Tensor(())] if draw.boolean(25) else []
-    return _update(draw, variable, m, v, *scalars, gradient, *tenth)
+    return _update(draw, variable, m, v, *scalars, gradient, *tenth, unusual_outputs=(3, 0))
 
 
 @generator("ApplyMomentum")

@@ -50,5 +50,4 @@ def fse_decoder(draw: Draw) -> Case:
         shape_operand(draw, dims, broken),
         Tensor((draw.integer(1, 4),), "uint64"),
     )
-    # The converter stores the decoded shape in the model, so the output usually holds it already.
-    return Case("", {}, inputs, [OutputSlot(dims)] if draw.boolean(80) else 1)
+    return Case("", {}, inputs, [OutputSlot(dims)])

@@ -24,12 +24,10 @@ _FUSION = "no authority but Lite's attention fusion and the graph that it replac
         "caches": "Two more outputs are the keys as [batch, heads, head size, length], and the values as "
         "[batch, heads, length, head size].",
         "caches-of-2d-keys": "Keys of [length, width] are one batch, and their caches have that length.",
-        "mixed-ranks": "A 2-D query with 3-D keys, or the reverse, may be refused.",
+        "mixed-batches": "Keys with a batch of 1, or of another rank than the query, may be refused.",
         "query-rank": "A query that is not 2-D or 3-D is refused.",
         "weight-rank": "A first weight that is not 2-D is refused.",
-        "key-rank": "Keys that are not 2-D or 3-D are refused.",
-        "key-value-pairs": "There is one value for each key.",
-        "key-batch": "3-D keys have the batch of a 3-D query.",
+        "key-shape": "The keys are 2-D or 3-D, with the query's batch or a batch of 1, and each has a value.",
         "heads-under-1": "A head count or head size under 1 is refused.",
     },
 )
@@ -39,10 +37,11 @@ def attention(call: Call) -> Sequence[Tensor]:
     call.require("query-rank", query.rank in (2, 3))
     call.require("weight-rank", weight.rank == 2)
     call.require("heads-under-1", min(heads, head_size) >= 1)
-    call.require("key-rank", key.rank in (2, 3))
-    call.require("key-value-pairs", key.shape[:-1] == value.shape[:-1])
-    call.require("key-batch", min(query.rank, key.rank) == 2 or query.shape[0] == key.shape[0])
-    call.may_refuse("mixed-ranks", query.rank != key.rank)
+    call.require("key-shape", key.rank in (2, 3))
+    call.require("key-shape", key.shape[:-1] == value.shape[:-1])
+    call.require("key-shape", min(query.rank, key.rank) == 2 or key.shape[0] in (1, query.shape[0]))
+    mixed_batches = query.shape[:-2] != key.shape[:-2]
+    call.may_refuse("mixed-batches", mixed_batches)
     width = heads * head_size
     if width != query.shape[-1]:
         width = call.decide("other-width", width, also=query.shape[-1:])
@@ -51,9 +50,9 @@ def attention(call: Call) -> Sequence[Tensor]:
         return [output]
     batch, length = key.shape[:2] if key.rank == 3 else (1, key.shape[0])
     length = call.decide("caches" if key.rank == 3 else "caches-of-2d-keys", length)
-    if query.rank != key.rank:
-        # The 2-D tensor folds a batch into its rows, in a way that the shapes do not settle.
-        batch, length = (call.decide("mixed-ranks", dim, also=EVERYTHING) for dim in (batch, length))
+    if mixed_batches:
+        # A batch may be broadcast or folded into the rows, in a way that the shapes do not settle.
+        batch, length = (call.decide("mixed-batches", dim, also=EVERYTHING) for dim in (batch, length))
     caches = [(batch, heads, head_size, length), (batch, heads, length, head_size)]
     return [output, *map(output.like, caches)]
 

@@ -1,7 +1,6 @@
 """Speech front ends: cepstra, Fourier transforms and frame splicing."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 from nnconform.case import Tensor
 from nnconform.dtypes import FLOAT32S, MAX_RANK, sized
@@ -80,7 +79,7 @@ def rfft(call: Call) -> Sequence[Tensor]:
 
 _PART_RULES: dict[str, str | Rule] = {
     "shape": Rule("The last axis of 2, in which Rfft pairs real and imaginary parts, is dropped.", CODE_ONLY),
-    "no-pair-axis": "An input whose last axis is not 2 holds no pairs: it keeps its shape, or is refused.",
+    "no-pair-axis": "A last axis of another size is kept, or dropped as Lite's own tests expect, or refused.",
     "other-dtype": "An input that is not complex64 may be refused.",
 }
 
@@ -92,7 +91,11 @@ def complex_part(call: Call) -> Sequence[Tensor]:
     paired = spectrum.shape[-1:] == (2,)
     call.may_refuse("no-pair-axis", not paired)
     call.may_refuse("other-dtype", spectrum.dtype != "complex64")
-    return [spectrum.like(spectrum.shape[:-1] if paired else None, "float32")]
+    without_pairs = spectrum.like(spectrum.shape[:-1], "float32")
+    if paired:
+        return [without_pairs]
+    call.also_allow(without_pairs)
+    return [spectrum.like(dtype="float32")]
 
 
 @operator(
@@ -135,7 +138,7 @@ def _spliced_rows(call: Call, frames: int) -> int:
     given, count = call.param("context_") or (), call.param("context_size_")
     call.require("context-size", 0 < count <= len(given))
     offsets = given[:count]
-    call.require("unsorted-context", all(earlier <= later for earlier, later in pairwise(offsets)))
+    call.require("unsorted-context", offsets[0] == min(offsets) and offsets[-1] == max(offsets))
     rows: int = frames - (offsets[-1] - offsets[0])
     call.require("too-few-frames", rows >= 0)
     call.may_refuse("no-rows", rows == 0)
@@ -156,7 +159,7 @@ def _spliced_rows(call: Call, frames: int) -> int:
         "batch": "A batch of more than one, of which the kernel reads the first, may be refused.",
         "missing-matmul": "A NULL matmul_parameter_ is refused.",
         "context-size": "context_ holds context_size_ offsets, and at least one.",
-        "unsorted-context": "The offsets do not descend.",
+        "unsorted-context": "The first offset is the least, and the last is the greatest.",
         "too-few-frames": "An input of fewer frames than the context spans is refused.",
         "no-rows": "An input of just too few frames for one row gives no rows, or is refused.",
         "output-width": "output_dim_ is the number of features times the context length.",

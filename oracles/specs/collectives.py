@@ -9,6 +9,7 @@ from nnconform.oracles.nnacl_operator import operator
 
 def _group_size(call: Call) -> int:
     devices: int = call.param("rank_size_")
+    call.may_defer("group-size", devices <= 0)
     call.require("group-size", devices > 0)
     return devices
 
@@ -21,7 +22,7 @@ def _group_size(call: Call) -> int:
     shared=("empty-input", "dim-above-int32", "reuse-at-another-rank"),
     rules={
         "shape": "The first dim is multiplied by the number of devices.",
-        "group-size": "A group has at least one device.",
+        "group-size": "A group without devices is refused, or deferred as not set up yet.",
         "scalar-input": "A scalar is refused, or gives a vector with one value for each device.",
     },
 )
@@ -41,7 +42,7 @@ def all_gather(call: Call) -> Sequence[Tensor]:
     shared=("empty-input", "reuse-at-another-rank"),
     rules={
         "shape": "The first dim is divided by the number of devices.",
-        "group-size": "A group has at least one device.",
+        "group-size": "A group without devices is refused, or deferred as not set up yet.",
         "scalar-input": "A scalar has no dim to share out and is refused.",
         "indivisible": "A first dim that the number of devices does not divide is refused.",
     },

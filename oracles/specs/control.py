@@ -8,7 +8,7 @@ from nnconform.oracles.expectation import ANY
 from nnconform.oracles.nnacl_operator import MANY, operator
 from nnconform.oracles.rules import CODE_ONLY, Rule
 from nnconform.oracles.specs.shapes import broadcast
-from nnconform.oracles.specs.training import Rules, layout, one_value
+from nnconform.oracles.specs.training import Rules, layout, one_value, stored_outputs
 
 _CONDITION_RULES: Rules = {"condition-not-bool": "A condition that is not bool may be refused."}
 
@@ -20,7 +20,11 @@ _CONDITION_RULES: Rules = {"condition-not-bool": "A condition that is not bool m
     authority="mindspore.ops.Assert; tf.debugging.Assert",
     rules={
         "shape": "An assertion has no result, so there is no shape to write.",
-        "placeholder-output": Rule("The output that Lite's kernel asks for holds one value.", CODE_ONLY),
+        "placeholder-output": Rule(
+            "The output that Lite's kernel asks for but never fills holds one value, or is left as the model "
+            "stores it.",
+            CODE_ONLY,
+        ),
         "condition-size": "The condition is one value.",
         **_CONDITION_RULES,
     },
@@ -28,9 +32,12 @@ _CONDITION_RULES: Rules = {"condition-not-bool": "A condition that is not bool m
 def assert_op(call: Call) -> Sequence[Tensor]:
     condition = call.inputs[0]
     call.require("condition-size", condition.size == 1)
-    call.region("placeholder-output", call.output_count)
     call.may_refuse("condition-not-bool", condition.dtype != "bool")
-    return one_value(call, ANY) if call.output_count else []
+    if not call.output_count:
+        return []
+    call.form("placeholder-output")
+    call.also_allow(*stored_outputs(call))
+    return one_value(call, ANY)
 
 
 def _either(call: Call, first: Tensor, second: Tensor) -> Tensor:
@@ -39,6 +46,10 @@ def _either(call: Call, first: Tensor, second: Tensor) -> Tensor:
         call.may_refuse("mixed-dtypes")
         dtype = call.decide("mixed-dtypes", dtype, also=(second.dtype,))
     return Tensor(first.shape, dtype, layout(first, second))
+
+
+def _picks_rows(condition: Tensor, x: Tensor, y: Tensor) -> bool:
+    return x.rank > 1 and x.shape == y.shape and condition.shape == x.shape[:1]
 
 
 @operator(
@@ -50,14 +61,18 @@ def _either(call: Call, first: Tensor, second: Tensor) -> Tensor:
     rules={
         "shape": "A condition and two operands of one shape give that shape.",
         "broadcast": "Shapes that differ may be refused; otherwise all three broadcast.",
-        "incompatible-shapes": "A condition of several values broadcasts with both operands.",
+        "row-condition": Rule(
+            "A vector with a value for each row of the operands may pick whole rows, or be refused.",
+            "tf.raw_ops.Select",
+        ),
+        "incompatible-shapes": "Any other condition of several values broadcasts with both operands, and "
+        "gives one output.",
         "branches": Rule(
             "A condition of one value picks the first or the second half of the other inputs.", CODE_ONLY
         ),
         "unequal-branches": Rule(
             "Where the halves differ in shape, the answer waits for the condition or is a refusal.", CODE_ONLY
         ),
-        "condition-size": Rule("With several outputs, the condition is one value.", CODE_ONLY),
         "mixed-dtypes": "Operands of different types may be refused; otherwise the result has either.",
         **_CONDITION_RULES,
     },
@@ -67,11 +82,13 @@ def select(call: Call) -> Sequence[Tensor]:
     call.require("input-count", len(call.inputs) == 2 * count + 1)
     condition, if_true, if_false = call.inputs[0], call.inputs[1 : count + 1], call.inputs[count + 1 :]
     picks_a_half = condition.size == 1
-    call.require("condition-size", picks_a_half or count == 1)
     common = broadcast(*[tensor.shape for tensor in call.inputs]) if count == 1 else None
-    call.require("incompatible-shapes", picks_a_half or common is not None)
+    picks_rows = count == 1 and not picks_a_half and _picks_rows(*call.inputs)
+    call.require("incompatible-shapes", picks_a_half or picks_rows or common is not None)
 
-    if not picks_a_half:
+    if picks_rows:
+        call.may_refuse("row-condition")
+    elif not picks_a_half:
         call.may_refuse("broadcast", any(tensor.shape != common for tensor in call.inputs))
     elif all(a.shape == b.shape for a, b in zip(if_true, if_false, strict=True)):
         call.form("branches")
@@ -88,7 +105,7 @@ def select(call: Call) -> Sequence[Tensor]:
     call.may_refuse("condition-not-bool", condition.dtype != "bool")
     if common is None or common == outputs[0].shape:
         return outputs
-    if picks_a_half and (condition.data is not None or call.base_rule == "branches"):
+    if picks_rows or (picks_a_half and (condition.data is not None or call.base_rule == "branches")):
         call.also_allow(*outputs)
     return [outputs[0].like(common, format=ANY)]
 

@@ -6,7 +6,7 @@ from nnconform.case import Tensor
 from nnconform.dtypes import MAX_RANK, float32
 from nnconform.oracles.call import Call
 from nnconform.oracles.expectation import ANY
-from nnconform.oracles.nnacl_operator import operator
+from nnconform.oracles.nnacl_operator import MANY, operator
 from nnconform.oracles.rules import CONVENTION, Rule
 from nnconform.oracles.specs.image_layout import IMAGE_RULES, image_dims
 
@@ -57,27 +57,38 @@ def prior_box(call: Call) -> Sequence[Tensor]:
     return [Tensor((1, height * width * boxes * 4, 1, 2), "float32", ANY)]
 
 
+def _require_by_run_time(call: Call, rule: str, holds: bool) -> None:
+    call.may_defer(rule, not holds)
+    call.require(rule, holds)
+
+
 @operator(
     "NonMaxSuppression",
-    inputs=range(2, 6),
+    inputs=range(1, 6),
+    outputs=range(1, MANY + 1),
     authority="ONNX NonMaxSuppression",
     shared=("unknown-value",),
     rules={
         "shape": "With no boxes allowed for a class, which is the default, the int32 output is [0, 3].",
         "nothing-selected": Rule("That empty output may be left for the kernel to find.", CONVENTION),
         "data-dependent": "How many boxes are selected depends on the data, so the call defers.",
-        "boxes-shape": "Boxes that are not [batch, boxes, 4] are refused, here or by the kernel.",
+        "unbatched": Rule(
+            "Boxes of [boxes, 4] with scores of [boxes] defer too, or are refused.",
+            "tf.image.non_max_suppression",
+        ),
+        "operand-count": "A call without scores or with a second output is refused, here or by the kernel.",
+        "boxes-shape": "Other boxes than [batch, boxes, 4] are refused, here or by the kernel.",
         "scores-shape": "Scores that are not [batch, classes, boxes] are refused, here or by the kernel.",
     },
 )
 def non_max_suppression(call: Call) -> Sequence[Tensor]:
+    _require_by_run_time(call, "operand-count", len(call.inputs) > 1 and call.output_count == 1)
     boxes, scores, *limits = call.inputs
-    for rule, holds in (
-        ("boxes-shape", boxes.shape[2:] == (4,)),
-        ("scores-shape", scores.rank == 3 and scores.shape[::2] == boxes.shape[:2]),
-    ):
-        call.may_defer(rule, not holds)
-        call.require(rule, holds)
+    if scores.rank == 1 and boxes.shape == (scores.size, 4):
+        call.may_refuse("unbatched")
+        call.defer("unbatched")
+    _require_by_run_time(call, "boxes-shape", boxes.shape[2:] == (4,))
+    _require_by_run_time(call, "scores-shape", scores.rank == 3 and scores.shape[::2] == boxes.shape[:2])
     if limits and any(call.values(limits[0])) and scores.size:
         call.defer("data-dependent")
     call.may_defer("nothing-selected")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nnconform.case import Tensor
-from nnconform.dtypes import DTYPE_NAMES, FLOATS, MAX_RANK
+from nnconform.dtypes import DTYPE_NAMES, FLOATS, MAX_RANK, sized
 from nnconform.oracles.call import Call
 from nnconform.oracles.expectation import ANY
 from nnconform.oracles.nnacl_operator import operator
@@ -181,11 +181,11 @@ def size(call: Call) -> Sequence[Tensor]:
     authority="mindspore.ops.rank; tf.rank",
     shared=_ANY_SHAPE,
     rules={
-        "shape": "The output is one int32: a scalar, or the vector of length 1 that Lite uses for one.",
-        "input-not-int32": "The output is int32 whatever the input's type.",
+        "shape": "The output is one value: a scalar, or the vector of length 1 that Lite uses for one.",
+        "output-dtype": "The output is int32, or has the input's type, which is what Lite's kernel writes.",
     },
 )
 def rank(call: Call) -> Sequence[Tensor]:
-    dtype = "int32" if call.inputs[0].dtype == "int32" else call.decide("input-not-int32", "int32")
+    dtype = call.decide("output-dtype", "int32", also=(sized(call.inputs[0].dtype),))
     call.also_allow(Tensor((1,), dtype, ANY))
     return [Tensor((), dtype, ANY)]

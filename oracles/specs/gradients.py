@@ -17,6 +17,7 @@ from nnconform.oracles.specs.training import (
     prefer_floats,
     require_elements,
     shaped_like,
+    stored_outputs,
 )
 
 _GRADIENT_SHAPE: Rules = {"gradient-shape": "The incoming gradient has the shape of the forward result."}
@@ -139,6 +140,9 @@ def max_min_grad(call: Call) -> Sequence[Tensor]:
     shared=("empty-input",),
     rules={
         **_BINARY_RULES,
+        "stored-format": Rule(
+            "A layout tag, which the kernel does not read, may be left as the model stores it.", CODE_ONLY
+        ),
         "two-way-broadcast": Rule("Operands that are both stretched may be refused.", CODE_ONLY),
         "kernel-shapes": Rule(
             "Where one operand is stretched, the struct afterwards holds the rank and the shapes of the "
@@ -160,7 +164,12 @@ def arithmetic_grad(call: Call) -> Sequence[Tensor]:
         preset = [slot.shape for slot in call.slots] == [x1.shape, x2.shape]
         rule = "kernel-shapes" if preset else "kernel-shapes-from-inputs"
         _kernel_shapes(call, rule, larger.shape, smaller.shape, dy.shape)
-    return gradients
+    return [
+        gradient
+        if gradient.format is ANY
+        else gradient.like(format=call.decide("stored-format", gradient.format, also=(stored.format,)))
+        for gradient, stored in zip(gradients, stored_outputs(call), strict=True)
+    ]
 
 
 @operator(
@@ -200,8 +209,8 @@ def bias_grad(call: Call) -> Sequence[Tensor]:
     rules={
         "shape": "The gradients have the shapes of the input, the scale and the bias.",
         **_GRADIENT_SHAPE,
-        "no-channels": "An input of rank 0 or 1 has no channels and is refused.",
-        "channel-count": "The scale and the saved statistics have one value for each channel.",
+        "channel-count": "The input has a channel axis, and the scale and the saved statistics have one "
+        "value for each channel.",
         "other-rank": "Ranks other than 2 and 4 may be refused.",
         "not-nhwc": Rule("A layout other than NHWC may be refused.", CONVENTION),
         **RESHAPED_RULES,
@@ -210,7 +219,7 @@ def bias_grad(call: Call) -> Sequence[Tensor]:
 )
 def batch_norm_grad(call: Call) -> Sequence[Tensor]:
     dy, x, scale, mean, variance, _reserve = call.inputs
-    call.require("no-channels", x.rank >= 2)
+    call.require("channel-count", x.rank >= 2)
     call.require("gradient-shape", dy.shape == x.shape)
     channels = x.shape[1 if x.format.startswith("NC") else -1]
     require_elements(call, "channel-count", (channels,), scale, mean, variance)
@@ -232,8 +241,8 @@ def batch_norm_grad(call: Call) -> Sequence[Tensor]:
         **_GRADIENT_SHAPE,
         "axis-out-of-range": "A begin_norm_axis_ or begin_params_axis_ outside the rank is refused.",
         "axis-below-minus-1": "An axis below -1 counts from the end, or is refused as in MindSpore.",
-        "statistics-size": "The variance and the mean have one value for each normalised block.",
-        "gamma-size": "Gamma has a value for each position in the dims from begin_params_axis_.",
+        "operand-size": "The variance and the mean have a value for each normalised block, and gamma one for "
+        "each position in the dims from begin_params_axis_.",
         **RESHAPED_RULES,
         **FLOAT_RULES,
     },
@@ -244,8 +253,8 @@ def layer_norm_grad(call: Call) -> Sequence[Tensor]:
     call.require("axis-out-of-range", all(-x.rank <= axis < x.rank for axis in axes))
     call.require("gradient-shape", dy.shape == x.shape)
     statistics = x.shape[:norm_axis] + (1,) * len(x.shape[norm_axis:])
-    require_elements(call, "statistics-size", statistics, variance, mean)
-    require_elements(call, "gamma-size", x.shape[params_axis:], gamma)
+    require_elements(call, "operand-size", statistics, variance, mean)
+    require_elements(call, "operand-size", x.shape[params_axis:], gamma)
     call.may_refuse("axis-below-minus-1", min(axes) < -1)
     prefer_floats(call, x, dy, gamma)
     dtype = x.dtype if gamma.dtype == x.dtype else call.decide("other-dtype", gamma.dtype, also=(x.dtype,))

@@ -24,14 +24,13 @@ _SIZES_RULES: dict[str, str | Rule] = {
     "sizes-dtype": "Sizes that are not integers are refused.",
     "sizes-not-int32": Rule("Sizes of another integer type are read correctly or refused.", CONVENTION),
     "size-count": "Too many or too few sizes are refused.",
-    "negative-size": "A negative size is refused.",
+    "negative-size": "A negative size is refused, or deferred as not known yet.",
 }
 _CONVOLUTION_RULES: dict[str, str | Rule] = {
     **_SIZES_RULES,
     "sizes-channels-first": Rule("Sizes tagged NCHW or KCHW are given in that order.", CONVENTION),
     "other-layout": Rule("Any other layout than NHWC may be refused.", CONVENTION),
-    "operand-rank": "A gradient, image or weight that is not 4-D is refused.",
-    "gradient-mismatch": "The gradient has the shape of the forward convolution's output.",
+    "gradient-mismatch": "The operands are 4-D, and dy has the shape of the forward convolution's output.",
 }
 
 
@@ -40,6 +39,7 @@ def _sizes(call: Call, given: Tensor, count: int) -> Shape:
     call.may_refuse("sizes-not-int32", given.dtype not in INT32S)
     call.require("size-count", given.shape == (count,))
     sizes = call.constant(given)
+    call.may_defer("negative-size", min(sizes) < 0)
     call.require("negative-size", min(sizes) >= 0)
     return sizes
 
@@ -48,7 +48,7 @@ def _convolution_operands(call: Call) -> tuple[Shape, Shape, Shape]:
     """The dims of the gradient and of the other operand, and the sizes asked for, all channels last."""
     dy, other, given = call.inputs
     sizes = _sizes(call, given, 4)
-    call.require("operand-rank", dy.rank == other.rank == 4)
+    call.require("gradient-mismatch", dy.rank == other.rank == 4)
     call.region("sizes-channels-first", given.format in ("NCHW", "KCHW"))
     call.may_refuse(
         "other-layout", dy.format != "NHWC" or given.format not in ("NHWC", "KHWC", "NCHW", "KCHW")

@@ -54,9 +54,9 @@ def _forward_shape(call: Call, dims: Shape, bounds: Bounds) -> Shape:
         _flagged(call, mask, len(bounds))
         for mask in ("begins_mask_", "ends_mask_", "ellipsisMask_", "newAxisMask_", "shrinkAxisMask_")
     )
-    call.require("several-ellipses", len(ellipses) <= 1)
+    call.require("invalid-index", len(ellipses) <= 1)
     skipped = len(dims) - len(bounds) + len({*ellipses, *new_axes})
-    call.require("too-many-indices", skipped >= 0 and len(bounds) <= MAX_RANK)
+    call.require("invalid-index", skipped >= 0)
     result: list[int] = []
     axis = 0
     for entry, (begin, end, stride) in enumerate(bounds):
@@ -66,9 +66,9 @@ def _forward_shape(call: Call, dims: Shape, bounds: Bounds) -> Shape:
         elif entry in new_axes:
             result.append(1)
         else:
-            call.require("zero-stride", stride)
+            call.require("invalid-index", stride)
             if entry in shrunk:
-                call.require("index-out-of-range", -dims[axis] <= begin < dims[axis])
+                call.require("invalid-index", -dims[axis] <= begin < dims[axis])
             else:
                 taken = slice(
                     None if entry in open_begins else begin, None if entry in open_ends else end, stride
@@ -102,14 +102,12 @@ def _kernel_bounds(call: Call, dims: Shape, bounds: Bounds) -> None:
     rules={
         "shape": "The gradient has the shape that input 1 spells out.",
         "gradient-size": "The incoming gradient has as many elements as the forward slice.",
-        "malformed-bounds": "Begin, end and strides are integer vectors of one length.",
-        "zero-stride": "A stride of 0 is refused.",
-        "too-many-indices": "More indices than axes, or than the 8 that the struct holds, are refused.",
-        "several-ellipses": "More than one ellipsis is refused.",
-        "index-out-of-range": "An index that removes its axis lies within that axis.",
+        "malformed-bounds": "Begin, end and strides are integer vectors of one length, at most 8.",
+        "invalid-index": "The index is one that the forward slice takes: no stride of 0, no second ellipsis, "
+        "no more entries than axes, and no single position outside its axis.",
         "new-axis": "A new axis in the forward slice does not change the gradient's shape.",
-        "new-axis-near-rank-8": "New axes are valid wherever the forward slice has at most 8 dims.",
-        "new-axis-after-shrink": "A new axis is valid after any number of indices that remove their axes.",
+        "new-axis-position": "New axes are valid wherever the forward slice has at most 8 dims, also after "
+        "indices that remove their axes.",
         "kernel-bounds": Rule("Afterwards the struct holds each axis's begin, end and stride.", CODE_ONLY),
         "kernel-masks": Rule("A masked begin or end reaches the kernel as the axis's own.", CODE_ONLY),
         **SHAPE_OPERAND_RULES,
@@ -121,6 +119,7 @@ def strided_slice_grad(call: Call) -> Sequence[Tensor]:
     dy, shape, *vectors = call.inputs
     count = vectors[0].size
     call.require("malformed-bounds", all(v.shape == (count,) and v.dtype in INTEGERS for v in vectors))
+    call.require("malformed-bounds", count <= MAX_RANK)
     dims = shape_operand(call, shape)
     call.require("rank-above-8", len(dims) <= MAX_RANK)
     bounds = list(zip(*map(call.values, vectors), strict=True))
@@ -130,8 +129,8 @@ def strided_slice_grad(call: Call) -> Sequence[Tensor]:
     all_int32 = all(vector.dtype in INT32S for vector in vectors)
     call.may_refuse("not-int32", shape.dtype in INT32S and not all_int32)
     if new_axes := _flagged(call, "newAxisMask_", count):
-        call.region("new-axis-near-rank-8", max(count, dy.rank) + len(new_axes) > MAX_RANK)
-        call.region("new-axis-after-shrink", new_axes[-1] >= dy.rank)
+        near_rank_8 = max(count, dy.rank) + len(new_axes) > MAX_RANK
+        call.region("new-axis-position", near_rank_8 or new_axes[-1] >= dy.rank)
         call.region("new-axis", not call.regions)
     elif only_ranges and all_int32 and all(stride > 0 for _, _, stride in bounds):
         _kernel_bounds(call, dims, bounds)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from nnconform.case import Shape, Tensor
-from nnconform.dtypes import INT32_MAX
 from nnconform.oracles.call import Call
 from nnconform.oracles.expectation import ANY
 from nnconform.oracles.nnacl_operator import operator
@@ -96,14 +95,15 @@ def _nll_loss_shape(call: Call, logits: Tensor, labels: Tensor, weight: Tensor) 
     shared=("empty-input",),
     rules={
         "shape": "The loss is [batch], or a scalar once reduced; the total weight is a scalar.",
-        "total-weight-dtype": "The total weight has the weight's type, also where the logits have another.",
         **_NLL_RULES,
     },
 )
 def nll_loss(call: Call) -> Sequence[Tensor]:
     logits, labels, weight = call.inputs
     loss = logits.like(_nll_loss_shape(call, logits, labels, weight), format=ANY)
-    dtype = weight.dtype if weight.dtype == logits.dtype else call.decide("total-weight-dtype", weight.dtype)
+    dtype = weight.dtype
+    if dtype != logits.dtype:
+        dtype = call.decide("other-dtype", dtype, also=(logits.dtype,))
     return [loss, Tensor((), dtype, ANY)]
 
 
@@ -135,7 +135,8 @@ def nll_loss_grad(call: Call) -> Sequence[Tensor]:
     authority="mindspore.ops.SoftmaxCrossEntropyWithLogits; tf.raw_ops.SoftmaxCrossEntropyWithLogits",
     shared=("empty-input",),
     rules={
-        "shape": "The loss is a vector with one value for each row of the logits.",
+        "shape": "The loss has one value for each row of the logits.",
+        "loss-rank": "The loss is [batch] and not [batch, 1], which would broadcast with per-sample weights.",
         "logits-gradient": "A second output has the shape of the logits.",
         "logits-rank": _CLASS_RULES["logits-rank"],
         "labels-shape": "The labels have the shape of the logits.",
@@ -147,10 +148,11 @@ def softmax_cross_entropy(call: Call) -> Sequence[Tensor]:
     call.require("logits-rank", logits.rank == 2)
     call.require("labels-shape", labels.shape == logits.shape)
     prefer_floats(call, logits, labels)
-    # The loss's rank does not depend on types or sizes, so their regions must not take the blame for it.
-    call.region("shape", call.lenient or not 0 < logits.size <= INT32_MAX)
-    gradient = [call.decide("logits-gradient", dim) for dim in logits.shape]
-    return [logits.like(shape, format=ANY) for shape in (logits.shape[:1], gradient)[: call.output_count]]
+    batch = logits.shape[0]
+    gradient = logits.like([call.decide("logits-gradient", dim) for dim in logits.shape], format=ANY)
+    gradients = [gradient] * (call.output_count - 1)
+    call.near_miss("loss-rank", logits.like((batch, 1), format=ANY), *gradients)
+    return [logits.like((batch,), format=ANY), *gradients]
 
 
 @operator(

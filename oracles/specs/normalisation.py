@@ -164,12 +164,16 @@ def instance_norm(call: Call) -> Sequence[Tensor]:
         ),
         "placeholder-output": Rule("A sixth output holds one element.", CODE_ONLY),
         **_CHANNEL_RULES,
+        "input-rank": "A scalar is refused, and so is a vector unless the other inputs hold one value "
+        "each, or as many as it does.",
         "other-rank": Rule("An input that is neither 2-D nor 4-D may be refused.", CONVENTION),
     },
 )
 def fused_batch_norm(call: Call) -> Sequence[Tensor]:
     x, *per_channel = call.inputs
-    _check_channels(call, channels_last=x.format == "NHWC")
+    # ONNX takes a vector for a batch of one channel, and Lite's kernel for the channels of one item.
+    if x.rank != 1 or {each.size for each in per_channel} not in ({1}, {x.size}):
+        _check_channels(call, channels_last=x.format == "NHWC")
     call.may_refuse("other-rank", x.rank not in (2, 4))
     outputs = [x.like()]
     for each in per_channel[: call.output_count - 1]:

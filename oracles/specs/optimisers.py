@@ -16,6 +16,7 @@ from nnconform.oracles.specs.training import (
     prefer_floats,
     require_elements,
     shaped_like,
+    stored_outputs,
 )
 
 _UPDATE_RULES: Rules = {
@@ -31,6 +32,11 @@ _UPDATE_RULES: Rules = {
     **FLOAT_RULES,
 }
 _OPTIMISER_RULES: Rules = {**_UPDATE_RULES, "hyperparameter-size": "Each hyperparameter is one value."}
+_ADAM_RULES: Rules = {
+    **_OPTIMISER_RULES,
+    "moment-outputs": "Two more outputs are like the moments, or are left as the model stores them, or are "
+    "refused.",
+}
 
 
 def _update(
@@ -44,37 +50,48 @@ def _update(
     if not call.output_count:
         call.may_refuse("no-output")
         return []
-    call.also_allow(variable.like([1], format=ANY))
+    call.also_allow(variable.like([1], format=ANY), *stored_outputs(call)[1:])
     return [shaped_like(variable)]
+
+
+def _update_with_moments(call: Call, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
+    variable, m, v, *hyperparameters, gradient = inputs
+    outputs = _update(call, variable, (m, v, gradient), hyperparameters)
+    if call.output_count < 3:
+        return outputs
+    call.may_refuse("moment-outputs")
+    return [*outputs, shaped_like(m), shaped_like(v)]
 
 
 @operator(
     "Adam",
     inputs=10,
-    outputs=(0, 1),
+    outputs=(0, 1, 3),
     authority="mindspore.ops.Adam",
     shared=("empty-input",),
-    rules=_OPTIMISER_RULES,
+    rules=_ADAM_RULES,
 )
 def adam(call: Call) -> Sequence[Tensor]:
-    variable, m, v, *hyperparameters, gradient = call.inputs
-    return _update(call, variable, (m, v, gradient), hyperparameters)
+    return _update_with_moments(call, call.inputs)
 
 
 @operator(
     "AdamWeightDecay",
     inputs=(9, 10),
-    outputs=(0, 1),
+    outputs=(0, 1, 3),
     authority="mindspore.ops.AdamWeightDecay",
     shared=("empty-input",),
     rules={
-        **_OPTIMISER_RULES,
+        **_ADAM_RULES,
+        "nine-inputs": "The operator takes nine inputs: the variable, two moments, five hyperparameters and "
+        "the gradient.",
         "tenth-input": Rule("An input after the documented nine is ignored or refused.", CODE_ONLY),
     },
 )
 def adam_weight_decay(call: Call) -> Sequence[Tensor]:
-    variable, m, v, *hyperparameters, gradient = call.inputs[:9]
-    outputs = _update(call, variable, (m, v, gradient), hyperparameters)
+    if len(call.inputs) == 9:
+        call.form("nine-inputs")
+    outputs = _update_with_moments(call, call.inputs[:9])
     call.may_refuse("tenth-input", len(call.inputs) == 10)
     return outputs
 

@@ -3,12 +3,12 @@
 from collections.abc import Container, Sequence
 
 from nnconform.case import Tensor
-from nnconform.dtypes import DTYPE_NAMES, sized
+from nnconform.dtypes import DTYPE_NAMES, INT32S, MAX_RANK, sized
 from nnconform.oracles.call import Call
 from nnconform.oracles.expectation import ANY
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CONVENTION, Rule
-from nnconform.oracles.specs.training import SHAPE_OPERAND_RULES, Rules, shape_operand
+from nnconform.oracles.specs.training import Rules, stored_outputs
 
 NUMBER_TYPE_IDS = range(30, 51)
 
@@ -56,17 +56,19 @@ def dynamic_quant(call: Call) -> Sequence[Tensor]:
     "FseDecoder",
     inputs=7,
     authority="the FSEDecode nodes that Lite's converter writes",
-    shared=("unknown-value",),
     rules={
-        "shape": "The decoded weight has the shape that input 5 spells out, and the centroids' type.",
-        "shape-from-inputs": Rule(
-            "The shape is right also where the output does not hold it beforehand.", CONVENTION
-        ),
-        **SHAPE_OPERAND_RULES,
+        "shape": "The decoded weight has the centroids' type and the shape that input 5 spells out. The "
+        "converter stores that shape in the output too, so it may be left as it is.",
+        "no-shape-operand": "Without a shape in input 5, the stored one stands, or no answer is given.",
     },
 )
 def fse_decoder(call: Call) -> Sequence[Tensor]:
     _chunks, _states, _bit_counts, _symbols, centroids, shape, _chunk_ends = call.inputs
-    dims = shape_operand(call, shape)
-    call.region("shape-from-inputs", [slot.shape for slot in call.slots] != [dims])
+    (stored,) = stored_outputs(call)
+    call.also_allow(centroids.like(stored.shape, format=ANY))
+    dims = shape.data if shape.rank == 1 and shape.dtype in INT32S else None
+    if dims is None or len(dims) > MAX_RANK or min(dims, default=0) < 0:
+        call.may_refuse("no-shape-operand")
+        call.may_defer("no-shape-operand")
+        dims = tuple(dim for dim in stored.shape if dim >= 0)
     return [centroids.like(dims, format=ANY)]

@@ -215,9 +215,8 @@ def gru(call: Call) -> Sequence[Tensor]:
         "shape": "[T, B, I], two weights, two biases and a state give [T, B, H].",
         "input-rank": _INPUT_RANK,
         "gate-rows": "The input weight is 2-D, and its rows are a multiple of 3.",
-        "weight-shape": "The input weight is [3H, I] and the hidden weight [3H, H].",
-        "bias-shape": "Each bias is [3H].",
-        "state-size": "The initial state holds B * H values.",
+        "operand-shape": "The weights are [3H, I] and [3H, H], each bias is [3H], and the initial state "
+        "holds B * H values.",
     },
 )
 def custom_gru(call: Call) -> Sequence[Tensor]:
@@ -226,7 +225,7 @@ def custom_gru(call: Call) -> Sequence[Tensor]:
     call.require("gate-rows", w.rank == 2 and w.shape[0] % 3 == 0)
     steps, batch, features = x.shape
     hidden = w.shape[0] // 3
-    call.require("weight-shape", w.shape[1] == features and r.shape == (3 * hidden, hidden))
-    call.require("bias-shape", input_bias.shape == hidden_bias.shape == (3 * hidden,))
-    call.require("state-size", h.size == batch * hidden)
+    call.require("operand-shape", w.shape[1] == features and r.shape == (3 * hidden, hidden))
+    call.require("operand-shape", input_bias.shape == hidden_bias.shape == (3 * hidden,))
+    call.require("operand-shape", h.size == batch * hidden)
     return [Tensor((steps, batch, hidden), x.dtype, ANY)]

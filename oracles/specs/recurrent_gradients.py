@@ -6,41 +6,40 @@ from nnconform.case import Tensor
 from nnconform.oracles.call import Call
 from nnconform.oracles.expectation import ANY
 from nnconform.oracles.nnacl_operator import operator
-from nnconform.oracles.rules import Rule
-from nnconform.oracles.specs.recurrent import (
-    FLAT_WEIGHT_RULES,
-    STATE_RULES,
-    check_flat_weights,
-    count_layers,
-    directions_of,
-    flat_weight_count,
-)
+from nnconform.oracles.rules import CODE_ONLY, Rule
+from nnconform.oracles.specs.recurrent import directions_of, flat_weight_count
 
 _RULES: dict[str, str | Rule] = {
     "input-rank": "A leading sequence that is not 3-D is refused.",
-    "size-under-1": "An input_size_ or hidden_size_ under 1 is refused.",
-    **STATE_RULES,
-    "size-mismatch": "The states end in hidden_size_, x ends in input_size_, and y and dy are [T, B, D * H].",
+    "operand-shape": "The operands are those of one forward pass with the struct's sizes, which are at least "
+    "1: x is [T, B, I], y and dy are [T, B, D * H], the states [layers * D, B, H], and flat weights fit.",
+    "stacked-layers": "More than one layer may be refused; otherwise every layer has its states and weights.",
+}
+_WEIGHT_RULES: dict[str, str | Rule] = {
+    "weight-layout": Rule("Flat weights in another shape than [n, 1, 1] may be refused.", CODE_ONLY)
 }
 
 
-def _check_forward_pass(
-    call: Call, xs: Sequence[Tensor], ys: Sequence[Tensor], states: Sequence[Tensor]
-) -> tuple[int, int, int]:
-    """Holds the tensors to the sizes in the struct. Returns the layers, input size and hidden size."""
-    features, hidden = call.param("input_size_"), call.param("hidden_size_")
-    leading = (*xs, *ys)[0]
-    call.require("input-rank", leading.rank == 3)
-    call.require("size-under-1", min(features, hidden) >= 1)
+def _forward_pass(
+    call: Call, leading: Tensor, features: int, ys: Sequence[Tensor], states: Sequence[Tensor]
+) -> list[int]:
+    """Holds the tensors to one another. Returns the number of weights with no, one and two biases."""
     steps, batch, _ = leading.shape
-    layers = count_layers(call, batch, *states)
+    directions, hidden = directions_of(call), call.param("hidden_size_")
+    layers = states[0].shape[0] // directions if states[0].rank else 0
     call.require(
-        "size-mismatch",
-        all(state.shape[2] == hidden for state in states)
-        and all(x.shape[2] == features for x in xs)
-        and all(y.shape == (steps, batch, directions_of(call) * hidden) for y in ys),
+        "operand-shape",
+        min(layers, features, hidden) >= 1
+        and all(state.shape == (layers * directions, batch, hidden) for state in states)
+        and all(y.shape == (steps, batch, directions * hidden) for y in ys),
     )
-    return layers, features, hidden
+    call.may_refuse("stacked-layers", layers > 1)
+    return [flat_weight_count(directions, layers, features, hidden, biases=biases) for biases in range(3)]
+
+
+def _check_weights(call: Call, weights: Tensor, counts: Sequence[int]) -> None:
+    call.require("operand-shape", weights.size in counts)
+    call.may_refuse("weight-layout", weights.shape[1:] != (1, 1))
 
 
 @operator(
@@ -53,14 +52,19 @@ def _check_forward_pass(
     shared=("empty-input",),
     rules={
         "shape": "The gradients have the shapes of x, h, c and the weights.",
+        "other-input-size": Rule(
+            "The kernel takes I from x, so an input_size_ that differs is ignored or refused.", CODE_ONLY
+        ),
         **_RULES,
-        **FLAT_WEIGHT_RULES,
+        **_WEIGHT_RULES,
     },
 )
 def lstm_grad(call: Call) -> Sequence[Tensor]:
     x, h, c, weights, y, last_h, last_c, dy, dh, dc, _reserve = call.inputs
-    sizes = _check_forward_pass(call, [x], [y, dy], [h, c, last_h, last_c, dh, dc])
-    check_flat_weights(call, weights, *sizes)
+    call.require("input-rank", x.rank == 3)
+    features = x.shape[2]
+    _check_weights(call, weights, _forward_pass(call, x, features, [y, dy], [h, c, last_h, last_c, dh, dc]))
+    call.may_refuse("other-input-size", call.param("input_size_") != features)
     return [Tensor(each.shape, x.dtype, ANY) for each in (x, h, c, weights)]
 
 
@@ -75,13 +79,14 @@ def lstm_grad(call: Call) -> Sequence[Tensor]:
     rules={
         "shape": "The gradients are [T, B, input_size_] and like both states.",
         **_RULES,
-        **FLAT_WEIGHT_RULES,
+        **_WEIGHT_RULES,
     },
 )
 def lstm_grad_data(call: Call) -> Sequence[Tensor]:
     y, dy, dh, dc, weights, h, c, _reserve, _state = call.inputs
-    layers, features, hidden = _check_forward_pass(call, [], [dy, y], [dh, dc, h, c])
-    check_flat_weights(call, weights, layers, features, hidden)
+    call.require("input-rank", dy.rank == 3)
+    features = call.param("input_size_")
+    _check_weights(call, weights, _forward_pass(call, dy, features, [dy, y], [dh, dc, h, c]))
     return [Tensor(dims, dy.dtype, ANY) for dims in ((*dy.shape[:2], features), h.shape, c.shape)]
 
 
@@ -95,10 +100,12 @@ def lstm_grad_data(call: Call) -> Sequence[Tensor]:
     rules={
         "shape": "The gradient is [n, 1, 1], for the weights of all gates and, with has_bias_, two biases.",
         **_RULES,
+        "input-rank": "An x, hidden state or y that is not 3-D is refused.",
     },
 )
 def lstm_grad_weight(call: Call) -> Sequence[Tensor]:
     x, h, y, _reserve, _state = call.inputs
-    sizes = _check_forward_pass(call, [x], [y], [h])
-    count = flat_weight_count(directions_of(call), *sizes, biases=2 if call.param("has_bias_") else 0)
+    call.require("input-rank", x.rank == h.rank == y.rank == 3)
+    call.require("operand-shape", x.shape[2] == call.param("input_size_"))
+    count = _forward_pass(call, x, x.shape[2], [y], [h])[2 if call.param("has_bias_") else 0]
     return [Tensor((count, 1, 1), x.dtype, ANY)]

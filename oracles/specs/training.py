@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from nnconform.case import Shape, Tensor
+from nnconform.case import OutputSlot, Shape, Tensor
 from nnconform.dtypes import INT32S, INTEGERS
 from nnconform.oracles.call import Call
 from nnconform.oracles.expectation import ANY
 from nnconform.oracles.rules import CONVENTION, Rule
+from nnconform.outcome import UNSET, UNSET_DIM
 
 Rules = dict[str, str | Rule]
 
@@ -55,6 +56,14 @@ def layout(source: Tensor, *peers: Tensor) -> str:
 
 def shaped_like(source: Tensor, *peers: Tensor) -> Tensor:
     return source.like(format=layout(source, *peers))
+
+
+def stored_outputs(call: Call) -> list[Tensor]:
+    """The outputs as they were before the call. In the runtime, that is as the model file stores them."""
+    return [
+        Tensor((UNSET_DIM,) if slot.shape is None else slot.shape, slot.dtype or UNSET, slot.format or UNSET)
+        for slot in call.slots or [OutputSlot()] * call.output_count
+    ]
 
 
 def one_value(call: Call, dtype: str) -> Sequence[Tensor]:

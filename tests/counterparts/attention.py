@@ -3,10 +3,10 @@ import numpy as np
 from counterparts import array, counterpart, only_if, run_onnx
 
 
-@counterpart("Attention", refuses=["key-batch", "key-value-pairs"], dtypes=False)
+@counterpart("Attention", refuses=["key-shape"], dtypes=False)
 def attention(case):
     query, key, value = (array(tensor, "float32") for tensor in case.inputs[:3])
-    only_if(query.size and query.ndim == key.ndim == value.ndim)
+    only_if(query.size and query.ndim == key.ndim == value.ndim and query.ndim in (2, 3))
     heads = case.params["head_num_"]
     width = heads * case.params["head_size_"]
     projected = [

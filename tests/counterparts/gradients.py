@@ -47,7 +47,7 @@ def batch_norm_grad(case):
     return [np.moveaxis(y, 1, axis), per_channel, per_channel]
 
 
-@counterpart("LayerNormGrad", refuses=["axis-out-of-range", "statistics-size", "gamma-size"], dtypes=False)
+@counterpart("LayerNormGrad", refuses=["axis-out-of-range", "operand-size"], dtypes=False)
 def layer_norm_grad(case):
     x, dy, variance, _, gamma = (array(tensor, "float32") for tensor in case.inputs)
     only_if(x.size)

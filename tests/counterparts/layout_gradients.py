@@ -11,7 +11,7 @@ def flatten_grad(case):
 
 @counterpart(
     "StridedSliceGrad",
-    refuses=["gradient-size", "zero-stride", "too-many-indices", "several-ellipses", "index-out-of-range"],
+    refuses=["gradient-size", "invalid-index"],
 )
 def strided_slice_grad(case):
     dy, shape, *vectors = case.inputs

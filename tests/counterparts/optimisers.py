@@ -7,7 +7,7 @@ REFUSED = ["operand-size", "hyperparameter-size"]
 
 def operands(case, *hyperparameters):
     """The inputs, with those at these positions as numbers and the others in the variable's shape."""
-    only_if(case.output_count)
+    only_if(case.output_count == 1)
     shape = case.inputs[0].shape
     return [
         array(tensor).item() if index in hyperparameters else array(tensor, "float32").reshape(shape)

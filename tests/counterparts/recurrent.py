@@ -64,7 +64,7 @@ def gru(case):
     )
 
 
-@counterpart("CustomGru", refuses=["input-rank", "weight-shape", "state-size"], dtypes=False)
+@counterpart("CustomGru", refuses=["input-rank", "operand-shape"], dtypes=False)
 def custom_gru(case):
     x, w, r, input_bias, hidden_bias, h = floats(case.inputs)
     bias = np.concatenate([input_bias, hidden_bias])
