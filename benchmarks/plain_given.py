@@ -52,7 +52,8 @@ class InProcess:
             if not field.behind:
                 *parents, last = field.path.split(".")
                 if field.length < 0:
-                    alive.append(value := self._ffi.new(f"{_C_TYPES[field.code]}[]", list(value)))
+                    alive.append(self._ffi.new(f"{_C_TYPES[field.code]}[]", list(value)))
+                    value = self._ffi.cast("void *", alive[-1])
                 setattr(reduce(getattr, parents, image), last, value)
         return image
 

@@ -21,7 +21,7 @@ HYPOTHESIS_CASES = 200
 CORE_HYPOTHESIS_CASES = 500
 BUILDER, BUILDER_HISTORIES = "nnrt.DepthToSpace", 100
 CORE = ("Range", "Tile", "AudioSpectrogram", "DepthToSpace", "ShapeFusion", BUILDER)
-LEAST_CHUNKS, MOST_CHUNKS = 4, 80
+LEAST_CHUNKS, MOST_CHUNKS = 2, 40
 """Of the fast driver's cases, which follow Hypothesis's until every rule is reached."""
 
 

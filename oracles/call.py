@@ -1,10 +1,10 @@
 """The vocabulary in which a spec is written."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn, overload
 
 from nnconform.case import Json, OutputSlot, Tensor
-from nnconform.oracles.expectation import UNSPECIFIED, DecidedInt, DecidedStr
+from nnconform.oracles.expectation import UNSPECIFIED, Alternatives, decided
 from nnconform.outcome import DEFER, REJECT
 
 
@@ -96,14 +96,13 @@ class Call:
             self.deferral_allowed = True
 
     @overload
-    def decide(self, rule: str, value: int, also: Container[int] = ()) -> int: ...
+    def decide(self, rule: str, value: int, also: Alternatives = ()) -> int: ...
     @overload
-    def decide(self, rule: str, value: str, also: Container[str] = ()) -> str: ...
-    def decide(self, rule: str, value: int | str, also: Container[Any] = ()) -> int | str:
+    def decide(self, rule: str, value: str, also: Alternatives = ()) -> str: ...
+    def decide(self, rule: str, value: int | str, also: Alternatives = ()) -> int | str:
         """Marks a dim, value, dtype or format with its own rule. `also` is a tuple, a range or EVERYTHING."""
-        part = DecidedStr(value) if isinstance(value, str) else DecidedInt(value)
-        part.rule, part.alternatives = rule, also
         self.reached.append(rule)
+        part: int | str = decided(rule, value, also)
         return part
 
     def also_allow(self, *outputs: Tensor) -> None:

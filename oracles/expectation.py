@@ -1,6 +1,7 @@
 """Expectations: the set of outcomes that a spec allows for a case."""
 
 from collections.abc import Container, Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -31,11 +32,19 @@ class _Everything:
         return True
 
 
-EVERYTHING: Container[Any] = _Everything()
+EVERYTHING = _Everything()
+Alternatives = tuple[Any, ...] | range | _Everything
 
-ANY = DecidedStr("any")
+
+@lru_cache(maxsize=4096)
+def decided(rule: str, value: int | str, alternatives: Alternatives) -> Any:
+    part = DecidedStr(value) if isinstance(value, str) else DecidedInt(value)
+    part.rule, part.alternatives = rule, alternatives
+    return part
+
+
+ANY: str = decided("", "any", EVERYTHING)
 """A dtype or format that no authority defines."""
-ANY.rule, ANY.alternatives = "", EVERYTHING
 
 
 class Expectation(Struct, gc=False):
@@ -85,7 +94,7 @@ def _choices(outputs: Sequence[Tensor]) -> list[Json]:
         }
         for part, values in parts.items():
             for index, value in enumerate(values):
-                if isinstance(value, Decided) and value.alternatives and value is not ANY:
+                if isinstance(value, Decided) and value.alternatives and value.rule:
                     choices.append({"part": part, "output": number, "index": index, **_allowed(value)})
     return choices
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Any
 
-from nnconform.case import AnyCase, Case, OutputSlot, Tensor
+from nnconform.case import AnyCase, Case, Tensor
 from nnconform.dtypes import INT32_MAX, MAX_RANK
 from nnconform.oracles.call import Call, Settled
 from nnconform.oracles.expectation import Expectation
@@ -43,16 +43,18 @@ class Operator:
 
     def expect(self, case: AnyCase) -> Expectation:
         assert isinstance(case, Case)
-        slots = () if isinstance(case.outputs, int) else case.outputs
-        if case.inputs is None or not all(case.inputs) or not all(slots):
+        inputs: Any = case.inputs
+        params, outputs = case.params, case.outputs
+        slots: Any = () if isinstance(outputs, int) else outputs
+        if inputs is None or not all(inputs) or not all(slots):
             return _settled(REJECT, "null-argument")
-        if case.params is None and self.struct != "OpParameter":
+        if params is None and self.struct != "OpParameter":
             return _settled(REJECT, "null-argument")
-        inputs = cast("Sequence[Tensor]", case.inputs)
-        surplus = len(inputs) > self.inputs[-1] and not self.exact_inputs
-        if len(inputs) not in self.inputs and not surplus:
+        surplus = len(inputs) not in self.inputs
+        if surplus and (self.exact_inputs or len(inputs) < self.inputs[-1]):
             return _settled(REJECT, "input-count")
-        if case.output_count not in self.outputs:
+        output_count = outputs if isinstance(outputs, int) else len(outputs)
+        if output_count not in self.outputs:
             return _settled(REJECT, "output-count")
 
         empty = huge = False
@@ -69,10 +71,8 @@ class Operator:
             elif math.prod(shape) > INT32_MAX:
                 huge = True
 
-        call = Call(
-            inputs[: self.inputs[-1]], case.params or {}, case.output_count, cast("list[OutputSlot]", slots)
-        )
-        if surplus or case.params is None:
+        call = Call(inputs[: self.inputs[-1]] if surplus else inputs, params or {}, output_count, slots)
+        if surplus or params is None:
             call.may_refuse("input-count" if surplus else "null-argument")
         return self._apply(call, empty, huge)
 
@@ -82,18 +82,20 @@ class Operator:
         try:
             outputs = self.spec(call)
             for output in outputs:
-                if shape := output.shape:
-                    call.require("rank-above-8", len(shape) <= MAX_RANK)
-                    if math.prod(filter(None, shape)) > INT32_MAX:
-                        call.require("dim-above-int32", max(shape) <= INT32_MAX)
-                        huge = True
+                shape = output.shape
+                if len(shape) > MAX_RANK:
+                    call.refuse("rank-above-8")
+                if (math.prod(shape) or math.prod(filter(None, shape))) > INT32_MAX:
+                    call.require("dim-above-int32", max(shape) <= INT32_MAX)
+                    huge = True
             call.reached += (call.base_rule, "dtype", "format", "inputs-unchanged")
         except Settled as settled:
             (status, rule), outputs = settled.args, ()
             call.reached.append(rule)
         if empty:
             (call.region if self.empty_is_valid else call.may_refuse)("empty-input")
-        call.may_refuse("huge-tensor", huge and rule != "dim-above-int32")
+        if huge and rule != "dim-above-int32":
+            call.may_refuse("huge-tensor")
         regions = call.regions + call.lenient
         return Expectation(
             status,

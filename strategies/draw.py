@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from math import floor
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
@@ -28,16 +29,16 @@ class RandomDraw:
         self.tape: list[int] = []
 
     def integer(self, low: int, high: int) -> int:
-        value = low + int(self._random() * (high - low + 1))
+        value = low + floor(self._random() * (high - low + 1))
         self.tape.append(value)
         return value
 
     def choice(self, options: Sequence[T]) -> T:
-        index = int(self._random() * len(options))
+        index = floor(self._random() * len(options))
         self.tape.append(index)
         return options[index]
 
     def boolean(self, percent: int = 50) -> bool:
-        value = int(self._random() * 100)
+        value = floor(self._random() * 100)
         self.tape.append(value)
         return value >= 100 - percent

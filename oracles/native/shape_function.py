@@ -23,6 +23,7 @@ from nnconform.oracles.nnacl_operator import Operator
 from nnconform.outcome import DEFER, OK, REJECT, UNSET, UNSET_DIM, Answer, Outcome
 
 _NULL_TENSOR = INT.pack(-2)
+_NO_POINTERS = INT.pack(0)
 _NO_DATA = -1
 _UNSET_DTYPE, _UNSET_FORMAT = 0, -1
 _DEFERRAL = 4
@@ -78,6 +79,7 @@ class ShapeFunction:
         flags = RETURN_PARAMS * bool(op.rewrites) | RETURN_DATA * op.output_data
         offsets = [tensor.fields[name].offset for name in TENSOR_FIELDS]
         self._job = Job(JOB_INFER, flags, offset, (tensor.size, *offsets, tensor.fields["shape_"].length))
+        self._zeroed = bytes(parameter.size) + _NO_POINTERS
         self._scalars = {
             name: (_array(1, field.code).pack_into, field.offset)
             for name, field in parameter.fields.items()
@@ -85,19 +87,19 @@ class ShapeFunction:
         }
 
     def encode(self, case: Case) -> bytes:
-        outputs = case.outputs
-        size = -1 if case.params is None else self._parameter.size
-        return b"".join(
-            [
-                _HEADER.pack(len(case.before) + 1, size, case.output_count),
-                b"" if case.params is None else self._encode_params(case.params),
-                _FRESH_OUTPUT * outputs
-                if isinstance(outputs, int)
-                else b"".join(map(_encode_output, outputs)),
-                *map(_encode_inputs, case.before),
-                INT.pack(-self._op.inputs[0] - 1) if case.inputs is None else _encode_inputs(case.inputs),
-            ]
-        )
+        outputs, params, inputs = case.outputs, case.params, case.inputs
+        if isinstance(outputs, int):
+            count, slots = outputs, _FRESH_OUTPUT * outputs
+        else:
+            count, slots = len(outputs), b"".join(map(_encode_output, outputs))
+        size = -1 if params is None else self._parameter.size
+        message = _HEADER.pack(len(case.before) + 1, size, count)
+        if params is not None:
+            message += self._encode_params(params) if params else self._zeroed
+        message += slots
+        for earlier in case.before:
+            message += _encode_inputs(earlier)
+        return message + (INT.pack(-self._op.inputs[0] - 1) if inputs is None else _encode_inputs(inputs))
 
     def _encode_params(self, params: Json) -> bytes:
         image = bytearray(self._parameter.size)
@@ -130,6 +132,8 @@ class ShapeFunction:
                 pointees[field.offset] = data
             else:
                 image[field.offset : field.offset + len(data)] = data
+        if not pointees:
+            return bytes(image) + _NO_POINTERS
         pointers = [INT.pack(offset) + INT.pack(len(data)) + data for offset, data in pointees.items()]
         return b"".join([image, INT.pack(len(pointers)), *pointers])
 

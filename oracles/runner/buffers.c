@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SLOTS = 48, PAGES_PER_SLOT = 16, MARGIN = 128, MAX_BUFFERS = 1 << 17 };
+enum { SLOTS = 48, PAGES_PER_SLOT = 16, MARGIN = 128, MAX_FILL = 4096, MAX_BUFFERS = 1 << 17 };
 
 typedef struct {
   char *start, *mapping;
@@ -36,9 +36,19 @@ void reserve_buffers(bool far_guards) {
   }
 }
 
-void fill_words(void *start, size_t size, int32_t word) {
-  for (size_t at = 0; at + sizeof word <= size; at += sizeof word) memcpy((char *)start + at, &word, sizeof word);
+/* The word, over and over, so that filling and checking are libc's fast memcpy and memcmp. */
+static const int32_t *pattern(int32_t word) {
+  static int32_t zeros[MAX_FILL / sizeof word], words[MAX_FILL / sizeof word];
+  if (!word) return zeros;
+  if (words[0] != word) {
+    for (size_t at = 0; at < MAX_FILL / sizeof word; at++) words[at] = word;
+  }
+  return words;
 }
+
+void fill_words(void *start, size_t size, int32_t word) { memcpy(start, pattern(word), size < MAX_FILL ? size : MAX_FILL); }
+
+bool is_filled(const void *start, size_t size, int32_t word) { return !memcmp(start, pattern(word), size); }
 
 void *guarded_buffer(size_t size, int32_t filler) {
   if (count == MAX_BUFFERS) abort();
@@ -62,15 +72,13 @@ void *guarded_buffer(size_t size, int32_t filler) {
 /* Returns false if something was written before the start of a buffer. */
 bool release_buffers(void) {
   bool intact = true;
-  char margin[MARGIN];
   while (count) {
     Buffer *buffer = &buffers[--count];
     if (under_asan) {
       free(buffer->start);
       continue;
     }
-    fill_words(margin, MARGIN, buffer->filler);
-    intact &= !memcmp(buffer->start - MARGIN, margin, MARGIN);
+    intact &= is_filled(buffer->start - MARGIN, MARGIN, buffer->filler);
     if (buffer->mapping) {
       munmap(buffer->mapping, buffer->mapped);
     } else {

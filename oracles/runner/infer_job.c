@@ -87,15 +87,13 @@ __attribute__((noinline)) static void scrub_stack(void) {
 
 /* The margin takes writes past the callee's locals, which would otherwise hit the runner's own frames. */
 __attribute__((noinline)) static int call(char **inputs, size_t in, char **outputs, size_t out, void *parameter) {
-  static char pristine[STACK_MARGIN];
   void *margin = alloca(STACK_MARGIN);
-  fill_words(pristine, STACK_MARGIN, filler);
-  memcpy(margin, pristine, STACK_MARGIN);
+  fill_words(margin, STACK_MARGIN, filler);
   __asm__ volatile("" : : "r"(margin) : "memory");
   scrub_stack();
   shared->calls++;
   int code = ((InferShape)(void *)(library.base + batch.function))(inputs, in, outputs, out, parameter);
-  if (memcmp(margin, pristine, STACK_MARGIN)) end_call(STRAYED, 0, NULL);
+  if (!is_filled(margin, STACK_MARGIN, filler)) end_call(STRAYED, 0, NULL);
   return code;
 }
 

@@ -88,6 +88,7 @@ void reserve_buffers(bool far_guards);
 void *guarded_buffer(size_t size, int32_t filler);
 bool release_buffers(void);
 void fill_words(void *start, size_t size, int32_t word);
+bool is_filled(const void *start, size_t size, int32_t word);
 
 /* faults.c */
 void prepare_fault_handling(void);

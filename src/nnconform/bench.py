@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from nnconform.baseline import Entry, PinnedCase
 from nnconform.case import AnyCase
@@ -21,7 +22,7 @@ from nnconform.results import Finding, Pin
 _IMPATIENT_MS = 25
 
 
-class Trial(NamedTuple):
+class Trial(Struct, gc=False):
     case: AnyCase
     expectation: Expectation
     outcome: Outcome

@@ -21,10 +21,10 @@ from nnconform.results import Disagreement, Example, Finding, OperatorRun, Pin
 from nnconform.strategies.draw import RandomDraw
 from nnconform.strategies.variations import draw_case
 
-CHUNK = 250
+CHUNK = 500
 """Cases per seed of the fast driver. A chunk is the same on any worker or shard."""
 NO_TAPE = 2**62
-_CLOSE_LOOKS = 60
+_CLOSE_LOOKS = 20
 
 Tape = list[int]
 
@@ -110,20 +110,19 @@ class Explorer:
             # The library's struct lacks something that only a few cases use.
             runnable = [pair for pair in zip(cases, tapes, strict=True) if self._bench.can_run(op, pair[0])]
             return self.examine([case for case, _ in runnable], [tape for _, tape in runnable], deadline)
-        reached: list[str] = []
+        # Few combinations of rules occur, so they are counted whole and taken apart afterwards.
+        combinations = Counter([(each.expectation.status, *each.expectation.reached) for each in trials])
+        for (status, *rules), count in combinations.items():
+            run.valid += count * (status == OK)
+            run.unspecified += count * (status == UNSPECIFIED)
+            for rule in set(rules):
+                self._reached[rule] += count
         for trial, tape in zip(trials, tapes, strict=False):
-            case, expectation, outcome, divergences = trial
-            reached += set(expectation.reached)
-            if expectation.status == OK:
-                run.valid += 1
-            elif expectation.status == UNSPECIFIED:
-                run.unspecified += 1
-            if outcome.reused and isinstance(op, Operator) and isinstance(case, Case):
-                reached += filter(None, [reuse_rule(op, case)])
-            for divergence in divergences:
+            if trial.outcome.reused and isinstance(op, Operator) and isinstance(trial.case, Case):
+                self._reached.update(filter(None, [reuse_rule(op, trial.case)]))
+            for divergence in trial.divergences:
                 self._count(trial, divergence, tape)
         run.cases += len(trials)
-        self._reached.update(reached)
         if self._peer and trials:
             self._compare(self._peer, trials, tapes, deadline)
         return None

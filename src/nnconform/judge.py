@@ -51,7 +51,8 @@ class Divergence(Struct, gc=False):
         return self.report.check if self.report else ""
 
     def id(self, op: str) -> str:
-        return "/".join(filter(None, (op, self.rule, self.kind, self.check)))
+        plain = f"{op}/{self.rule}/{self.kind}"
+        return f"{plain}/{self.report.check}" if self.report and self.report.check else plain
 
 
 def judge(
@@ -61,13 +62,13 @@ def judge(
         return _judge_model(op, cast("ModelExpectation", expectation), cast("ModelAnswer", outcome.fresh))
     assert isinstance(case, Case)
     found = _judge_answer(op, case, expectation, outcome.fresh)
-    if outcome.fresh.status in FATAL:
+    if outcome.fresh.status in FATAL or not (outcome.poisoned or outcome.reused):
         return found
     # A second answer adds a finding only where it is wrong in a way that the fresh one is not.
     if outcome.poisoned and not any(each.kind != "overflow" or not each.check for each in found):
         worse = _judge_answer(op, case, expectation, replace(outcome.poisoned, reports=()))
         found += [Divergence(each.rule, "unstable", outcome.poisoned, each.others) for each in worse[:1]]
-    if outcome.reused and (rule := reuse_rule(op, case)):
+    if outcome.reused and outcome.reused != outcome.fresh and (rule := reuse_rule(op, case)):
         seen = {(each.rule, each.kind, each.check) for each in found}
         for each in _judge_answer(op, case, expectation, outcome.reused):
             if (each.rule, each.kind, each.check) not in seen and (each.report or not seen):
@@ -95,7 +96,8 @@ def reuse_rule(op: Operator, case: Case) -> str | None:
         for old, new in zip(earlier, case.inputs, strict=True):
             if not old or not new or (old.dtype, old.format) != (new.dtype, new.format):
                 return None
-            if old.rank != new.rank and old.shape != (-1,):
+            # A list of axes or multiples that changes its length stands for a change of rank too.
+            if old.shape != (-1,) and (old.rank != new.rank or (new.data and old.size != new.size)):
                 rule = "reuse-at-another-rank"
     return rule if rule in op.rules else None
 
@@ -105,7 +107,7 @@ def _judge_answer(op: Operator, case: Case, expectation: Expectation, answer: An
     if status == expectation.status and not answer.reports and not answer.modified_input:
         if status != OK:
             return []
-        if answer.outputs == tuple(expectation.outputs) and not expectation.params:
+        if answer.outputs == tuple(expectation.outputs) and not _wrong_params(expectation, answer):
             return []
 
     if expectation.status == DEFER and expectation.rule in _UNKNOWNS:
@@ -173,37 +175,40 @@ def _is_malformed(answer: Answer) -> bool:
 
 
 def _wrong_parts(expectation: Expectation, answer: Answer) -> list[tuple[str, str]]:
-    wrong = min(
-        (
-            list(_wrong_outputs(outputs, answer.outputs, expectation.rule))
-            for outputs in (expectation.outputs, *expectation.alternatives)
-        ),
-        key=len,
-    )
+    wrong = list(_wrong_outputs(expectation.outputs, answer.outputs, expectation.rule))
+    for outputs in expectation.alternatives:
+        wrong = min(wrong, list(_wrong_outputs(outputs, answer.outputs, expectation.rule)), key=len)
     for rule, outputs in expectation.near_misses if wrong else ():
         if [output.rank for output in outputs] == [output.rank for output in answer.outputs]:
-            rest = list(_wrong_outputs(outputs, answer.outputs, expectation.rule))
-            wrong = [(rule, "wrong-shape"), *rest]
-    for field, wanted in (expectation.params or {}).items():
-        seen = (answer.params or {})[field]
-        pairs = zip(wanted, seen, strict=False) if isinstance(seen, tuple) else [(wanted, seen)]
-        wrong += [
-            (_rule_of(a, expectation.rule), "wrong-value") for a, b in pairs if not _allows(a, b, signed=True)
-        ]
+            wrong = [(rule, "wrong-shape"), *_wrong_outputs(outputs, answer.outputs, expectation.rule)]
+    # The parameters that go with a wrong shape are the same fault over again.
+    if expectation.params and all(kind != "wrong-shape" for _, kind in wrong):
+        wrong += _wrong_params(expectation, answer)
+    return wrong
+
+
+def _wrong_params(expectation: Expectation, answer: Answer) -> list[tuple[str, str]]:
+    wrong: list[tuple[str, str]] = []
+    if expectation.params and answer.params:
+        for field, wanted in expectation.params.items():
+            seen = answer.params[field]
+            for want, got in zip(wanted, seen, strict=False) if type(seen) is tuple else [(wanted, seen)]:
+                if want != got and not _allows(want, got):
+                    wrong.append((_rule_of(want, expectation.rule), "wrong-value"))
     return wrong
 
 
 def _wrong_outputs(wanted: Sequence[Tensor], seen: Sequence[Tensor], rule: str) -> Iterator[tuple[str, str]]:
     for want, got in zip(wanted, seen, strict=True):
-        if want.rank != got.rank:
+        if len(want.shape) != len(got.shape):
             yield rule, "wrong-shape"
-        else:
+        elif want.shape != got.shape:
             for dim, seen_dim in zip(want.shape, got.shape, strict=True):
-                if not _allows(dim, seen_dim, signed=False):
+                if dim != seen_dim and (seen_dim < 0 or not _allows(dim, seen_dim)):
                     yield _rule_of(dim, rule), "wrong-shape"
-        if sized(want.dtype) != sized(got.dtype) and not _allows(want.dtype, sized(got.dtype)):
+        if want.dtype != got.dtype and not _allows(sized(want.dtype), sized(got.dtype)):
             yield _rule_of(want.dtype, "dtype"), "wrong-dtype"
-        if not _allows(want.format, got.format):
+        if want.format != got.format and not _allows(want.format, got.format):
             yield _rule_of(want.format, "format"), "wrong-format"
         if want.data and want.shape == got.shape:
             for value, seen_value in zip(want.data, got.data or [None] * len(want.data), strict=True):
@@ -211,10 +216,8 @@ def _wrong_outputs(wanted: Sequence[Tensor], seen: Sequence[Tensor], rule: str) 
                     yield _rule_of(value, rule), "wrong-value"
 
 
-def _allows(wanted: Any, seen: Any, *, signed: bool = True) -> bool:
-    if wanted == seen:
-        return True
-    return isinstance(wanted, Decided) and seen in wanted.alternatives and (signed or seen >= 0)
+def _allows(wanted: Any, seen: Any) -> bool:
+    return wanted == seen or (isinstance(wanted, Decided) and seen in wanted.alternatives)
 
 
 def _rule_of(part: object, default: str) -> str:

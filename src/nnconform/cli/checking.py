@@ -127,7 +127,7 @@ def _judge_all(cases: list[AnyCase], library: Library | None, targets: list[Targ
     for index, trial in enumerate(trials):
         if any(each.report for each in trial.divergences) and index and not library.oracle.binary.sanitizers:
             (trial,) = try_cases(library, op, [trial.case])  # An earlier case may have damaged the process.
-        case, expectation, outcome, divergences = trial
+        case, expectation, outcome, divergences = msgspec.structs.astuple(trial)
         findings = [write_up(library.oracle, op, case, expectation, outcome, each) for each in divergences]
         observed = (outcome.reused or outcome.fresh).to_json()
         yield _Verdict(library.oracle.name, expectation.to_json(), observed, findings)
