@@ -5,6 +5,7 @@ poisoned call, both of which are to its advantage.
 """
 
 import time
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,8 @@ class InProcess:
                 if field.length < 0:
                     alive.append(self._ffi.new(f"{_C_TYPES[field.code]}[]", list(value)))
                     value = self._ffi.cast("void *", alive[-1])
-                setattr(reduce(getattr, parents, image), last, value)
+                with suppress(OverflowError):  # cffi has no negative value for an unsigned enum.
+                    setattr(reduce(getattr, parents, image), last, value)
         return image
 
     def call(self, op: Operator, case: Case) -> Answer:

@@ -39,6 +39,6 @@ class RandomDraw:
         return options[index]
 
     def boolean(self, percent: int = 50) -> bool:
-        value = floor(self._random() * 100)
+        value = floor(self._random() * 100.0)
         self.tape.append(value)
         return value >= 100 - percent

@@ -33,26 +33,46 @@ void end_child(void) {
   _exit(0);
 }
 
-void end_call(enum Ending ending, int code, const char *check) {
+static void note_ending(enum Ending ending, int code, const char *check) {
   shared->current.ending = ending;
   shared->current.code = code;
-  if (check) {
-    void *frames[MAX_FRAMES];
-    int32_t offset = 0;
-    int depth = backtrace(frames, MAX_FRAMES);
-    for (int frame = 0; frame < depth && !offset; frame++) offset = offset_in_library(frames[frame]);
-    /* A return address lies just after its call; a signal's is the faulting instruction itself. */
-    add_report(check, "", 0, offset - (offset && !code));
-  }
+  if (!check) return;
+  void *frames[MAX_FRAMES];
+  int32_t offset = 0;
+  int depth = backtrace(frames, MAX_FRAMES);
+  for (int frame = 0; frame < depth && !offset; frame++) offset = offset_in_library(frames[frame]);
+  /* A return address lies just after its call; a signal's is the faulting instruction itself. */
+  add_report(check, "", 0, offset - (offset && !code));
+}
+
+void end_call(enum Ending ending, int code, const char *check) {
+  note_ending(ending, code, check);
   end_child();
 }
 
+static const void *faulting_instruction(const ucontext_t *context) {
+#ifdef __aarch64__
+  return (const void *)context->uc_mcontext.pc;
+#else
+  return (const void *)context->uc_mcontext.gregs[REG_RIP];
+#endif
+}
+
 static void on_fault(int signal, siginfo_t *info, void *context) {
-  (void)context;
   if (shared->current.ending != RETURNED) _exit(0); /* the stack was too damaged to unwind */
   bool access = signal == SIGSEGV || signal == SIGBUS;
   bool wild = info->si_code == SI_KERNEL || (info->si_code > 0 && (uintptr_t)info->si_addr >= NULL_PAGE);
-  end_call(access && wild ? STRAYED : CRASHED, signal, "");
+  enum Ending ending = access && wild ? STRAYED : CRASHED;
+  int32_t offset = offset_in_library(faulting_instruction(context));
+  /* A fork costs as much as several hundred cases. A fault in the library's own code leaves libc whole,
+   * so the child goes on. It cannot if ASan or the heap holds something of the abandoned call. */
+  if (offset && !asan_description && !(batch.flags & RETURN_DATA) && can_abandon_call()) {
+    note_ending(ending, signal, NULL);
+    add_report("", "", 0, offset);
+    release_buffers();
+    resume_after_fault();
+  }
+  end_call(ending, signal, "");
 }
 
 static void on_tick(int signal) {

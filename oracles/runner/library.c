@@ -6,6 +6,17 @@
 
 Library library;
 
+static int measure(struct dl_phdr_info *object, size_t size, void *wanted) {
+  (void)size;
+  if (object->dlpi_addr != ((struct link_map *)wanted)->l_addr) return 0;
+  for (int index = 0; index < object->dlpi_phnum; index++) {
+    const ElfW(Phdr) *segment = &object->dlpi_phdr[index];
+    char *end = (char *)(object->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+    if (segment->p_type == PT_LOAD && end > library.end) library.end = end;
+  }
+  return 1;
+}
+
 const char *open_library(const char *path) {
   struct link_map *map;
   Dl_info info;
@@ -13,14 +24,14 @@ const char *open_library(const char *path) {
   if (!library.handle || dlinfo(library.handle, RTLD_DI_LINKMAP, &map)) return dlerror();
   if (!dladdr(map->l_ld, &info)) return "the loader cannot place it in memory";
   library.base = info.dli_fbase;
+  dl_iterate_phdr(measure, map);
   return NULL;
 }
 
 /* 0 for an address elsewhere: dlsym also finds what the library's dependencies export. */
 int32_t offset_in_library(const void *address) {
-  Dl_info info;
-  if (!address || !dladdr(address, &info) || info.dli_fbase != library.base) return 0;
-  return (int32_t)((const char *)address - library.base);
+  const char *at = address;
+  return at >= library.base && at < library.end ? (int32_t)(at - library.base) : 0;
 }
 
 /* Finds a function by name or, without a name, by operator type. Its code is the function's offset,

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -18,6 +19,7 @@ Shared *shared;
 Batch batch;
 static int requests, replies;
 static Cursor *cases;
+static sigjmp_buf next_case;
 
 static bool (*const JOBS[])(Cursor, enum Phase) = {
     [JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job, [JOB_MODEL] = model_job};
@@ -81,17 +83,30 @@ static void advance(bool skip_case) {
   shared->in_earlier_call = false;
 }
 
+static void keep_fault(void) {
+  Record *record = &shared->current;
+  if (batch.job != JOB_MODEL) record->payload_size = 0; /* a model's trace shows which call died */
+  if (!shared->in_earlier_call) keep_record();
+  advance(record->ending == HUNG || record->phase == PHASE_FRESH);
+}
+
+void resume_after_fault(void) {
+  keep_fault();
+  siglongjmp(next_case, 1);
+}
+
 static bool has_room(void) {
   return shared->current.phase != PHASE_FRESH || shared->used < ANSWER_SPACE - (PHASE_COUNT * MAX_PAYLOAD + 65536);
 }
 
 static void run_cases(void) {
   const Record *record = &shared->current;
-  size_t fresh = 0;
+  static size_t fresh;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   close(requests);
   close(replies);
   watch_for_faults();
+  sigsetjmp(next_case, 0);
   while (record->index < batch.count && has_room()) {
     shared->calls++;
     if (record->phase == PHASE_FRESH) fresh = shared->used;
@@ -143,9 +158,7 @@ static void run_batch(void) {
       record->code = signal;
     }
     hung = record->ending == HUNG;
-    if (batch.job != JOB_MODEL) record->payload_size = 0; /* a model's trace shows which call died */
-    if (!shared->in_earlier_call) keep_record();
-    advance(hung || record->phase == PHASE_FRESH);
+    keep_fault();
   }
   reply(record->index, shared->answers, shared->used);
 }
