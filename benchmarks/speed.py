@@ -13,6 +13,7 @@ from nnconform.case import Case, Tensor
 from nnconform.catalog import find_operator, operators, struct_names
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE, resolve
+from nnconform.oracles.native.toolchain import run_compiler
 from nnconform.oracles.nnacl_operator import Operator
 from nnconform.store import load_results
 from nnconform.strategies.draw import RandomDraw
@@ -41,22 +42,31 @@ def compare_rates(label: str, ops: list[Operator], cases: int, given_cases: int,
 
 def rate(scratch: Path) -> None:
     ops = released_operators()
-    compare_rates("core operators", [op for op in ops if op.name in CORE], 200_000, 1500, scratch)
+    compare_rates("core operators", [op for op in ops if op.name in CORE], 500_000, 2000, scratch)
     compare_rates(f"all {len(ops)} operators", ops, 10_000, 100, scratch)
 
 
-def crash(_: Path) -> None:
-    """Tile reads far outside its tensor for this axis."""
-    inputs = [Tensor((2,)), Tensor((1,), "int32", data=(2,))]
+def crash(scratch: Path) -> None:
+    """Times a shape function that returns, one that reads NULL and one that aborts."""
+    bodies = {
+        "returning": "return 1;",
+        "a bad read": "return *(volatile int *)0;",
+        "an abort": "__builtin_abort();",
+    }
+    cases = [Case("Tile", {}, [Tensor((2,)), Tensor((1,), "int32", data=(2,))])] * 2000
     seconds = {}
-    with Library(resolve(DEFAULT_RELEASE, None, struct_names())) as library:
-        for axis in (0, -(2**31)):
-            cases = [Case("Tile", {"dims_": [axis], "dims_size_": 1}, inputs)] * 2000
+    for name, body in bodies.items():
+        source, file = f"int TileInferShape(void) {{ {body} }}", scratch / "library.so"
+        run_compiler(["-shared", "-fPIC", "-x", "c", "-", "-o", file], "to build it", source=source)
+        with Library(resolve(str(file), None, struct_names())) as library:
             started = time.monotonic()
-            (status,) = {outcome.fresh.status for outcome in library.run(find_operator("Tile"), cases)}
-            seconds[status] = (time.monotonic() - started) / len(cases)
-    lost = seconds["memory"] - seconds["ok"]
-    print(f"a crash costs {lost * 1000:.2f} ms, as much as {lost / seconds['ok']:.0f} ordinary calls")
+            library.run(find_operator("Tile"), cases)
+            seconds[name] = (time.monotonic() - started) / len(cases)
+    ordinary = seconds.pop("returning")
+    for name, each in seconds.items():
+        print(
+            f"{name} loses {(each - ordinary) * 1000:.3f} ms; it takes {each / ordinary:.1f} times an ordinary call"
+        )
 
 
 def memory(scratch: Path) -> None:

@@ -46,6 +46,11 @@ WHERE_THEY_APPLY = {
         "A parameter struct and outputs that are reused at another rank give the same answer as fresh ones.",
         CONVENTION,
     ),
+    "reuse-with-another-weight": Rule(
+        "A parameter struct that is reused with a weight of another shape gives the same answer as a "
+        "fresh one.",
+        CONVENTION,
+    ),
     "empty-input": Rule("An input with a dim of 0 follows the same formula as any other."),
     "dim-above-int32": Rule("An output dim above 2^31-1 is refused.", "TensorC holds int32 dims", True),
     "rank-above-8": Rule("An output of more than 8 dims is refused.", "TensorC holds 8 dims"),

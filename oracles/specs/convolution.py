@@ -105,7 +105,7 @@ def _check_groups(call: Call, channels: int, filters: int, depth: int) -> None:
     inputs=(2, 3),
     rewrites=(*PAD_FIELDS, *_KERNEL_FIELDS),
     authority="mindspore.nn.Conv2d; ONNX Conv",
-    shared=_SHARED,
+    shared=(*_SHARED, "reuse-with-another-weight"),
     rules={
         **_FORWARD_RULES,
         "blocked-output": Rule(
@@ -210,7 +210,7 @@ def _transposed_size(call: Call, window: Window, extra: int) -> int:
     inputs=(2, 3),
     rewrites=(*PAD_FIELDS, *_KERNEL_FIELDS),
     authority="mindspore.nn.Conv2dTranspose; ONNX ConvTranspose",
-    shared=_SHARED,
+    shared=(*_SHARED, "reuse-with-another-weight"),
     rules={
         **_FILTER_RULES,
         "shape": "A size becomes (size - 1) * stride + (kernel - 1) * dilation + 1 - pads + output padding.",

@@ -99,7 +99,13 @@ def reuse_rule(op: Operator, case: Case) -> str | None:
             # A list of axes or multiples that changes its length stands for a change of rank too.
             if old.shape != (-1,) and (old.rank != new.rank or (new.data and old.size != new.size)):
                 rule = "reuse-at-another-rank"
+        if "reuse-with-another-weight" in op.rules and _shapes(earlier)[1:2] != _shapes(case.inputs)[1:2]:
+            rule = "reuse-with-another-weight"
     return rule if rule in op.rules else None
+
+
+def _shapes(tensors: Sequence[Tensor | None]) -> list[Sequence[int]]:
+    return [tensor.shape for tensor in tensors if tensor]
 
 
 def _judge_answer(op: Operator, case: Case, expectation: Expectation, answer: Answer) -> list[Divergence]:
