@@ -57,7 +57,7 @@ def _templates() -> jinja2.Environment:
         "counted": overview.counted,
         "duration": _duration,
         "number": "{:,}".format,
-        "link": lambda name: f"#{quote(name)}",
+        "link": lambda name: f"#{quote(printable(name))}",
     }
     script = (_PAGE / "report.js").read_text("utf-8")
     environment.globals |= {

@@ -113,7 +113,6 @@ function reveal(hash) {
   finding.firstElementChild.focus({ preventScroll: true });
 }
 
-addEventListener("hashchange", () => reveal(location.hash));
+for (const event of ["load", "hashchange"]) addEventListener(event, () => reveal(location.hash));
 // A second click on the same link changes no hash.
 for (const link of all(".worst a")) link.onclick = () => reveal(link.hash);
-reveal(location.hash);

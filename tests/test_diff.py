@@ -1,0 +1,67 @@
+"""`nnconform diff`."""
+
+import pytest
+from sample_runs import HOSTILE, finding, oracle, pin, run, saved, success
+from support import assert_one_line_error, nnconform
+
+from nnconform.reports.diff import compare, comparison_text
+
+KEPT, MENDED, LOST, ADDED = (
+    finding(f"Tile/{rule}/wrong-shape") for rule in ("kept", "mended", "lost", "added")
+)
+
+
+def states(before, after):
+    return {state: count for state, count in compare(before, after).counts.items() if count}
+
+
+def test_each_state_in_the_terminal_and_in_html(tmp_path):
+    before = saved(tmp_path / "a", run(KEPT, MENDED, LOST))
+    after = saved(tmp_path / "b", run(KEPT, ADDED, pins=[pin(MENDED, "fixed")]))
+    done = nnconform("diff", before, after, f"--html={tmp_path / 'diff.html'}")
+    assert done.returncode == 1
+    for line in (f"new: {ADDED.id}", f"fixed: {MENDED.id}", f"not seen: {LOST.id}", "--baseline"):
+        assert line in done.stdout
+    assert done.stdout.endswith("1 new, 1 fixed, 1 unchanged, 1 not seen\n")
+    page = (tmp_path / "diff.html").read_text()
+    for anchor in (ADDED.id, f"fixed:{MENDED.id}", f"not seen:{LOST.id}", f"unchanged:{KEPT.id}"):
+        assert f'id="{anchor.replace(" ", "-")}"' in page
+    assert nnconform("diff", before, before).returncode == 0
+    assert_one_line_error(nnconform("diff", before, tmp_path / "c"), tmp_path / "c")
+
+
+@pytest.mark.parametrize("state", ["superseded", "skipped"])
+def test_only_a_conforming_replay_is_a_fix(state):
+    assert states(run(LOST), run(pins=[pin(LOST, state)])) == {"not seen": 1}
+
+
+def test_wrong_in_another_way_is_new():
+    changed = finding(KEPT.id, observed=success(1, 98, 3), was=KEPT.observed)
+    assert states(run(KEPT), run(changed)) == {"new": 1}
+    assert states(run(changed), run(changed)) == {"unchanged": 1}
+
+
+def test_a_library_under_another_name_is_compared_with_the_old_one_and_not_with_the_reference():
+    before = run(KEPT, MENDED, oracles=[oracle("reference"), oracle()])
+    after = run(finding(KEPT.id, oracle="new.so"), pins=[pin(MENDED, "fixed", oracle="new.so")])
+    assert states(before, after) == {"fixed": 1, "unchanged": 1}
+
+
+def test_builds_are_paired_by_machine():
+    before = run(finding(oracle="old-arm"), oracles=[oracle("old"), oracle("old-arm", machine="aarch64")])
+    after = run(finding(oracle="new"), oracles=[oracle("new-arm", machine="aarch64"), oracle("new")])
+    assert compare(before, after).pairs == [("old-arm", "new-arm"), ("old", "new")]
+    assert states(before, after) == {"new": 1, "not seen": 1}
+
+
+def test_a_fix_in_another_oracle_does_not_count():
+    after = run(oracles=[oracle("reference"), oracle()], pins=[pin(LOST, "fixed", oracle="reference")])
+    assert states(run(LOST), after) == {"not seen": 1}
+
+
+def test_an_unfinished_run_is_named_and_text_stays_text():
+    text = comparison_text(
+        compare(run(finding(oracle=HOSTILE)), run(finding(reason=HOSTILE), complete=False))
+    )
+    assert "The second run did not finish" in text
+    assert "\x1b" not in text
