@@ -64,9 +64,7 @@ def crash(scratch: Path) -> None:
             seconds[name] = (time.monotonic() - started) / len(cases)
     ordinary = seconds.pop("returning")
     for name, each in seconds.items():
-        print(
-            f"{name} loses {(each - ordinary) * 1000:.3f} ms; it takes {each / ordinary:.1f} times an ordinary call"
-        )
+        print(f"{name} loses {(each - ordinary) * 1000:.3f} ms, and takes {each / ordinary:.1f} calls")
 
 
 def memory(scratch: Path) -> None:

@@ -1,6 +1,7 @@
 """The source of choices that generators are written against, and its fast driver."""
 
 import random
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from math import floor
 from typing import Protocol, TypeVar
@@ -42,3 +43,29 @@ class RandomDraw:
         value = floor(self._random() * 100.0)
         self.tape.append(value)
         return value >= 100 - percent
+
+
+class IntegerDraw(ABC):
+    """Makes the same integers as RandomDraw does, so that a tape from one driver fits every other."""
+
+    @abstractmethod
+    def integer(self, low: int, high: int) -> int: ...
+
+    def choice(self, options: Sequence[T]) -> T:
+        return options[self.integer(0, len(options) - 1)]
+
+    def boolean(self, percent: int = 50) -> bool:
+        return self.integer(0, 99) >= 100 - percent
+
+
+class TapeDraw(IntegerDraw):
+    """Replays a tape. Where that has ended or no longer fits, it takes the simplest value that does."""
+
+    def __init__(self, given: Sequence[int]) -> None:
+        self._given = iter(given)
+        self.tape: list[int] = []
+
+    def integer(self, low: int, high: int) -> int:
+        value = next(self._given, 0)
+        self.tape.append(value if low <= value <= high else min(max(0, low), high))
+        return self.tape[-1]

@@ -12,7 +12,7 @@ from hypothesis.errors import Flaky
 from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
 
 from nnconform.oracles.native.cache import cache_root
-from nnconform.strategies.draw import Draw
+from nnconform.strategies.draw import Draw, IntegerDraw
 
 T = TypeVar("T")
 Tape = list[int]
@@ -32,9 +32,7 @@ _SETTINGS = settings(
 _integers = lru_cache(maxsize=4096)(st.integers)
 
 
-class HypothesisDraw:
-    """Makes the same integers as RandomDraw does, so that a tape from either fits both."""
-
+class HypothesisDraw(IntegerDraw):
     def __init__(self, draw: st.DrawFn) -> None:
         self._draw = draw
         self.tape: Tape = []
@@ -43,12 +41,6 @@ class HypothesisDraw:
         value = self._draw(_integers(low, high))
         self.tape.append(value)
         return value
-
-    def choice(self, options: Sequence[T]) -> T:
-        return options[self.integer(0, len(options) - 1)]
-
-    def boolean(self, percent: int = 50) -> bool:
-        return self.integer(0, 99) >= 100 - percent
 
 
 def as_strategy(generate: Callable[[Draw], T]) -> st.SearchStrategy[tuple[T, Tape]]:
@@ -98,7 +90,7 @@ class _StillFails(Exception):
 
 
 class StopShrinking(BaseException):
-    """Raised by a predicate that has run out of time. Hypothesis lets a BaseException through."""
+    """Raised by a predicate that has run out of time or patience. Hypothesis lets a BaseException through."""
 
 
 def shrink(generate: Callable[[Draw], T], tape: Tape, fails: Callable[[T, Tape], bool]) -> None:

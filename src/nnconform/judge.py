@@ -241,7 +241,9 @@ def _judge_unknowns(op: Operator, case: Case, expectation: Expectation, answer: 
         allowed = op.expect(witness)
         if allowed.status != OK:
             continue
-        kinds = {each for _, each in _differences(op, replace(allowed, params=None), answer)}
+        near = [outputs for _, outputs in allowed.near_misses]
+        lenient = replace(allowed, params=None, near_misses=(), alternatives=[*allowed.alternatives, *near])
+        kinds = {each for _, each in _differences(op, lenient, answer)}
         if kinds - {"wrong-dtype", "wrong-format"} and (not best or len(allowed.regions) < len(best.others)):
             best = Divergence(rule, kind, answer, allowed.regions, witness=witness)
             if not best.others:

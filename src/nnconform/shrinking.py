@@ -1,7 +1,13 @@
-"""Shrinks a finding's case with Hypothesis."""
+"""Shrinks a finding's case with Hypothesis.
+
+Hypothesis takes a millisecond or two for each attempt, and would spend most of them on lowering numbers one
+by one. A sweep does that part in batches, before Hypothesis and after it.
+"""
 
 import math
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -9,43 +15,104 @@ from nnconform.bench import Bench, Trial, try_cases
 from nnconform.case import AnyCase
 from nnconform.catalog import find_operator
 from nnconform.exploration import Lead, Tape
+from nnconform.strategies.draw import Draw, TapeDraw
 from nnconform.strategies.hypothesis_draw import StopShrinking, shrink
 from nnconform.strategies.variations import draw_case
 
-MOST_ATTEMPTS = 400
+_PATIENCE = 40
+"""Attempts without a simpler case, after which Hypothesis is stopped."""
+_MOST_SWEEPS = 4
+
+
+def _order(tape: Tape) -> tuple[int, list[int]]:
+    """As in Hypothesis: shorter is simpler, and then nearer to 0."""
+    return len(tape), [2 * abs(value) - (value > 0) for value in tape]
+
+
+def _lowered(tape: Tape, index: int) -> Iterator[Tape]:
+    value, before, after = tape[index], tape[:index], tape[index + 1 :]
+    sign = 1 if value > 0 else -1
+    steps = (1 << bit for bit in range(abs(value).bit_length()))
+    for lower in dict.fromkeys([0, sign, abs(value), value // 2, *(value - sign * step for step in steps)]):
+        if lower != value:
+            yield [*before, lower, *after]
+    # A lower count, or a branch not taken, leaves draws over.
+    for lower in {0, value - sign} if value else ():
+        for dropped in (1, 2, 3):
+            yield [*before, lower, *after[dropped:]]
+
+
+class _Shrinker:
+    def __init__(self, bench: Bench, lead: Lead, tape: Tape, deadline: float) -> None:
+        self._bench, self._finding, self._deadline = bench, lead.finding, deadline
+        self.op = find_operator(lead.finding.op)
+        self._verdicts: dict[str, Trial | None] = {}
+        self._fruitless = 0
+        self.tape = tape
+        self.best: Trial | None = None
+
+    def _generate(self, draw: Draw) -> AnyCase:
+        return draw_case(draw, self.op)
+
+    def _shows_it(self, trial: Trial) -> bool:
+        divergence = trial.showing(self._finding.id)
+        return divergence is not None and set(divergence.others) <= set(self._finding.also_under)
+
+    def _try(self, candidates: Sequence[tuple[AnyCase, Tape]]) -> bool:
+        """Keeps the simplest that still fails. Returns whether any does."""
+        if time.monotonic() > self._deadline:
+            raise StopShrinking
+        keys = [repr(case) for case, _ in candidates]
+        unseen = {
+            key: case
+            for key, (case, _) in zip(keys, candidates, strict=True)
+            if key not in self._verdicts and self._bench.can_run(self.op, case)
+        }
+        trials = try_cases(self._bench.library, self.op, list(unseen.values()), self._deadline)
+        for key, trial in zip(unseen, trials, strict=False):
+            self._verdicts[key] = trial if self._shows_it(trial) else None
+        failing = [
+            (tape, key) for key, (_, tape) in zip(keys, candidates, strict=True) if self._verdicts.get(key)
+        ]
+        for tape, key in failing:
+            if _order(tape) <= _order(self.tape):
+                self.tape, self.best = tape, self._verdicts[key]
+        return bool(failing)
+
+    def sweep(self) -> None:
+        for _ in range(_MOST_SWEEPS):
+            start, index = self.tape, 0
+            while index < len(self.tape):
+                before = self.tape
+                draws = [TapeDraw(tape) for tape in _lowered(before, index)]
+                self._try([(self._generate(draw), draw.tape) for draw in draws])
+                index += self.tape[: index + 1] == before[: index + 1]
+            if self.tape == start:
+                return
+
+    def ask_hypothesis(self) -> None:
+        def still_fails(case: AnyCase, tape: Tape) -> bool:
+            before = self.tape
+            fails = self._try([(case, tape)])
+            self._fruitless = self._fruitless + 1 if self.tape == before else 0
+            if self._fruitless > _PATIENCE:
+                raise StopShrinking
+            return fails
+
+        shrink(self._generate, self.tape, still_fails)
 
 
 def shrink_lead(bench: Bench, lead: Lead, deadline: float = math.inf) -> Lead:
     """The lead with the simplest case that shows the same finding, under no further rule."""
-    finding, op = lead.finding, find_operator(lead.finding.op)
-    verdicts: dict[str, Trial | None] = {}
-    best: tuple[tuple[int, list[int]], Trial] | None = None
-    attempts, out_of_time = 0, False
-
-    def still_fails(case: AnyCase, tape: Tape) -> bool:
-        nonlocal best, attempts, out_of_time
-        attempts += 1
-        out_of_time = time.monotonic() > deadline
-        if out_of_time or attempts > MOST_ATTEMPTS:
-            raise StopShrinking
-        if (key := repr(case)) not in verdicts:
-            verdicts[key] = _showing(bench, case, lead)
-        if trial := verdicts[key]:
-            order = (len(tape), [2 * abs(value) - (value > 0) for value in tape])
-            if best is None or order < best[0]:
-                best = (order, trial)
-        return trial is not None
-
-    if lead.tape is not None:
-        shrink(lambda draw: draw_case(draw, op), lead.tape, still_fails)
-    smaller = bench.confirm(op, best[1], finding.id) if best else None
-    return Lead(replace(smaller, shrunk=not out_of_time) if smaller else finding, None, 0)
-
-
-def _showing(bench: Bench, case: AnyCase, lead: Lead) -> Trial | None:
-    op = find_operator(case.op)
-    if not bench.can_run(op, case):
-        return None
-    (trial,) = try_cases(bench.library, op, [case])
-    divergence = trial.showing(lead.finding.id)
-    return trial if divergence and set(divergence.others) <= set(lead.finding.also_under) else None
+    if lead.tape is None:
+        return lead
+    shrinker = _Shrinker(bench, lead, lead.tape, deadline)
+    with suppress(StopShrinking):
+        shrinker.sweep()
+        swept = shrinker.tape
+        shrinker.ask_hypothesis()
+        if shrinker.tape != swept:
+            shrinker.sweep()
+    in_time = time.monotonic() <= deadline
+    smaller = bench.confirm(shrinker.op, shrinker.best, lead.finding.id) if shrinker.best else None
+    return Lead(replace(smaller, shrunk=in_time) if smaller else lead.finding, None, 0)
