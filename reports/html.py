@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -56,6 +57,7 @@ def _templates() -> jinja2.Environment:
         "state": overview.state_of,
         "counted": overview.counted,
         "duration": _duration,
+        "breakable": lambda name: Markup("<wbr>").join(re.split("(?<===)|(?=[@/])", printable(name))),
         "number": "{:,}".format,
         "link": lambda name: f"#{quote(printable(name))}",
     }

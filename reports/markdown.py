@@ -41,16 +41,16 @@ def _short(text: str) -> str:
     return text if len(text) <= _LONGEST_IN_SUMMARY else f"{text[:_LONGEST_IN_SUMMARY]}..."
 
 
-def _answers(example: Example | Finding) -> dict[str, str]:
+def _answers(finding: Finding, example: Example | Finding) -> dict[str, str]:
     return {
-        "Case": call_text(example.case),
+        "Case": call_text(overview.relevant_case(finding, example.case)),
         "Expected": expected_text(example.expected),
-        "Observed": observed_text(example.observed),
+        "Observed": observed_text(example.observed) + overview.sanitizer_remark(finding),
     }
 
 
-def _bullets(example: Example | Finding) -> str:
-    return "\n".join(f"- {label}: {_code(text)}" for label, text in _answers(example).items())
+def _bullets(finding: Finding, example: Example | Finding) -> str:
+    return "\n".join(f"- {label}: {_code(text)}" for label, text in _answers(finding, example).items())
 
 
 def bug_report(finding: Finding, oracle: OracleRun, program: str) -> str:
@@ -64,13 +64,13 @@ def bug_report(finding: Finding, oracle: OracleRun, program: str) -> str:
     )
     if finding.location:
         parts.append(f"**At:** {_code(overview.place_text(finding.location))}")
-    parts += ["## The smallest case", _bullets(finding)]
+    parts += ["## The smallest case", _bullets(finding, finding)]
     if finding.poisoned:
         parts.append("It shows when unused shape slots and stack memory are not zero.")
     if finding.screened:
         parts.append("The model loader refuses such input first, so only a direct caller meets this.")
     if finding.typical:
-        parts += ["## A model-sized case", _bullets(finding.typical)]
+        parts += ["## A model-sized case", _bullets(finding, finding.typical)]
     parts += ["## To reproduce", "Save this as `repro.c`. Its head has the command.", _block(program, "c")]
     parts += ["The same case, for `nnconform check`:", _block(json.dumps(finding.case), "json")]
     return "\n\n".join(parts) + "\n"
@@ -92,7 +92,9 @@ def _finding_items(findings: Iterable[Finding]) -> list[str]:
         gist = _text(_short(first.reason or first.statement))
         items.append(
             f"1. {_code(_short(first.id))} on {_code(_short(oracles))}: {gist}"
-            + "".join(f"\n   - {label}: {_code(_short(text))}" for label, text in _answers(first).items())
+            + "".join(
+                f"\n   - {label}: {_code(_short(text))}" for label, text in _answers(first, first).items()
+            )
         )
     return items
 

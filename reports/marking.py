@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from nnconform.calltext import expected_text, observed_text
 from nnconform.case import Json
+from nnconform.dtypes import MAX_RANK
 from nnconform.errors import printable
 from nnconform.outcome import OK, UNSET_DIM
 from nnconform.reports.allowed import allowed_parts
@@ -20,7 +21,9 @@ _MARKED = re.compile(f"{_OPEN}(.*?){_CLOSE}")
 def _mark(holder: Any, path: tuple[str | int, ...]) -> None:
     for key in path[:-1]:
         holder = holder[key]
-    holder[path[-1]] = f"{_OPEN}{holder[path[-1]]}{_CLOSE}"
+    value = holder[path[-1]]
+    text = f"[{', '.join(map(str, value))}]" if isinstance(value, list) else value
+    holder[path[-1]] = f"{_OPEN}{text}{_CLOSE}"
 
 
 def _html(text: str) -> Markup:
@@ -28,17 +31,27 @@ def _html(text: str) -> Markup:
     return Markup().join(Markup("<mark>%s</mark>") % each if i % 2 else each for i, each in enumerate(pieces))
 
 
+def _simplify(observed: Json, wanted: Json) -> None:
+    """Drops the parameters that are not judged, and puts words for the runner's sentinel."""
+    observed["params"] = {
+        name: value[: len(wanted[name])] if isinstance(value, list) else value
+        for name, value in observed.get("params", {}).items()
+        if name in wanted
+    }
+    for shape in observed["shapes"]:
+        for index, dim in enumerate(shape):
+            if dim == UNSET_DIM:
+                shape[index] = "and more" if index == MAX_RANK else "never written"
+
+
 def marked_answers(expected: Json, observed: Json) -> tuple[Markup, Markup]:
     expected, observed = copy.deepcopy((expected, observed))
     right = expected.get("witness", expected)
-    if observed["status"] == OK and right.get("shapes") and observed.get("shapes"):
-        for name, wanted in right.get("params", {}).items():
-            if isinstance(wanted, list) and name in observed.get("params", ()):
-                del observed["params"][name][len(wanted) :]  # The kernel reads no further.
-        parts = allowed_parts(right, observed["shapes"])
-        for path in [part.path for part in parts if part.is_wrong_in(observed)]:
+    if observed["status"] == OK and observed.get("shapes"):
+        parts = allowed_parts(right, observed["shapes"]) if right.get("shapes") else ()
+        wrong = [part.path for part in parts if part.is_wrong_in(observed)]
+        _simplify(observed, right.get("params", {}))
+        for path in wrong:
             _mark(right, path)
             _mark(observed, path)
-    return _html(expected_text(expected)), _html(
-        observed_text(observed).replace(str(UNSET_DIM), "never written")
-    )
+    return _html(expected_text(expected)), _html(observed_text(observed))

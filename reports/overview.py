@@ -41,6 +41,16 @@ def relevant_case(finding: Finding, case: Json) -> Json:
     return {name: value for name, value in case.items() if is_reuse or name != "before"}
 
 
+def sanitizer_check(finding: Finding) -> str:
+    return finding.location.check if finding.location else ""
+
+
+def sanitizer_remark(finding: Finding) -> str:
+    """Follows the observed answer, which may itself be right."""
+    check = sanitizer_check(finding)
+    return check and f", with a sanitizer's report: {check}"
+
+
 def place_text(location: Location) -> str:
     source = location.file and f"{location.file}:{location.line}"
     function = location.function and f"in {location.function}"

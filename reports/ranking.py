@@ -33,9 +33,16 @@ def tier_of(finding: Finding) -> Tier:
 
 
 def by_harm(findings: Iterable[Finding]) -> list[Finding]:
-    """Within a tier, by kind, and then those that a model-sized case shows."""
+    """Within a tier, by kind; then those that a model-sized case shows, and that most cases met."""
     tiers = list(Tier)
     return sorted(
         findings,
-        key=lambda f: (tiers.index(tier_of(f)), KINDS.index(f.kind), f.typical is None, f.id, f.oracle),
+        key=lambda f: (
+            tiers.index(tier_of(f)),
+            KINDS.index(f.kind),
+            f.typical is None,
+            -f.hits,
+            f.id,
+            f.oracle,
+        ),
     )

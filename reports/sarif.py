@@ -44,7 +44,8 @@ def _rule(finding: Finding) -> Json:
 
 def _result(finding: Finding, oracle: OracleRun, rule_index: int) -> Json:
     text = (
-        f"{call_text(finding.case)} gives {observed_text(finding.observed)}; "
+        f"{call_text(overview.relevant_case(finding, finding.case))} gives "
+        f"{observed_text(finding.observed)}{overview.sanitizer_remark(finding)}; "
         f"expected {expected_text(finding.expected)}. {finding.reason or finding.statement}"
     )
     accepted = {

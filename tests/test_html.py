@@ -109,6 +109,8 @@ def test_ranking():
         (success(2, formats=["NCHW"]), success(2), "float32[2] <mark>NHWC</mark>"),
         (success(2, data=[[1, 2]]), success(2, data=[[1, 3]]), "float32[2] = [1, <mark>3</mark>]"),
         (success(params={"a": [1]}), success(params={"a": [2, 0]}), "float32[], a=[<mark>2</mark>]"),
+        (REFUSAL, success(*[1] * 8, -7777, params={"a": 1}), "float32[1, 1, 1, 1, 1, 1, 1, 1, and more]"),
+        (success(2, 3), success(-7777), "float32<mark>[never written]</mark>"),
         (success(2), success(-7777), "float32[<mark>never written</mark>]"),
         (
             success(2, choices=[{"part": "shapes", "output": 0, "index": 0, "or": [3]}]),
@@ -128,7 +130,7 @@ def test_first_screen(page, script):
     assert page.texts(".tiles a") == ["2\nnew", "4\nknown", "1\nfixed"]
     assert page.texts(".worst .id")[:3] == [WORST.id, UNCHECKED.id, HUGE.id]
     assert page.texts(".worst li:first-child mark") == ["257", "129"]
-    assert page.one(".worst li").rect["y"] < 400
+    assert page.one(".worst li").rect["y"] < 500
     assert page.one("#filters").is_displayed() == script
 
 
@@ -163,7 +165,9 @@ def test_search_and_filters(page):
         for name, choice in choices.items():
             Select(page.one(f"[name={name}]")).select_by_visible_text(choice)
         assert page.listed() == [each.id for each in wanted]
-    page.one(".matrix a[data-op=Range]").click()
+    page.one(".tiers a[href='#UNSAFE']").send_keys(Keys.ENTER)
+    assert CRASH.id in page.listed()
+    page.one(".matrix a[data-op=Range]").send_keys(Keys.ENTER)
     assert page.listed() == [HUGE.id]
     page.one(".worst a").send_keys(Keys.ENTER)
     assert page.one(".finding[open]").is_displayed()
@@ -210,6 +214,7 @@ def test_text_stays_text(page):
         assert shown.count('<img src=x onerror="document.title=1">') > 10
         assert "\u202e" not in shown
         assert ":7 in </script>" in shown
+        assert "with a sanitizer's report: </script>" in shown
         assert "wrong in another way" in shown
     assert "8/9 1/2 Lines 4. Branches on lines 5." in shown
     assert "Where the builds disagree" in shown

@@ -102,17 +102,18 @@ if (filters) {
   });
 }
 
-// Links to a finding
+// Links to a finding or a tier
 
 function reveal(hash) {
-  const finding = document.getElementById(decodeURIComponent(hash.slice(1)));
-  if (!finding?.matches(".finding")) return;
-  if (finding.hidden) setFilters({});
-  finding.open = finding.parentElement.open = true;
-  finding.scrollIntoView();
-  finding.firstElementChild.focus({ preventScroll: true });
+  const target = document.getElementById(decodeURIComponent(hash.slice(1)));
+  if (!target?.matches("details")) return;
+  if (target.hidden) setFilters({});
+  target.open = true;
+  if (target.matches(".finding")) target.parentElement.open = true;
+  target.scrollIntoView();
+  target.firstElementChild.focus({ preventScroll: true });
 }
 
 for (const event of ["load", "hashchange"]) addEventListener(event, () => reveal(location.hash));
 // A second click on the same link changes no hash.
-for (const link of all(".worst a")) link.onclick = () => reveal(link.hash);
+for (const link of all(".worst a, .tiers a")) link.onclick = () => reveal(link.hash);

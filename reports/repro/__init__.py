@@ -12,9 +12,8 @@ from nnconform.calltext import call_text, expected_text, observed_text
 from nnconform.dtypes import DTYPES
 from nnconform.outcome import FATAL
 from nnconform.reports import markdown
-from nnconform.reports.overview import relevant_case
+from nnconform.reports.overview import relevant_case, sanitizer_check, sanitizer_remark
 from nnconform.reports.repro import ctext, model_calls, shape_call
-from nnconform.reports.repro.conditions import sanitizer_check
 from nnconform.results import Finding, OracleRun
 
 FORMATS = ("c", "gtest", "markdown", "case")
@@ -60,7 +59,7 @@ def _source(finding: Finding, oracle: OracleRun, language: str, command: list[st
         oracle=oracle,
         call=call_text(relevant_case(finding, finding.case)),
         expected=expected_text(finding.expected),
-        observed=observed_text(finding.observed),
+        observed=observed_text(finding.observed) + sanitizer_remark(finding),
         command=f"{shlex.join(command)} && ./repro",
         test_name="".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", finding.id)),
         check=sanitizer_check(finding),

@@ -7,6 +7,7 @@ from nnconform.dtypes import MAX_RANK
 from nnconform.oracles.expectation import UNSPECIFIED
 from nnconform.outcome import DEFER, FATAL, OK, REJECT
 from nnconform.reports.allowed import Part, allowed_parts
+from nnconform.reports.overview import sanitizer_check
 from nnconform.reports.repro import ctext
 from nnconform.results import Finding, Signature
 
@@ -44,10 +45,6 @@ class Conditions(NamedTuple):
     """Empty if any return code will do."""
     answers: list[list[Test]]
     """On success, all the tests of one of these hold. Empty if success is enough."""
-
-
-def sanitizer_check(finding: Finding) -> str:
-    return finding.location.check if finding.location else ""
 
 
 def conditions(finding: Finding, signature: Signature) -> Conditions:

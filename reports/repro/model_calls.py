@@ -12,8 +12,8 @@ from nnconform.jsonfile import Invalid
 from nnconform.oracles.model_operator import ModelOperator
 from nnconform.oracles.nnrt_api import ApiCall, Function, probe_calls, public_calls
 from nnconform.outcome import OK
+from nnconform.reports.overview import sanitizer_check
 from nnconform.reports.repro import ctext
-from nnconform.reports.repro.conditions import sanitizer_check
 from nnconform.results import Finding
 
 _VALUE_KINDS = ("wrong-value", "wrong-format", "overflow")
