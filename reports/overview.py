@@ -37,7 +37,7 @@ def totals(results: Results, oracle: str | None = None) -> Counter[str]:
 
 def relevant_case(finding: Finding, case: Json) -> Json:
     """Only a finding on reuse is about the earlier calls. Any other is about the last call, made afresh."""
-    is_reuse = finding.rule in ("reuse", "reuse-at-another-rank")
+    is_reuse = finding.rule.partition("-")[0] == "reuse"
     return {name: value for name, value in case.items() if is_reuse or name != "before"}
 
 

@@ -21,12 +21,15 @@ from support import (
 )
 
 from nnconform.calltext import expected_text
+from nnconform.catalog import find_operator
 from nnconform.errors import CannotRun
 from nnconform.oracles.native.toolchain import REFERENCE, reference_library
 from nnconform.outcome import FATAL
 from nnconform.reports import repro
 from nnconform.reports.repro import ctext
 from nnconform.store import load_results
+from nnconform.strategies.draw import RandomDraw
+from nnconform.strategies.variations import draw_case
 
 STRICT = "-Wall -Wextra -Werror"
 
@@ -85,6 +88,15 @@ def test_shipped_findings_are_fixed_in_the_reference(tmp_path, tmp_path_factory)
     assert {each.op for each in findings} == set(core)
     for each, done in execute_all(tmp_path, findings, on_reference(results.oracles[0])):
         assert done.returncode == 0, each.id + done.stdout
+
+
+def test_any_generated_case_can_be_written(tmp_path_factory):
+    (record,) = release_run(tmp_path_factory.getbasetemp()).oracles
+    for name, signature in record.signatures.items():
+        op, draw = find_operator(name), RandomDraw(name)
+        for case in (draw_case(draw, op) for _ in range(10)):
+            each = finding(f"{name}/reuse/unstable", case=case.to_json(), expected=op.expect(case).to_json())
+            assert signature.symbol in repro.render(each, record, "c")
 
 
 FAULTS = {

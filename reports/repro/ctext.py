@@ -9,6 +9,7 @@ from typing import Any
 
 from nnconform.dtypes import DTYPES, FORMATS, INT64_MAX, INT64_MIN, float32
 from nnconform.errors import CannotRun, printable
+from nnconform.outcome import UNSET
 
 C_TYPES = {
     **{"?": "bool", "b": "int8_t", "h": "int16_t", "i": "int32_t", "q": "int64_t"},
@@ -56,6 +57,8 @@ def numbers(values: Iterable[Any], code: str = "q") -> str:
 
 
 def dtype(text: str) -> str:
+    if text == UNSET:
+        return "kTypeUnknown"
     if text not in DTYPES:
         raise CannotRun(f"results.json has the unknown dtype {text[:80]!r}; upgrade nnconform")
     if text == "string":
@@ -64,6 +67,8 @@ def dtype(text: str) -> str:
 
 
 def layout(text: str) -> str:
+    if text == UNSET:
+        return "-1"
     if text not in FORMATS:
         raise CannotRun(f"results.json has the unknown format {text[:80]!r}; upgrade nnconform")
     # Every version of the headers names these two.

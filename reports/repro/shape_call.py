@@ -6,7 +6,7 @@ from nnconform.case import Json
 from nnconform.dtypes import DTYPES
 from nnconform.errors import CannotRun
 from nnconform.oracles.native.operator_types import OPERATOR_TYPES
-from nnconform.outcome import UNSET_DIM
+from nnconform.outcome import UNSET, UNSET_DIM
 from nnconform.reports.overview import relevant_case
 from nnconform.reports.repro import ctext
 from nnconform.reports.repro.conditions import conditions
@@ -48,8 +48,8 @@ def _input(tensor: Json) -> CTensor:
 def _output(slot: Json) -> CTensor:
     """What the case leaves open holds a value that no answer has."""
     return CTensor(
-        ctext.dtype(slot["dtype"]) if "dtype" in slot else "kTypeUnknown",
-        ctext.layout(slot["format"]) if "format" in slot else "-1",
+        ctext.dtype(slot.get("dtype", UNSET)),
+        ctext.layout(slot.get("format", UNSET)),
         list(map(ctext.number, slot.get("shape", [UNSET_DIM]))),
     )
 
