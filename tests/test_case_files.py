@@ -15,7 +15,7 @@ SAVED_FORMS = {
     "bom": "\ufeff" + CLEAN,
     "crlf-and-blank-lines": CLEAN.replace("\n", "\r\n \r\n"),
     "no-final-newline": CLEAN.strip(),
-    "whole-floats": CLEAN.replace("[2, 3]", "[2.0, 3.0]").replace("[5]", "[5.0]"),
+    "whole-floats": CLEAN.replace("[2, 3]", "[2.0, 3.0]").replace(": 1,", ": 1.0,").replace("[5]", "[5.0]"),
     "array": json.dumps(OBJECTS),
     "pretty-array": json.dumps(OBJECTS, indent=2),
     "pretty-objects": "\n".join(json.dumps(each, indent="\t") for each in OBJECTS),

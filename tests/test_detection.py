@@ -107,6 +107,19 @@ def test_a_sanitizer_names_the_place_even_when_the_shape_is_right(tmp_path, chec
         assert SANITIZED_FAULTS[check] in source[place["line"] - 1]
 
 
+@pytest.mark.parametrize("statement", ["*(volatile int *)0 = 1;", "puts((char *)8);", "abort();"])
+def test_a_crash_names_its_line_and_spoils_no_later_case(tmp_path, statement):
+    need_tools("addr2line")
+    library = faulty(tmp_path, f"if (channels == 2)\n{statement}", "-O0")
+    stereo = SPECTROGRAM | {"inputs": [{"shape": [16000, 2]}]}
+    done = nnconform(
+        "check", "-", f"--oracle={library}", HEADERS, "--json", input=json.dumps([stereo, SPECTROGRAM])
+    )
+    ((crash,), later) = (json.loads(line)["findings"] for line in done.stdout.splitlines())
+    assert (tmp_path / "spectrogram.c").read_text().splitlines()[crash["location"]["line"] - 1] == statement
+    assert later == []
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_the_reference_is_clean_under_both_sanitizers(tmp_path, compiler):
     need_tools(compiler)

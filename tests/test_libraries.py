@@ -15,6 +15,7 @@ from support import (
     compile_library,
     faulty,
     fuzz,
+    ids,
     nnconform,
     results_in,
     spectrogram_source,
@@ -68,6 +69,14 @@ def test_a_changed_struct_works_with_its_own_headers_and_is_named_without(tmp_pa
     library = faulty(tmp_path, include=include)
     assert check(library, f"--include={include}").returncode == 0
     assert_one_line_error(check(library, HEADERS), named, "--include")
+
+
+def test_a_fault_that_depends_on_one_field_is_a_finding_and_no_mismatch(tmp_path):
+    answer = "  return set_shape(outputs[0], dims, 4);"
+    fault = f"  dims[0] += ((const DepthToSpaceParameter *)parameter)->mode_;\n{answer}"
+    (tmp_path / "mode.c").write_text((REFERENCE / "depth_to_space.c").read_text().replace(answer, fault))
+    _, results = fuzz(compile_library(tmp_path / "lib.so", tmp_path / "mode.c"), tmp_path / "report")
+    assert "DepthToSpace/shape/wrong-shape" in ids(results)
 
 
 def test_a_missing_field_leaves_that_operator_untested(tmp_path):

@@ -41,8 +41,7 @@ static void note_ending(enum Ending ending, int code, const char *check) {
   int32_t offset = 0;
   int depth = backtrace(frames, MAX_FRAMES);
   for (int frame = 0; frame < depth && !offset; frame++) offset = offset_in_library(frames[frame]);
-  /* A return address lies just after its call; a signal's is the faulting instruction itself. */
-  add_report(check, "", 0, offset - (offset && !code));
+  add_report(check, "", 0, offset ? offset - 1 : 0); /* a return address lies just after its call */
 }
 
 void end_call(enum Ending ending, int code, const char *check) {
@@ -64,15 +63,14 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
   bool wild = info->si_code == SI_KERNEL || (info->si_code > 0 && (uintptr_t)info->si_addr >= NULL_PAGE);
   enum Ending ending = access && wild ? STRAYED : CRASHED;
   int32_t offset = offset_in_library(faulting_instruction(context));
+  if (!offset) end_call(ending, signal, "");
+  note_ending(ending, signal, NULL);
+  add_report("", "", 0, offset);
   /* A fork costs as much as several hundred cases. A fault in the library's own code leaves libc whole,
    * so the child goes on. It cannot if ASan or the heap holds something of the abandoned call. */
-  if (offset && !asan_description && !(batch.flags & RETURN_DATA) && can_abandon_call()) {
-    note_ending(ending, signal, NULL);
-    add_report("", "", 0, offset);
-    release_buffers();
-    resume_after_fault();
-  }
-  end_call(ending, signal, "");
+  if (asan_description || batch.flags & RETURN_DATA || !can_abandon_call()) end_child();
+  release_buffers();
+  resume_after_fault();
 }
 
 static void on_tick(int signal) {

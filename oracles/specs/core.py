@@ -42,19 +42,18 @@ RANGE_RULES: dict[str, str | Rule] = {
 }
 
 
-def range_length(
-    call: Call, start: float, limit: float, delta: float, dtype: str, backwards: str = "wrong-direction"
-) -> int:
-    """The number of elements of a range, under RANGE_RULES and the rule for one that runs `backwards`."""
+def range_length(call: Call, start: float, limit: float, delta: float, dtype: str, form: str = "") -> int:
+    """The number of elements of a range, under RANGE_RULES. `form` is a prefix for two of their names."""
+    backwards, wide_span = form + "wrong-direction", form + "span-above-int32"
     call.require("zero-delta", delta != 0)
     if dtype in INTEGERS:
         span = int(limit - start)
         length = max(-(-span // int(delta)), 0)
         wide = not INT32_MIN <= span <= INT32_MAX
         if span * delta < 0:
-            call.may_refuse("span-above-int32" if wide else backwards)
+            call.may_refuse(wide_span if wide else backwards)
         elif length <= INT32_MAX and abs(span) > FLOAT32_EXACT:
-            call.region("span-above-int32" if wide else "count-above-2^24")
+            call.region(wide_span if wide else "count-above-2^24")
         return length
     call.require("not-finite", math.isfinite(start) and math.isfinite(limit) and not math.isnan(delta))
     if math.isinf(delta):
@@ -93,6 +92,9 @@ def range_length(
             "An attribute range that steps away from its limit is empty, or is refused.",
             "ONNX Range; tf.range",
         ),
+        "attribute-span-above-int32": Rule(
+            "limit_ - start_ may exceed int32 as long as the length fits.", overflow=True
+        ),
         "float-rounding": Rule(
             "A float32 range may be counted in float32 or in double.", "tf.range; numpy.arange"
         ),
@@ -109,7 +111,7 @@ def range_(call: Call) -> Sequence[Tensor]:
     if len(call.inputs) == 1:
         call.form("attribute-form")
         start, limit, delta = call.param("start_"), call.param("limit_"), call.param("delta_")
-        length = range_length(call, start, limit, delta, "int32", "attribute-wrong-direction")
+        length = range_length(call, start, limit, delta, "int32", form="attribute-")
         return [first.like([length], "int32")]
     call.require("missing-value", all(bound.size for bound in call.inputs))
     start, limit, delta = [call.values(bound)[0] for bound in call.inputs]

@@ -24,6 +24,7 @@ _HIGH_RANK = {"rank-above-6": Rule("An input of more than 6 dims may be refused.
     rules={
         "shape": "Each dim is its size, or for a size of -1 what follows its begin.",
         "unsorted-axes": Rule("Begin i and size i apply to axis axis_[i], in any order.", "ONNX Slice"),
+        "negative-axis": Rule("A negative axis counts from the end.", "ONNX Slice"),
         "fewer-axes": Rule(
             "Axes that are left out stay whole, or the call is refused or deferred.", "ONNX Slice; tf.slice"
         ),
@@ -45,6 +46,7 @@ def slice_(call: Call) -> Sequence[Tensor]:
     call.require("index-count", len(begins) == len(sizes) <= x.rank)
     axes = from_start(call, call.array("axis_", len(begins)), x.rank)
     call.require("repeated-axis", len(set(axes)) == len(axes))
+    call.region("negative-axis", min(call.array("axis_", len(begins)), default=0) < 0)
     call.region("unsorted-axes", axes != sorted(axes))
     dims = list(x.shape)
     for axis, begin, size in zip(axes, begins, sizes, strict=True):

@@ -149,14 +149,17 @@ def _entry_for(finding: Finding) -> Entry:
         oracle=finding.oracle,
         reason=finding.reason,
         screened=finding.screened,
-        case=finding.case,
+        case=_clean_case(finding.case, "case"),
         observed=finding.observed if finding.repeatable else None,
-        typical=PinnedCase(typical.case, typical.observed) if typical else None,
+        typical=PinnedCase(_clean_case(typical.case, "typical.case"), typical.observed) if typical else None,
     )
 
 
 def from_results(results: Results) -> Baseline:
-    return Baseline(list(map(_entry_for, results.findings)), [oracle.name for oracle in results.oracles])
+    try:
+        return Baseline(list(map(_entry_for, results.findings)), [oracle.name for oracle in results.oracles])
+    except Invalid as error:
+        raise CannotRun(f"a finding in results.json is damaged: {error}") from None
 
 
 def updated(old: Baseline, results: Results, *, prune: bool) -> Baseline:

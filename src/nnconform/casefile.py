@@ -4,7 +4,7 @@ import math
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
@@ -16,12 +16,11 @@ from nnconform.case import (
     ModelCase,
     ModelTensor,
     OutputSlot,
-    Shape,
     Step,
     Tensor,
 )
 from nnconform.catalog import AnyOperator, find_operator
-from nnconform.dtypes import DTYPES, FLOATS, FORMATS, INT32_MAX, INT32_MIN, MAX_RANK
+from nnconform.dtypes import DTYPES, FORMATS, INT32_MAX, INT32_MIN, MAX_RANK
 from nnconform.errors import CannotRun, unknown_name
 from nnconform.jsonfile import Invalid, Scanner, convert
 from nnconform.oracles import nnrt_api
@@ -38,7 +37,7 @@ _DTYPES = {name: name for name in DTYPES}
 _FORMATS = {name.lower(): name for name in FORMATS}
 
 Int32 = Annotated[int, Meta(ge=INT32_MIN, le=INT32_MAX)]
-Dims = Annotated[tuple[Int32 | float, ...], Meta(max_length=MAX_RANK)]
+Dims = Annotated[tuple[Int32, ...], Meta(max_length=MAX_RANK)]
 Data = Annotated[list[bool | int | float | str], Meta(max_length=MAX_DATA)]
 
 
@@ -150,15 +149,10 @@ def _tensors(tensors: list[_Tensor | None], field: str) -> list[Tensor | None]:
     return [_tensor(tensor, f"{field}[{i}]") if tensor else None for i, tensor in enumerate(tensors)]
 
 
-def _dims(given: tuple[float, ...], field: str) -> Shape:
-    """Spreadsheets and NumPy write 4 as 4.0."""
-    return typed_data(given, "int32", f"{field}.shape") if float in map(type, given) else cast("Shape", given)
-
-
 def _tensor(given: _Tensor, field: str) -> Tensor:
     dtype = known_name(given.dtype, _DTYPES, f"{field}.dtype")
     layout = known_name(given.format, _FORMATS, f"{field}.format")
-    shape = _dims(given.shape, field)
+    shape = given.shape
     if given.data is None:
         return Tensor(shape, dtype, layout)
     if min(shape, default=0) < 0:
@@ -180,8 +174,6 @@ def typed_data(data: Sequence[Any], dtype: str, field: str) -> tuple[Any, ...]:
     values: list[Any] = []
     for index, value in enumerate(data):
         number = _number(value, f"{field}[{index}]") if isinstance(value, str) else value
-        if dtype not in FLOATS and isinstance(number, float) and number.is_integer():
-            number = int(number)
         try:
             values += struct.unpack(f"<{code}", struct.pack(f"<{code}", number))
             if dtype == "bool" and number not in (0, 1):
@@ -199,7 +191,7 @@ def _number(word: str, field: str) -> float:
 
 def _slot(given: _Slot, field: str) -> OutputSlot:
     return OutputSlot(
-        None if given.shape is None else _dims(given.shape, field),
+        given.shape,
         None if given.dtype is None else known_name(given.dtype, _DTYPES, f"{field}.dtype"),
         None if given.format is None else known_name(given.format, _FORMATS, f"{field}.format"),
     )
@@ -227,8 +219,6 @@ def _param(value: Any, field: str) -> Any:
         if len(value) > MAX_DATA:
             raise Invalid(f"{field}: more than the limit of {MAX_DATA} values")
         return [_param(item, field) for item in value]
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
     return _number(value, field) if isinstance(value, str) else value
 
 

@@ -46,7 +46,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+def _whole_or_float(text: str) -> float:
+    """Spreadsheets and NumPy write 4 as 4.0. Beyond 2^53 that is no longer exact."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) <= 2**53 and text != "-0.0" else number
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_whole_or_float)
 
 
 class Scanner:

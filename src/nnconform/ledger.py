@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from nnconform import __version__
 from nnconform.bench import pin_for
+from nnconform.catalog import find_operator
 from nnconform.exploration import Harvest, Lead
 from nnconform.plan import Plan
 from nnconform.results import Disagreement, Example, Finding, OperatorRun, Pin, Results
@@ -140,6 +141,10 @@ class Ledger:
         self._started = datetime.now(UTC).isoformat(timespec="seconds")
         self.accounts: dict[Subject, Account] = {}
         self._disagreements: list[Disagreement] = []
+        # An operator that the run never gets to must show as that, and not go missing.
+        for name, target in plan.targets.items():
+            for op in target.ops:
+                self.account((name, op)).run.rules = dict.fromkeys(find_operator(op).rules, 0)
 
     @property
     def seconds(self) -> float:

@@ -37,7 +37,7 @@ class Controller:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._folder = (config.option.report or DEFAULT_REPORT).absolute()
-        self._broken = False
+        self._broken = self._has_results = False
         self._lines: list[str] = []
 
     @pytest.hookimpl(tryfirst=True)
@@ -67,10 +67,11 @@ class Controller:
         harvests = msgspec.json.decode(getattr(report, "nnconform", "[]"), type=list[Harvest])
         for harvest in harvests:
             self._ledger.add(harvest)
+        self._has_results |= bool(harvests)
         self._broken |= report.failed and not harvests
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
-        if not self._ledger.accounts:
+        if not self._has_results:
             return
         self._ledger.plan.collect_coverage()
         finished = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)

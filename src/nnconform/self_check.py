@@ -17,6 +17,7 @@ from nnconform.errors import CannotRun
 from nnconform.oracles.expectation import Decided, Expectation
 from nnconform.oracles.native.layout import TENSOR_FIELDS, Field, StructLayout
 from nnconform.oracles.native.library import Library
+from nnconform.oracles.native.shape_function import BadParameter
 from nnconform.oracles.nnacl_operator import Operator
 from nnconform.outcome import HANG, OK
 from nnconform.strategies.draw import RandomDraw
@@ -25,6 +26,7 @@ from nnconform.strategies.edges import GENERATORS
 _SAMPLE = 16
 _SHIFTS = (4, 8, -4, -8, 16, -16, 12, 24, 32, -32, 64, -64)
 _ENOUGH_OPERATORS = 8
+_FAR = 2048
 
 
 class _Trial(NamedTuple):
@@ -49,7 +51,10 @@ class _Score(NamedTuple):
 
 
 def _score(library: Library, trial: _Trial, tensor: StructLayout, parameter: StructLayout) -> _Score:
-    outcomes = library.bind(trial.op, tensor, parameter).run_some(trial.cases)
+    try:
+        outcomes = library.bind(trial.op, tensor, parameter).run_some(trial.cases)
+    except BadParameter:  # Fields that were moved onto each other.
+        outcomes = []
     garbled = wrong = len(trial.cases)
     for expectation, outcome in zip(trial.expectations, outcomes, strict=False):
         pairs = list(zip(expectation.outputs, outcome.fresh.outputs, strict=False))
@@ -78,14 +83,14 @@ def _moved(layout: StructLayout, starts: Sequence[int]) -> Iterator[tuple[str, i
     for start, first_shift, round_up in product(starts, _SHIFTS, (True, False)):
         shift, fields, first = first_shift, {}, ""
         for name, field in ordered:
-            if field.offset >= start:
+            if field.offset >= start and not field.behind:
                 if excess := (field.offset + shift) % _alignment(field):
                     shift += _alignment(field) * round_up - excess
                 first = first or name
                 field = replace(field, offset=field.offset + shift)
             fields[name] = field
-        if start + first_shift >= 0 and (round_up or shift != first_shift):
-            size = layout.size + max(shift + 7, 0) // 8 * 8
+        if min(field.offset for field in fields.values()) >= 0 and (round_up or shift != first_shift):
+            size = layout.size + (max(first_shift + 8, shift, 0) + 7) // 8 * 8
             yield first, first_shift, replace(layout, size=size, fields=fields)
 
 
@@ -110,10 +115,24 @@ def confirm_layout(library: Library, ops: Sequence[Operator]) -> None:
         raise _mismatch(library, f"{hopeless} of {len(trials)} operators answer no ordinary case")
     for trial, wrong in suspects:
         parameter = structs[trial.op.struct]
-        used = {parameter.fields[name].offset for case in trial.cases for name in case.params or ()}
-        for field, shift, moved in _moved(parameter, sorted(used)):
+        used = {parameter.fields[name] for case in trial.cases for name in case.params or ()}
+        for field, shift, moved in _moved(parameter, sorted(each.offset for each in used if not each.behind)):
             if _mends(_score(library, trial, tensor, moved), wrong):
-                raise _mismatch(library, f"its {trial.op.struct} has {_where(field, shift)}")
+                # Moving a field also hides it, which mends a fault that depends on it. That is no evidence.
+                hidden = _without(parameter, parameter.fields[field].offset)
+                if not _mends(_score(library, trial, tensor, hidden), wrong):
+                    raise _mismatch(library, f"its {trial.op.struct} has {_where(field, shift)}")
+
+
+def _without(layout: StructLayout, start: int) -> StructLayout:
+    """The layout with the fields from `start` on so far away that the library reads zeros."""
+    fields = {
+        name: replace(field, offset=field.offset + _FAR)
+        if field.offset >= start and not field.behind
+        else field
+        for name, field in layout.fields.items()
+    }
+    return replace(layout, size=layout.size + _FAR, fields=fields)
 
 
 def _mends(score: _Score, wrong_before: int) -> bool:
