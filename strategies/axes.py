@@ -5,7 +5,7 @@ from nnconform.dtypes import MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator, tensor
-from nnconform.strategies.index_values import INDEX_FLAWS, from_either_end, index_tensor, operand_shape, place
+from nnconform.strategies.integer_inputs import INDEX_FLAWS, from_either_end, index_tensor, place
 
 _LAYOUT_ORDERS = ((0, 2, 3, 1), (0, 3, 1, 2))
 
@@ -21,7 +21,7 @@ def transpose(draw: Draw) -> Case:
     if broken == "four" or (not broken and draw.boolean(20)):
         dims, order = edges.plain_shape(draw, 3 if broken else 4), list(draw.choice(_LAYOUT_ORDERS))
     else:
-        dims = operand_shape(draw, broken, 2 if broken else 0)
+        dims = edges.operand_shape(draw, broken, 2 if broken else 0)
         order = edges.sample(draw, range(len(dims)), len(dims))
     rank = len(dims)
     if broken == "negative":
@@ -42,7 +42,7 @@ def transpose(draw: Draw) -> Case:
 def squeeze(draw: Draw) -> Case:
     flaws = ("unsorted", "unsorted", "repeat", "scalar", "many", "axis", "not-1")
     broken = flaw(draw, *INDEX_FLAWS, *flaws, percent=40)
-    dims = list(operand_shape(draw, broken, 2 if broken else 0))
+    dims = list(edges.operand_shape(draw, broken, 2 if broken else 0))
     rank = len(dims)
     fewest = 2 if broken else 0
     axes = sorted(edges.sample(draw, range(rank), draw.integer(fewest, min(rank, 3))))
@@ -77,7 +77,7 @@ def unsqueeze(draw: Draw) -> Case:
     if broken == "rank":
         dims = edges.plain_shape(draw, draw.integer(MAX_RANK - count + 1, MAX_RANK))
     else:
-        dims = operand_shape(draw, broken, 0, MAX_RANK - count)
+        dims = edges.operand_shape(draw, broken, 0, MAX_RANK - count)
     rank = len(dims) + count
     axes = sorted(edges.sample(draw, range(rank), count), reverse=broken == "unsorted")
     if broken == "repeat":
@@ -95,7 +95,7 @@ def unsqueeze(draw: Draw) -> Case:
 @generator("ExpandDims")
 def expand_dims(draw: Draw) -> Case:
     broken = flaw(draw, *INDEX_FLAWS, "axis", "axis", "none", "several")
-    dims = operand_shape(draw, broken, 0, MAX_RANK - 2 * bool(broken))
+    dims = edges.operand_shape(draw, broken, 0, MAX_RANK - 2 * bool(broken))
     axis = (edges.bad_axis if broken == "axis" else edges.axis)(draw, len(dims) + 1)
     axes = [] if broken == "none" else [axis]
     if broken == "several":

@@ -7,7 +7,6 @@ from nnconform.dtypes import MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, tensor
-from nnconform.strategies.integer_inputs import shape_for
 
 _MOST_DATA = 64
 
@@ -30,7 +29,7 @@ def _clashing(draw: Draw, dims: Shape) -> tuple[Shape, Shape, Shape]:
 
 
 def _operand_shapes(draw: Draw, broken: str, count: int) -> list[Shape]:
-    dims = shape_for(draw, broken)
+    dims = edges.operand_shape(draw, broken)
     if broken == "clash":
         return edges.sample(draw, _clashing(draw, dims)[:count], count)
     return [_stretching_to(draw, dims) for _ in range(count)]
@@ -78,7 +77,7 @@ def _terms_of_mixed_rank(draw: Draw, dims: Shape) -> list[Shape]:
 @generator("Addn")
 def addn(draw: Draw) -> Case:
     broken = flaw(draw, "ranks", "ranks", "ranks", "clash", "later", "zero", "dtype", "single", percent=35)
-    dims = shape_for(draw, broken)
+    dims = edges.operand_shape(draw, broken)
     if broken == "ranks":
         shapes = _terms_of_mixed_rank(draw, dims)
     elif broken in ("clash", "later", "zero"):
@@ -98,7 +97,7 @@ def addn(draw: Draw) -> Case:
 def power(draw: Draw) -> Case:
     broken = flaw(draw, "clash", "general", "rank", "short", "computed", "dtype", percent=25)
     highest = MAX_RANK - 2 if broken == "rank" else MAX_RANK
-    base = tensor(draw, shape_for(draw, broken, 0, highest), ("float32", "int32"))
+    base = tensor(draw, edges.operand_shape(draw, broken, 0, highest), ("float32", "int32"))
     if not broken and draw.boolean(25):
         return case(tensor(draw, base.shape), power_=2.0, scale_=1.0)
     dims: Shape = (1,) * draw.integer(0, min(base.rank, 2))

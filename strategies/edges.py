@@ -104,6 +104,11 @@ def any_shape(draw: Draw, low: int = 0, high: int = MAX_RANK) -> Shape:
     return shape(draw, rank(draw, low, high))
 
 
+def operand_shape(draw: Draw, broken: str, low: int = 0, high: int = MAX_RANK) -> Shape:
+    """Any shape for a valid case, and a plain one for a case that has a flaw."""
+    return (plain_shape if broken else shape)(draw, rank(draw, low, high))
+
+
 def with_dim(dims: Sequence[int], index: int, dim: int) -> Shape:
     changed = list(dims)
     changed[index] = dim

@@ -5,7 +5,7 @@ from nnconform.dtypes import DTYPES, INT32_MAX
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator, tensor
-from nnconform.strategies.integer_inputs import one_integer, shape_for
+from nnconform.strategies.integer_inputs import one_integer
 
 _USUAL_DTYPES = ("float32", "float16", "int32", "int64", "int8", "uint8", "bool")
 _UNUSUAL_DTYPES = ("float64", "int16", "uint16", "uint32", "complex64", "float", "int")
@@ -36,7 +36,9 @@ def common_with_nhwc(draw: Draw) -> Case:
 @generator("Cast")
 def cast(draw: Draw) -> Case:
     broken = flaw(draw, "tensor", "tensor", "id", "source", "target")
-    x = tensor(draw, shape_for(draw, broken), _UNUSUAL_DTYPES if broken == "source" else _USUAL_DTYPES)
+    x = tensor(
+        draw, edges.operand_shape(draw, broken), _UNUSUAL_DTYPES if broken == "source" else _USUAL_DTYPES
+    )
     target = DTYPES[draw.choice(_UNUSUAL_DTYPES if broken == "target" else _USUAL_DTYPES)].id
     if broken == "id":
         # 1 and 7 are ONNX's ids for float32 and int64.
@@ -52,7 +54,7 @@ def dropout(draw: Draw) -> Case:
 @generator("Glu")
 def glu(draw: Draw) -> Case:
     broken = flaw(draw, "axis", "odd", percent=20)
-    dims = shape_for(draw, broken, 0 if broken == "axis" else 1)
+    dims = edges.operand_shape(draw, broken, 0 if broken == "axis" else 1)
     if broken == "axis":
         return case(tensor(draw, dims), axis_=edges.bad_axis(draw, len(dims)))
     axis = draw.choice((-1, 0)) if draw.boolean(30) else edges.axis(draw, len(dims))

@@ -5,7 +5,7 @@ from nnconform.dtypes import MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, scalar, tensor
-from nnconform.strategies.integer_inputs import indices, one_integer, shape_for
+from nnconform.strategies.integer_inputs import indices, one_integer
 
 
 def _batch(draw: Draw, broken: str, other_dims: int, most: int = MAX_RANK) -> Shape:
@@ -22,7 +22,7 @@ def _batch(draw: Draw, broken: str, other_dims: int, most: int = MAX_RANK) -> Sh
 @generator("Gather")
 def gather(draw: Draw) -> Case:
     broken = flaw(draw, "tensor", "tensor", "tensor", "axis", "rank", "indices", "stray")
-    dims = shape_for(draw, broken, 2 if broken == "rank" else 0 if broken == "axis" else 1)
+    dims = edges.operand_shape(draw, broken, 2 if broken == "rank" else 0 if broken == "axis" else 1)
     axis = edges.bad_axis(draw, len(dims)) if broken == "axis" else edges.axis(draw, len(dims))
     if broken == "stray":
         picks = constant((0, draw.choice((dims[axis], -dims[axis] - 1))))
@@ -40,7 +40,7 @@ def gather(draw: Draw) -> Case:
 @generator("GatherNd")
 def gather_nd(draw: Draw) -> Case:
     broken = flaw(draw, "scalar", "long", "rank", "indices", percent=25)
-    x = tensor(draw, shape_for(draw, broken, 3 if broken == "rank" else 1))
+    x = tensor(draw, edges.operand_shape(draw, broken, 3 if broken == "rank" else 1))
     coordinates = 1 if broken == "rank" else draw.integer(0 if not broken and draw.boolean(5) else 1, x.rank)
     batch = _batch(draw, broken, x.rank - coordinates, MAX_RANK - 1)
     if broken == "long":
@@ -53,7 +53,7 @@ def gather_nd(draw: Draw) -> Case:
 @generator("EmbeddingLookup")
 def embedding_lookup(draw: Draw) -> Case:
     broken = flaw(draw, "scalar", "rows", "table-rank", "rank", "dtype", "indices", percent=25)
-    first = tensor(draw, shape_for(draw, broken, 2 if broken else 1))
+    first = tensor(draw, edges.operand_shape(draw, broken, 2 if broken else 1))
     row = first.shape[1:]
     tables = [first, *[first.like((edges.size(draw), *row)) for _ in range(draw.choice((0, 0, 1, 3)))]]
     if broken == "scalar":
@@ -75,7 +75,11 @@ def one_hot(draw: Draw) -> Case:
     broken = flaw(
         draw, *["tensor"] * 4, "axis", "negative", "zero", "few", "many", "rank", "indices", percent=35
     )
-    dims = edges.plain_shape(draw, MAX_RANK) if broken == "rank" else shape_for(draw, broken, 0, MAX_RANK - 1)
+    dims = (
+        edges.plain_shape(draw, MAX_RANK)
+        if broken == "rank"
+        else edges.operand_shape(draw, broken, 0, MAX_RANK - 1)
+    )
     rank = len(dims) + 1
     axis = draw.integer(-1, rank - 1) if broken or draw.boolean(85) else edges.axis(draw, rank)
     depth = 0 if broken == "zero" else edges.edge_size(draw, 0 if broken else 8)

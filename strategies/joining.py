@@ -5,7 +5,7 @@ from nnconform.dtypes import INT32_MAX, MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator, tensor, with_dim
-from nnconform.strategies.index_values import INDEX_FLAWS, index_tensor, operand_shape, place
+from nnconform.strategies.integer_inputs import INDEX_FLAWS, index_tensor, place
 
 _JOIN_FLAWS = ("axis", "rank", "dim", "dtype", "precision")
 
@@ -34,7 +34,7 @@ def _joined(draw: Draw, shapes: list[Shape], axis: int, broken: str) -> Case:
 @generator("Concat")
 def concat(draw: Draw) -> Case:
     broken = flaw(draw, *_JOIN_FLAWS, "long")
-    dims = operand_shape(draw, broken, 0 if broken == "axis" else 1, MAX_RANK - bool(broken))
+    dims = edges.operand_shape(draw, broken, 0 if broken == "axis" else 1, MAX_RANK - bool(broken))
     rank, count = len(dims), _input_count(draw, broken)
     if broken == "axis":
         return _joined(draw, [dims] * count, edges.bad_axis(draw, rank), broken)
@@ -50,7 +50,7 @@ def concat(draw: Draw) -> Case:
 @generator("Stack")
 def stack(draw: Draw) -> Case:
     broken = flaw(draw, *_JOIN_FLAWS)
-    dims = operand_shape(draw, broken, 0, MAX_RANK - bool(broken))
+    dims = edges.operand_shape(draw, broken, 0, MAX_RANK - bool(broken))
     axis = (edges.bad_axis if broken == "axis" else edges.axis)(draw, len(dims) + 1)
     return _joined(draw, [dims] * _input_count(draw, broken), axis, broken)
 
@@ -58,7 +58,7 @@ def stack(draw: Draw) -> Case:
 @generator("Unstack")
 def unstack(draw: Draw) -> Case:
     broken = flaw(draw, "axis", "count", percent=25)
-    dims = operand_shape(draw, broken, 0 if broken == "axis" else 1)
+    dims = edges.operand_shape(draw, broken, 0 if broken == "axis" else 1)
     count = draw.integer(1, 32 if draw.boolean(5) else 5)
     if broken == "axis":
         return case(tensor(draw, dims), outputs=count, axis_=edges.bad_axis(draw, len(dims)))
@@ -72,7 +72,7 @@ def split(draw: Draw) -> Case:
     size_flaws = (*INDEX_FLAWS, "fewer", "more", "empty", "pending", "negative", "sum", "sum", "not-last")
     flaws = ("axis", "axis", "count", "implied", "null", "uneven", "uneven", "near-int32")
     broken = flaw(draw, *size_flaws, *flaws, percent=40)
-    dims = operand_shape(draw, broken, 1)
+    dims = edges.operand_shape(draw, broken, 1)
     axis, count = edges.axis(draw, len(dims)), draw.integer(2 if broken else 1, 5)
     equal = broken in ("uneven", "near-int32", "empty") or (broken not in size_flaws and draw.boolean(30))
     sizes = [edges.size(draw)] * count if equal else [edges.size(draw) for _ in range(count)]
@@ -119,7 +119,7 @@ def split(draw: Draw) -> Case:
 def split_with_overlap(draw: Draw) -> Case:
     flaws = ("one", "many", "too-many", "count", "negative", "axis", "ratio", "outside", "long")
     broken = flaw(draw, *flaws, percent=30)
-    dims = operand_shape(draw, broken, 1)
+    dims = edges.operand_shape(draw, broken, 1)
     rank, axis = len(dims), place(draw, dims)
     low, high = {"one": (1, 1), "many": (8, 10), "too-many": (11, 12)}.get(broken, (2, 7))
     count = draw.integer(low, high)

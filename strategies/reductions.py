@@ -5,7 +5,7 @@ from nnconform.dtypes import INT32_MAX
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, scalar, tensor
-from nnconform.strategies.integer_inputs import one_integer, shape_for
+from nnconform.strategies.integer_inputs import one_integer
 
 
 def _up_to(draw: Draw, dim: int) -> int:
@@ -20,7 +20,7 @@ def _above(draw: Draw, dim: int) -> int:
 @generator("Reduce")
 def reduce(draw: Draw) -> Case:
     broken = flaw(draw, "axis", "axis", "beyond", "repeat", "matrix", "float", "count", percent=25)
-    x = tensor(draw, shape_for(draw, broken, 1 if broken else 0))
+    x = tensor(draw, edges.operand_shape(draw, broken, 1 if broken else 0))
     form = draw.choice(("listed",) * 3 + (("to-end",) if broken else ("to-end", "missing", "empty")))
     to_end = broken == "count" or (form == "to-end" and broken != "repeat")
     params = {"keep_dims_": draw.boolean(15 if to_end else 50), "reduce_to_end_": to_end}
@@ -43,7 +43,7 @@ def reduce(draw: Draw) -> Case:
 @generator("ArgMinMax")
 def arg_min_max(draw: Draw) -> Case:
     broken = flaw(draw, "axis", "under", "above", "empty", percent=25)
-    dims = shape_for(draw, broken, 1 if broken or draw.boolean(80) else 0)
+    dims = edges.operand_shape(draw, broken, 1 if broken or draw.boolean(80) else 0)
     axis = edges.axis(draw, len(dims))
     count = max(_up_to(draw, dims[axis]), 1) if dims and not broken and draw.boolean(30) else 1
     if broken == "axis":
@@ -65,7 +65,7 @@ def arg_min_max(draw: Draw) -> Case:
 @generator("TopK")
 def top_k(draw: Draw) -> Case:
     broken = flaw(draw, "tensor", "tensor", "tensor", "axis", "negative", "above", "zero")
-    dims = shape_for(draw, broken, 1)
+    dims = edges.operand_shape(draw, broken, 1)
     axis = -1 if draw.boolean(40) else edges.axis(draw, len(dims))
     k = 0 if broken == "zero" else _up_to(draw, dims[axis])
     if broken == "axis":
@@ -80,7 +80,7 @@ def top_k(draw: Draw) -> Case:
 @generator("Cumsum")
 def cumsum(draw: Draw) -> Case:
     broken = flaw(draw, "axis", "axis", "missing", percent=15)
-    x = tensor(draw, shape_for(draw, broken, 1 if broken else 0))
+    x = tensor(draw, edges.operand_shape(draw, broken, 1 if broken else 0))
     if broken == "missing":
         return case(x)
     if broken:

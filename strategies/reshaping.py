@@ -7,7 +7,7 @@ from nnconform.dtypes import INT32_MAX, MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator, tensor
-from nnconform.strategies.index_values import INDEX_FLAWS, index_tensor, operand_shape, place
+from nnconform.strategies.integer_inputs import INDEX_FLAWS, index_tensor, place
 
 _TARGET_FLAWS = (*INDEX_FLAWS, "matrix", "long", "negative")
 
@@ -35,7 +35,7 @@ def _regrouped(draw: Draw, dims: Shape) -> list[int]:
 def reshape(draw: Draw) -> Case:
     flaws = ("count", "indivisible", "wildcards", "copy", "wraps", "pending", "empty", "empty", "huge")
     broken = flaw(draw, *_TARGET_FLAWS, *flaws, percent=45)
-    dims = operand_shape(draw, broken)
+    dims = edges.operand_shape(draw, broken)
     if broken == "pending":
         x = tensor(draw, (1,) * len(dims) if draw.boolean() else dims)
         return case(x, Tensor((draw.integer(1, 4),), "int32"))
@@ -75,7 +75,7 @@ def reshape(draw: Draw) -> Case:
 @generator("Flatten")
 def flatten(draw: Draw) -> Case:
     broken = flaw(draw, "axis", "axis", "huge", "edge-axis", "edge-axis", "edge-axis", percent=35)
-    dims = operand_shape(draw, broken, 0 if draw.boolean(15) else 1)
+    dims = edges.operand_shape(draw, broken, 0 if draw.boolean(15) else 1)
     rank = len(dims)
     axis = draw.integer(0, max(rank - 1, 0))
     if broken == "axis":
@@ -90,7 +90,9 @@ def flatten(draw: Draw) -> Case:
 @generator("BroadcastTo")
 def broadcast_to(draw: Draw) -> Case:
     broken = flaw(draw, *_TARGET_FLAWS, "incompatible", "two-way", "short", "keep", "keep", "new", percent=45)
-    target = list(operand_shape(draw, broken, 1 if broken or draw.boolean(70) else 0, 7 if broken else 8))
+    target = list(
+        edges.operand_shape(draw, broken, 1 if broken or draw.boolean(70) else 0, 7 if broken else 8)
+    )
     rank = len(target) if draw.boolean() else draw.integer(0, len(target))
     dims = [1 if draw.boolean(40) else dim for dim in target[len(target) - rank :]]
     index = -draw.integer(1, rank or 1)

@@ -5,7 +5,7 @@ from nnconform.dtypes import MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, scalar, tensor
-from nnconform.strategies.integer_inputs import indices, one_integer, shape_for
+from nnconform.strategies.integer_inputs import indices, one_integer
 
 _UPDATE_FLAWS = ("scalar", "long", "updates", "updates", "vector", "indices")
 _SHAPE_FLAWS = ("int64", "int64", "float32", "matrix", "negative", "rank")
@@ -32,7 +32,7 @@ def _indices_and_updates(draw: Draw, broken: str, dims: Shape) -> tuple[Tensor, 
 
 
 def _output_dims(draw: Draw, broken: str) -> Shape:
-    return (2,) * (MAX_RANK + 1) if broken == "rank" else shape_for(draw, broken, 1)
+    return (2,) * (MAX_RANK + 1) if broken == "rank" else edges.operand_shape(draw, broken, 1)
 
 
 def _shape_tensor(draw: Draw, broken: str, dims: Shape) -> Tensor:
@@ -54,7 +54,7 @@ def scatter_nd(draw: Draw) -> Case:
 @generator("ScatterNdUpdate")
 def scatter_nd_update(draw: Draw) -> Case:
     broken = flaw(draw, *_UPDATE_FLAWS, "dtype")
-    x = tensor(draw, shape_for(draw, broken, 1))
+    x = tensor(draw, edges.operand_shape(draw, broken, 1))
     picks, updates = _indices_and_updates(draw, broken, x.shape)
     return case(x, picks, x.like(updates, "uint8" if broken == "dtype" else None))
 
@@ -63,7 +63,7 @@ def scatter_nd_update(draw: Draw) -> Case:
 def unsorted_segment_sum(draw: Draw) -> Case:
     broken = flaw(draw, *["tensor"] * 3, "ids", "deep", "scalar", "rank", "negative", "zero", "indices")
     ranks = {"rank": (MAX_RANK, MAX_RANK), "deep": (1, MAX_RANK - 1)}.get(broken, (1, MAX_RANK))
-    x = tensor(draw, shape_for(draw, broken, *ranks))
+    x = tensor(draw, edges.operand_shape(draw, broken, *ranks))
     covered = () if broken in ("scalar", "rank") else x.shape[: draw.choice((1, 1, 2, x.rank))]
     if broken == "ids":
         axis = draw.integer(0, len(covered) - 1)

@@ -5,14 +5,14 @@ from nnconform.dtypes import INT32_MAX, MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, tensor
-from nnconform.strategies.index_values import INDEX_FLAWS, from_either_end, index_tensor, operand_shape, place
+from nnconform.strategies.integer_inputs import INDEX_FLAWS, from_either_end, index_tensor, place
 
 
 @generator("Slice")
 def slice_(draw: Draw) -> Case:
     flaws = ("unsorted", "unsorted", "fewer", "count", "axis", "repeat", "negative", "outside")
     broken = flaw(draw, *INDEX_FLAWS, *flaws, percent=40)
-    dims = operand_shape(draw, broken, 2, 6) if broken else operand_shape(draw, broken)
+    dims = edges.operand_shape(draw, broken, 2, 6) if broken else edges.operand_shape(draw, broken)
     rank = len(dims)
     axes = edges.sample(draw, range(rank), rank) if broken == "unsorted" else list(range(rank))
     if broken == "fewer":
@@ -45,7 +45,7 @@ def slice_(draw: Draw) -> Case:
 @generator("Crop")
 def crop(draw: Draw) -> Case:
     broken = flaw(draw, "before", "before", "offsets", "axis", "rank", "outside", "outside", percent=40)
-    dims = operand_shape(draw, broken, 2 if broken else 1)
+    dims = edges.operand_shape(draw, broken, 2 if broken else 1)
     rank = len(dims)
     axis = draw.integer(int(broken == "before"), rank - 1)
     kept, cropped = list(dims[:axis]), [draw.integer(min(dim, 1), dim) for dim in dims[axis:]]
@@ -70,7 +70,7 @@ def crop(draw: Draw) -> Case:
 @generator("Pad")
 def pad(draw: Draw) -> Case:
     broken = flaw(draw, *INDEX_FLAWS, "negative", "fewer", "odd", "more", "long", percent=40)
-    dims = operand_shape(draw, broken, 1, 6) if broken else operand_shape(draw, broken)
+    dims = edges.operand_shape(draw, broken, 1, 6) if broken else edges.operand_shape(draw, broken)
     paddings = [draw.integer(0, 3) for _ in range(2 * len(dims))]
     if broken == "long":
         dims = (1,) * len(dims)

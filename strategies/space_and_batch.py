@@ -7,7 +7,7 @@ from nnconform.dtypes import INT32_MAX
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator, tensor
-from nnconform.strategies.index_values import INDEX_FLAWS, index_tensor, place
+from nnconform.strategies.integer_inputs import INDEX_FLAWS, index_tensor, place
 
 _BLOCK_FLAWS = ("layout", "rank", "block", "count", "one-block", "negative", "indivisible", "long", "long")
 

@@ -7,7 +7,7 @@ from nnconform.dtypes import INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, MAX_RAN
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, tensor
-from nnconform.strategies.index_values import INDEX_FLAWS, from_either_end, index_tensor, operand_shape, place
+from nnconform.strategies.integer_inputs import INDEX_FLAWS, from_either_end, index_tensor, place
 
 Index = list[int]
 """A begin, an end and a stride."""
@@ -88,7 +88,7 @@ def _columns(indices: list[Index]) -> list[list[int]]:
 
 def _onnx_case(draw: Draw) -> Case:
     broken = flaw(draw, *_SHARED_FLAWS, *_ONNX_FLAWS, percent=50)
-    dims = operand_shape(draw, broken, 2, 6) if broken else operand_shape(draw, broken, 1)
+    dims = edges.operand_shape(draw, broken, 2, 6) if broken else edges.operand_shape(draw, broken, 1)
     rank = len(dims)
     axes = edges.sample(draw, range(rank), draw.integer(2 if broken == "repeat" else 1, rank))
     omit_axes = broken == "omitted" and draw.boolean()
@@ -118,7 +118,7 @@ def _onnx_case(draw: Draw) -> Case:
 
 def _masked_case(draw: Draw) -> Case:
     broken = flaw(draw, *_SHARED_FLAWS, *_MASKED_FLAWS, percent=53)
-    dims = operand_shape(draw, broken, 1, 5) if broken else operand_shape(draw, broken)
+    dims = edges.operand_shape(draw, broken, 1, 5) if broken else edges.operand_shape(draw, broken)
     rank = len(dims)
     if broken == "empty":
         dims = (0, *dims[1:])

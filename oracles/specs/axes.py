@@ -8,7 +8,7 @@ from nnconform.oracles.call import Call
 from nnconform.oracles.expectation import ANY
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CODE_ONLY, CONVENTION, Rule
-from nnconform.oracles.specs.index_values import INDEX_RULES, from_start, integers
+from nnconform.oracles.specs.integer_inputs import INDEX_RULES, from_start, integers
 
 _WEIGHT_QUANTIZED = 4
 _DEQUANTIZED = {"dequantized": Rule("With weight quantization, the output is float32.", CODE_ONLY)}

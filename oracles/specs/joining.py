@@ -8,8 +8,7 @@ from nnconform.dtypes import INT32_MAX, sized
 from nnconform.oracles.call import Call
 from nnconform.oracles.nnacl_operator import MANY, operator
 from nnconform.oracles.rules import CODE_ONLY, CONVENTION, Rule
-from nnconform.oracles.specs.index_values import INDEX_RULES, integers, with_dim
-from nnconform.oracles.specs.integer_inputs import checked_axis
+from nnconform.oracles.specs.integer_inputs import INDEX_RULES, checked_axis, integers, with_dim
 
 _ONE_OR_MORE = range(1, MANY + 1)
 _MOST_OVERLAPPING_PIECES = 10

@@ -9,7 +9,7 @@ from nnconform.dtypes import INT32_MAX, MAX_RANK
 from nnconform.oracles.call import Call
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CONVENTION, Rule
-from nnconform.oracles.specs.index_values import INDEX_RULES, integers
+from nnconform.oracles.specs.integer_inputs import INDEX_RULES, integers
 
 _TARGET_RULES: dict[str, str | Rule] = {
     "attribute-form": Rule("With one input, the target is shape_.", CONVENTION),

@@ -6,8 +6,7 @@ from nnconform.case import Tensor
 from nnconform.oracles.call import Call
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CONVENTION, Rule
-from nnconform.oracles.specs.index_values import INDEX_RULES, from_start, integers
-from nnconform.oracles.specs.integer_inputs import checked_axis
+from nnconform.oracles.specs.integer_inputs import INDEX_RULES, checked_axis, from_start, integers
 
 _KERNEL_RANK = 6
 _MOST_OFFSETS = 4

@@ -9,7 +9,7 @@ from nnconform.oracles.call import Call
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CONVENTION, Rule
 from nnconform.oracles.specs.image_layout import IMAGE_RULES, image_dims, image_like
-from nnconform.oracles.specs.index_values import INDEX_RULES, integers
+from nnconform.oracles.specs.integer_inputs import INDEX_RULES, integers
 
 
 @operator(

@@ -7,7 +7,7 @@ from nnconform.dtypes import INT32_MAX, INT32_MIN, MAX_RANK
 from nnconform.oracles.call import Call
 from nnconform.oracles.nnacl_operator import operator
 from nnconform.oracles.rules import CONVENTION, Rule
-from nnconform.oracles.specs.index_values import INDEX_RULES, from_start, integers
+from nnconform.oracles.specs.integer_inputs import INDEX_RULES, from_start, integers
 
 MASKS = ("begins_mask_", "ends_mask_", "ellipsisMask_", "newAxisMask_", "shrinkAxisMask_")
 _ONNX = "ONNX Slice"

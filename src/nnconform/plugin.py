@@ -53,7 +53,7 @@ class Controller:
         except CannotRun as error:
             pytest.exit(f"nnconform: {error.line}", COULD_NOT_RUN)
         config.stash[PLAN] = plan
-        if any(not spec.endswith("popen") for spec in config.option.tx):
+        if any(not spec.endswith("popen") for spec in config.getoption("tx", default=())):
             _address_remote_workers(config)
         self._ledger = Ledger(plan, "suite", config.option.seed or 0)
 

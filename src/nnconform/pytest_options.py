@@ -4,6 +4,7 @@ Every pytest run on the machine loads this module. So it imports nothing heavy, 
 that does not name the suite.
 """
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 SUITE = "nnconform.conformance"
 INSTALLED_SUITE = ("--pyargs", SUITE, "--config-file=/dev/null", "--noconftest", "-p", "no:cacheprovider")
 """Runs the suite from the package, whatever pytest configuration the current folder has."""
+_TESTS = "test_nnconform.py"
 
 
 def _path(text: str) -> Path:
@@ -38,15 +40,12 @@ def add_run_options(add: Callable[..., object]) -> None:
 
 
 def _names_the_suite(argument: str) -> bool:
-    path = Path(argument.partition("::")[0])
-    try:
-        folder = path if path.is_dir() else path.parent if path.is_file() else None
-    except OSError:
-        return False
-    return argument.startswith(SUITE) or (folder is not None and (folder / "test_nnconform.py").exists())
+    path = argument.partition("::")[0]
+    places = (path, f"{path}/{_TESTS}", f"{path}/conformance/{_TESTS}")
+    return path.startswith(SUITE) or any(each.endswith(_TESTS) and os.path.isfile(each) for each in places)  # noqa: PTH113
 
 
 def pytest_load_initial_conftests(early_config: Any, parser: Any, args: list[str]) -> None:
-    if any(_names_the_suite(argument) for argument in [".", *args] if not argument.startswith("-")):
+    if any(_names_the_suite(argument) for argument in [_TESTS, *args] if not argument.startswith("-")):
         add_run_options(parser.getgroup("nnconform").addoption)
         early_config.pluginmanager.import_plugin("nnconform.plugin")
