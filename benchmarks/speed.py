@@ -4,6 +4,7 @@ import json
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import plain_given
@@ -29,20 +30,30 @@ def released_operators() -> list[Operator]:
 
 
 def compare_rates(label: str, ops: list[Operator], cases: int, given_cases: int, scratch: Path) -> None:
+    """The two run at the same time, a core each, since a shared machine's speed drifts by the minute."""
     oracle = resolve(DEFAULT_RELEASE, None, struct_names())
     in_process = plain_given.InProcess(oracle, ops)
-    with Library(oracle) as library:
-        runs = [plain_given.cpu_seconds(library, in_process, op, given_cases) for op in ops]
+    options = [
+        f"--cases={cases}",
+        "--seed=1",
+        "-n1",
+        f"--report={scratch}",
+        *(f"--op={op.name}" for op in ops),
+    ]
+    runs = []
+    with ProcessPoolExecutor(1) as pool:
+        campaign = pool.submit(meter, "fuzz", ORACLE, *options)
+        with Library(oracle) as library:
+            while not campaign.done():
+                runs += [plain_given.cpu_seconds(library, in_process, op, given_cases) for op in ops]
     plain = sum(count for count, _ in runs) / sum(seconds for _, seconds in runs)
-    chosen = (f"--op={op.name}" for op in ops)
-    usage = meter("fuzz", ORACLE, f"--cases={cases}", "--seed=1", "-n1", f"--report={scratch}", *chosen)
-    fast = load_results(scratch).cases / usage.cpu_seconds
+    fast = load_results(scratch).cases / campaign.result().cpu_seconds
     print(f"{label}: {fast:,.0f} cases per CPU-second; plain @given {plain:,.0f}; {fast / plain:.1f} times")
 
 
 def rate(scratch: Path) -> None:
     ops = released_operators()
-    compare_rates("core operators", [op for op in ops if op.name in CORE], 500_000, 2000, scratch)
+    compare_rates("core operators", [op for op in ops if op.name in CORE], 400_000, 500, scratch)
     compare_rates(f"all {len(ops)} operators", ops, 10_000, 100, scratch)
 
 

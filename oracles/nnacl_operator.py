@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from nnconform.case import AnyCase, Case, Tensor
+from nnconform.case import AnyCase, Case, Shape, Tensor
 from nnconform.dtypes import INT32_MAX, MAX_RANK
 from nnconform.oracles.call import Call, Settled
 from nnconform.oracles.expectation import Expectation
@@ -15,6 +16,7 @@ from nnconform.outcome import DEFER, OK, REJECT
 Spec = Callable[[Call], Sequence[Tensor]]
 MANY = 1024
 """The upper end of a count that has no limit of its own."""
+_UNKNOWN, _EMPTY, _HUGE, _DEEP = 1, 2, 4, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +61,11 @@ class Operator:
 
         empty = huge = False
         for index, tensor in enumerate(inputs):
-            shape = tensor.shape
-            if not shape:
-                continue
-            smallest = min(shape)
-            if smallest < 0:
-                return _settled(DEFER, "unknown-rank" if shape == (-1,) else "unknown-dim")
-            if smallest == 0:
-                empty = empty or index == 0 or tensor.data is None
-                huge = huge or math.prod(filter(None, shape)) > INT32_MAX
-            elif math.prod(shape) > INT32_MAX:
-                huge = True
+            if unusual := _unusual(tensor.shape):
+                if unusual & _UNKNOWN:
+                    return _settled(DEFER, "unknown-rank" if tensor.shape == (-1,) else "unknown-dim")
+                empty = empty or bool(unusual & _EMPTY and (index == 0 or tensor.data is None))
+                huge = huge or bool(unusual & _HUGE)
 
         call = Call(inputs[: self.inputs[-1]] if surplus else inputs, params or {}, output_count, slots)
         if surplus or params is None:
@@ -82,12 +78,10 @@ class Operator:
         try:
             outputs = self.spec(call)
             for output in outputs:
-                shape = output.shape
-                if len(shape) > MAX_RANK:
-                    call.refuse("rank-above-8")
-                if (math.prod(shape) or math.prod(filter(None, shape))) > INT32_MAX:
-                    call.require("dim-above-int32", max(shape) <= INT32_MAX)
-                    huge = True
+                if unusual := _unusual(output.shape):
+                    call.require("rank-above-8", not unusual & _DEEP)
+                    call.require("dim-above-int32", max(output.shape) <= INT32_MAX)
+                    huge = huge or bool(unusual & _HUGE)
             call.reached += (call.base_rule, "dtype", "format", "inputs-unchanged")
         except Settled as settled:
             (status, rule), outputs = settled.args, ()
@@ -109,6 +103,14 @@ class Operator:
             call.deferral_allowed,
             call.near_misses,
         )
+
+
+@lru_cache(maxsize=8192)
+def _unusual(shape: Shape) -> int:
+    """What sets a shape apart, as flags. Most shapes have none, and recur."""
+    smallest = min(shape, default=1)
+    flags = _UNKNOWN if smallest < 0 else _EMPTY if smallest == 0 else 0
+    return flags | _HUGE * (math.prod(filter(None, shape)) > INT32_MAX) | _DEEP * (len(shape) > MAX_RANK)
 
 
 def _settled(status: str, rule: str) -> Expectation:

@@ -1,19 +1,27 @@
 """Changes to a valid case that apply to every operator: NULLs, counts, unknowns and reuse."""
 
 from collections.abc import Callable
-from typing import cast, overload
+from typing import NamedTuple, cast, overload
 
 from msgspec.structs import replace
 
 from nnconform.case import AnyCase, Case, ModelCase, OutputSlot, Tensor
+from nnconform.oracles.expectation import Expectation
 from nnconform.oracles.model_operator import ModelOperator
 from nnconform.oracles.nnacl_operator import MANY, Operator
 from nnconform.outcome import DEFER, OK
 from nnconform.strategies import edges
-from nnconform.strategies.draw import Draw
+from nnconform.strategies.draw import Draw, RandomDraw
 from nnconform.strategies.nnrt import MODEL_GENERATORS
 
 Variation = Callable[[Draw, Operator, Case, list[Tensor]], Case]
+_VARIED_PERCENT = 25
+
+
+class Batch(NamedTuple):
+    cases: list[AnyCase]
+    tapes: list[list[int]]
+    expectations: list[Expectation]
 
 
 @overload
@@ -25,21 +33,51 @@ def draw_case(draw: Draw, op: Operator | ModelOperator) -> AnyCase:
         return MODEL_GENERATORS[op.name](draw)
     case = edges.GENERATORS[op.name](draw)
     case.op = op.name
-    if not draw.boolean(22):
+    if not draw.boolean(_VARIED_PERCENT):
         return case
+    return _vary(draw, op, case, op.expect(case)) or case
+
+
+def draw_batch(draw: RandomDraw, op: Operator | ModelOperator, count: int) -> Batch:
+    """Cases as `draw_case` makes them. A case that gets varied is kept too, as it is already paid for."""
+    batch = cases, tapes, expectations = Batch([], [], [])
+    while len(cases) < count:
+        tape: list[int] = []
+        draw.tape = tape
+        if isinstance(op, ModelOperator):
+            cases.append(draw_case(draw, op))
+            tapes.append(tape)
+            expectations.append(op.expect(cases[-1]))
+            continue
+        case = edges.GENERATORS[op.name](draw)
+        case.op = op.name
+        cases.append(case)
+        expectations.append(op.expect(case))
+        if not draw.boolean(_VARIED_PERCENT):
+            tapes.append(tape)
+            continue
+        tapes.append([*tape[:-1], 0])
+        if len(cases) < count and (varied := _vary(draw, op, case, expectations[-1])):
+            cases.append(varied)
+            tapes.append(tape)
+            expectations.append(op.expect(varied))
+    return batch
+
+
+def _vary(draw: Draw, op: Operator, case: Case, expectation: Expectation) -> Case | None:
     vary = draw.choice(_VARIATIONS)
     # Varying only what is valid and ordinary keeps a case to one reason for going wrong.
-    expectation = op.expect(case)
     valid = expectation.status in (OK, DEFER) and expectation.rule != "unknown-value"
     if not valid or not case.inputs or (expectation.regions and vary is not _reuse):
-        return case
+        return None
     return vary(draw, op, case, cast("list[Tensor]", list(case.inputs)))
 
 
 def _null_argument(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
-    target = draw.choice(("input", "output", "params", "inputs"))
+    target = draw.choice(("input", "output", "params", "inputs", "input"))
     if target == "input":
-        null = draw.integer(0, len(inputs) - 1)
+        # The last ones are often optional, and so the least checked.
+        null = len(inputs) - 1 if draw.boolean() else draw.integer(0, len(inputs) - 1)
         return replace(case, inputs=[None if i == null else tensor for i, tensor in enumerate(inputs)])
     if target == "output" and case.output_count:
         null = draw.integer(0, case.output_count - 1)

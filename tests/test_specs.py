@@ -12,8 +12,8 @@ from nnconform.dtypes import DTYPES, FORMATS, INT32_MAX, INT32_MIN
 from nnconform.judge import reuse_rule
 from nnconform.oracles.nnacl_operator import OPERATORS
 from nnconform.strategies import edges
-from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.variations import draw_case
+from nnconform.strategies.draw import RandomDraw, TapeDraw
+from nnconform.strategies.variations import draw_batch, draw_case
 
 CASES = 4000
 ODD_NUMBERS = (0, 1, -1, 2, 3, -3, 9, 100, INT32_MAX, INT32_MIN)
@@ -45,6 +45,13 @@ def test_generated_cases_survive_a_case_file(op):
     for _ in range(400):
         written = draw_case(draw, op).to_json()
         assert parse_case(written).to_json() == written
+
+
+@each_operator
+def test_a_batch_s_tapes_replay_its_cases(op):
+    cases, tapes, expectations = draw_batch(RandomDraw(op.name), op, 100)
+    assert repr([draw_case(TapeDraw(tape), op) for tape in tapes]) == repr(cases)
+    assert [op.expect(case).rule for case in cases] == [each.rule for each in expectations]
 
 
 @each_operator

@@ -33,13 +33,19 @@ class Trial(Struct, gc=False):
 
 
 def try_cases(
-    library: Library, op: AnyOperator, cases: Sequence[AnyCase], deadline: float = math.inf
+    library: Library,
+    op: AnyOperator,
+    cases: Sequence[AnyCase],
+    deadline: float = math.inf,
+    expectations: Sequence[Expectation] = (),
 ) -> list[Trial]:
-    trials = []
-    for case, outcome in zip(cases, library.run(op, cases, deadline), strict=False):
-        expectation = op.expect(case)
-        trials.append(Trial(case, expectation, outcome, judge(op, case, expectation, outcome)))
-    return trials
+    outcomes = library.run(op, cases, deadline)
+    return [
+        Trial(case, expectation, outcome, judge(op, case, expectation, outcome))
+        for case, expectation, outcome in zip(
+            cases, expectations or map(op.expect, cases), outcomes, strict=False
+        )
+    ]
 
 
 class Bench:

@@ -13,13 +13,13 @@ from nnconform.case import AnyCase, Case
 from nnconform.catalog import AnyOperator
 from nnconform.evidence import example, is_model_sized, is_ordinary
 from nnconform.judge import Divergence, reuse_rule
-from nnconform.oracles.expectation import UNSPECIFIED
+from nnconform.oracles.expectation import UNSPECIFIED, Expectation
 from nnconform.oracles.native.shape_function import BadParameter
 from nnconform.oracles.nnacl_operator import Operator
 from nnconform.outcome import OK, Answer
 from nnconform.results import Disagreement, Example, Finding, OperatorRun, Pin
 from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.variations import draw_case
+from nnconform.strategies.variations import draw_batch
 
 CHUNK = 500
 """Cases per seed of the fast driver. A chunk is the same on any worker or shard."""
@@ -91,21 +91,21 @@ class Explorer:
                     self._consider(divergence.id(self._op.name), trial, divergence, None)
 
     def explore(self, seed: int, chunk: int, count: int = CHUNK, deadline: float = math.inf) -> None:
-        op, draw = self._op, RandomDraw(f"{seed}/{self._op.name}/{chunk}")
-        cases, tapes = [], []
-        for _ in range(count):
-            draw.tape = []
-            cases.append(draw_case(draw, op))
-            tapes.append(draw.tape)
-        self.examine(cases, tapes, deadline)
+        draw = RandomDraw(f"{seed}/{self._op.name}/{chunk}")
+        cases, tapes, expectations = draw_batch(draw, self._op, count)
+        self.examine(cases, tapes, deadline, expectations)
 
     def examine(
-        self, cases: Sequence[AnyCase], tapes: Sequence[Tape | None] = (), deadline: float = math.inf
+        self,
+        cases: Sequence[AnyCase],
+        tapes: Sequence[Tape | None] = (),
+        deadline: float = math.inf,
+        expectations: Sequence[Expectation] = (),
     ) -> None:
         op, run = self._op, self._harvest.run
         tapes = tapes or [None] * len(cases)
         try:
-            trials = try_cases(self._bench.library, op, cases, deadline)
+            trials = try_cases(self._bench.library, op, cases, deadline, expectations)
         except BadParameter:
             # The library's struct lacks something that only a few cases use.
             runnable = [pair for pair in zip(cases, tapes, strict=True) if self._bench.can_run(op, pair[0])]

@@ -60,6 +60,8 @@ def judge(
 ) -> list[Divergence]:
     if isinstance(op, ModelOperator):
         return _judge_model(op, cast("ModelExpectation", expectation), cast("ModelAnswer", outcome.fresh))
+    if _is_as_expected(expectation, outcome.fresh) and not (outcome.poisoned or outcome.reused):
+        return []
     assert isinstance(case, Case)
     found = _judge_answer(op, case, expectation, outcome.fresh)
     if outcome.fresh.status in FATAL or not (outcome.poisoned or outcome.reused):
@@ -108,14 +110,17 @@ def _shapes(tensors: Sequence[Tensor | None]) -> list[Sequence[int]]:
     return [tensor.shape for tensor in tensors if tensor]
 
 
-def _judge_answer(op: Operator, case: Case, expectation: Expectation, answer: Answer) -> list[Divergence]:
-    status = answer.status
-    if status == expectation.status and not answer.reports and not answer.modified_input:
-        if status != OK:
-            return []
-        if answer.outputs == tuple(expectation.outputs) and not _wrong_params(expectation, answer):
-            return []
+def _is_as_expected(expectation: Expectation, answer: Answer) -> bool:
+    """The common case, told quickly. False does not mean wrong: more than one answer may be allowed."""
+    if answer.status != expectation.status or answer.reports or answer.modified_input:
+        return False
+    return answer.status != OK or (
+        answer.outputs == tuple(expectation.outputs)
+        and not (expectation.params and _wrong_params(expectation, answer))
+    )
 
+
+def _judge_answer(op: Operator, case: Case, expectation: Expectation, answer: Answer) -> list[Divergence]:
     if expectation.status == DEFER and expectation.rule in _UNKNOWNS:
         found = _judge_unknowns(op, case, expectation, answer)
     else:
