@@ -7,6 +7,7 @@ from pathlib import Path
 
 import execnet
 import pytest
+from msgspec.structs import replace
 from support import (
     COMMAND,
     HEADERS,
@@ -181,6 +182,12 @@ def finding(rule, kind, *also_under):
     text = dict.fromkeys(("oracle", "op", "statement", "authority"), "")
     parts = {name: {} for name in ("case", "expected", "observed")}
     return Finding(id=f"{rule}/{kind}", rule=rule, kind=kind, also_under=list(also_under), **text, **parts)
+
+
+def test_a_fault_that_needs_poison_counts_only_if_its_rule_has_no_other():
+    poisoned = [replace(finding(rule, "unstable"), poisoned=True) for rule in ("huge", "rank")]
+    kept = without_echoes([*poisoned, finding("huge", "wrong-shape"), finding("rank", "rejects-valid")])
+    assert {each.id for each in kept} == {"huge/wrong-shape", "rank/rejects-valid", "rank/unstable"}
 
 
 def test_a_case_under_several_rules_counts_only_if_none_of_the_others_is_at_fault():

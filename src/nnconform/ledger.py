@@ -20,9 +20,9 @@ Subject = tuple[str, str]
 
 
 def _explains(cause: Finding, finding: Finding) -> bool:
-    return cause.rule in finding.also_under and (
-        cause.kind == finding.kind or cause.kind not in _HARMLESS_TO_OTHERS
-    )
+    # Where a rule's answers are wrong anyway, one that is only wrong with poison is the same fault by luck.
+    related = cause.rule in finding.also_under or (finding.poisoned and cause.rule == finding.rule)
+    return related and (cause.kind == finding.kind or cause.kind not in _HARMLESS_TO_OTHERS)
 
 
 def without_echoes(findings: Iterable[Finding]) -> list[Finding]:
@@ -45,6 +45,7 @@ def _precedence(finding: Finding) -> tuple[object, ...]:
         not finding.was,
         not finding.known,
         len(finding.also_under),
+        finding.poisoned,
         not finding.shrunk,
         finding.id,
         finding.also_under,
