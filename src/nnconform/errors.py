@@ -14,6 +14,8 @@ class CannotRun(Exception):
 
 def printable(text: str) -> str:
     """The text with its control characters spelt out, so that none reaches the terminal."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 

@@ -10,7 +10,15 @@ from pathlib import Path
 from typing import Any
 
 SUITE = "nnconform.conformance"
-INSTALLED_SUITE = ("--pyargs", SUITE, "--config-file=/dev/null", "--noconftest", "-p", "no:cacheprovider")
+INSTALLED_SUITE = (
+    "--pyargs",
+    SUITE,
+    "--config-file=/dev/null",
+    "--noconftest",
+    "--assert=plain",
+    "-p",
+    "no:cacheprovider",
+)
 """Runs the suite from the package, whatever pytest configuration the current folder has."""
 _TESTS = "test_nnconform.py"
 

@@ -21,6 +21,7 @@ from nnconform.store import save_results
 _TICK_SECONDS = 0.5
 _SAVE_SECONDS = 10.0
 _SHORTEST_JOB = 0.02
+_REPORT_SECONDS, _REPORT_SECONDS_PER_FINDING = 0.3, 0.003
 
 
 class Watcher(Protocol):
@@ -69,13 +70,15 @@ class Coordinator:
                 signal.signal(number, handler)
 
     def _dispatch(self, schedule: Schedule, budget: Budget) -> bool:
-        # The last moments are for the report, and for jobs that overrun.
         total = budget.seconds or math.inf
-        last_start, last_reply = total - min(0.05 * total, 1.0), total + min(0.02 * total, 1.0)
+        findings = sum(len(target.known) for target in self._ledger.plan.targets.values())
         busy: dict[int, Job | None] = dict.fromkeys(range(len(self._pool.specs)))
         idle: list[int] = []
         next_tick = 0.0
         while not self._stop_asked:
+            # The last moments are for jobs that overrun, and for writing the report.
+            last_reply = total - min(_REPORT_SECONDS + findings * _REPORT_SECONDS_PER_FINDING, 0.3 * total)
+            last_start = last_reply - min(0.03 * total, 0.5)
             while idle and (left := last_start - self._ledger.seconds) > _SHORTEST_JOB:
                 if (job := schedule.next_job(left)) is None:
                     break
@@ -98,6 +101,7 @@ class Coordinator:
                 results = self._ledger.results(complete=False)
                 self._save(results, final=False)
                 self._watcher.tick(results)
+                findings = max(findings, len(results.findings))
                 next_tick = time.monotonic() + _TICK_SECONDS
         return False
 
