@@ -184,10 +184,10 @@ def finding(rule, kind, *also_under):
     return Finding(id=f"{rule}/{kind}", rule=rule, kind=kind, also_under=list(also_under), **text, **parts)
 
 
-def test_a_fault_that_needs_poison_counts_only_if_its_rule_has_no_other():
+def test_a_fault_that_needs_poison_counts_only_if_its_rule_has_no_wrong_answer():
     poisoned = [replace(finding(rule, "unstable"), poisoned=True) for rule in ("huge", "rank")]
-    kept = without_echoes([*poisoned, finding("huge", "wrong-shape"), finding("rank", "rejects-valid")])
-    assert {each.id for each in kept} == {"huge/wrong-shape", "rank/rejects-valid", "rank/unstable"}
+    kept = without_echoes([*poisoned, finding("huge", "wrong-shape"), finding("rank", "crash")])
+    assert {each.id for each in kept} == {"huge/wrong-shape", "rank/crash", "rank/unstable"}
 
 
 def test_a_case_under_several_rules_counts_only_if_none_of_the_others_is_at_fault():

@@ -60,7 +60,8 @@ def renamed(*symbols):
 
 def findings(library, cases):
     pairs = zip(cases, library.run(OP, cases), strict=True)
-    return {each.id("") for case, outcome in pairs for each in judge(OP, case, OP.expect(case), outcome)}
+    found = (each for case, outcome in pairs for each in judge(OP, case, OP.expect(case), outcome))
+    return {f"{each.rule}/{each.kind}" for each in found}
 
 
 def observe(library, given):

@@ -15,14 +15,17 @@ from nnconform.plan import Plan
 from nnconform.results import Disagreement, Example, Finding, OperatorRun, Pin, Results
 
 _HARMLESS_TO_OTHERS = frozenset({"rejects-valid", "wrong-status", "wrong-dtype", "wrong-format"})
+_WRONG_ANSWERS = frozenset({"wrong-shape", "wrong-value", "overflow", "accepts-invalid"})
 Subject = tuple[str, str]
 """An oracle and an operator."""
 
 
 def _explains(cause: Finding, finding: Finding) -> bool:
     # Where a rule's answers are wrong anyway, one that is only wrong with poison is the same fault by luck.
-    related = cause.rule in finding.also_under or (finding.poisoned and cause.rule == finding.rule)
-    return related and (cause.kind == finding.kind or cause.kind not in _HARMLESS_TO_OTHERS)
+    if finding.poisoned and cause.rule == finding.rule:
+        return cause.kind in _WRONG_ANSWERS
+    same_or_worse = cause.kind == finding.kind or cause.kind not in _HARMLESS_TO_OTHERS
+    return cause.rule in finding.also_under and same_or_worse
 
 
 def without_echoes(findings: Iterable[Finding]) -> list[Finding]:

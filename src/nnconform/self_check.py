@@ -107,6 +107,10 @@ def confirm_layout(library: Library, ops: Sequence[Operator]) -> None:
 
     if 2 * len(suspects) >= len(trials):
         for trial, wrong in suspects[:3]:
+            # Moving a field also makes room, which mends a read past the end. That is no evidence.
+            roomy = replace(tensor, size=tensor.size + _FAR)
+            if _mends(_score(library, trial, roomy, structs[trial.op.struct]), wrong):
+                continue
             for field, shift, moved in _moved(tensor, [tensor.fields[name].offset for name in TENSOR_FIELDS]):
                 if _mends(_score(library, trial, moved, structs[trial.op.struct]), wrong):
                     raise _mismatch(library, f"its TensorC has {_where(field, shift)}")
