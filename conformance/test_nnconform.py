@@ -7,12 +7,13 @@ import pytest
 from nnconform.baseline import Entry
 from nnconform.case import AnyCase
 from nnconform.catalog import find_operator, select
-from nnconform.exploration import Explorer, Harvest, Tape
+from nnconform.exploration import Explorer, Harvest
 from nnconform.ledger import Account
 from nnconform.plugin import PLAN
 from nnconform.reports.terminal import describe
 from nnconform.shrinking import shrink_lead
 from nnconform.strategies.builder_states import run_state_machine
+from nnconform.strategies.draw import Tape
 from nnconform.strategies.hypothesis_draw import examples
 from nnconform.strategies.variations import draw_case
 from nnconform.workbench import Workbench

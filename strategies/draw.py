@@ -7,6 +7,8 @@ from math import floor
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
+Tape = list[int]
+"""The integers that were drawn for one case."""
 
 
 class Draw(Protocol):

@@ -12,10 +12,9 @@ from hypothesis.errors import Flaky
 from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
 
 from nnconform.oracles.native.cache import cache_root
-from nnconform.strategies.draw import Draw, IntegerDraw
+from nnconform.strategies.draw import Draw, IntegerDraw, Tape
 
 T = TypeVar("T")
-Tape = list[int]
 
 set_hypothesis_home_dir(cache_root() / "hypothesis")  # and not the folder that the user stands in
 

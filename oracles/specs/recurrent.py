@@ -65,12 +65,6 @@ def _flat_weight_counts(call: Call, layers: int, features: int, hidden: int, pro
     ]
 
 
-def check_flat_weights(call: Call, weights: Tensor, layers: int, features: int, hidden: int) -> None:
-    """Applies FLAT_WEIGHT_RULES."""
-    call.require("weight-count", weights.size in _flat_weight_counts(call, layers, features, hidden))
-    call.may_refuse("weight-layout", weights.shape[1:] != (1, 1))
-
-
 def _lstm_with_flat_weights(call: Call) -> list[Shape]:
     x, h, c, weights = call.inputs
     steps, batch, features = x.shape

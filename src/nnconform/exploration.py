@@ -18,15 +18,13 @@ from nnconform.oracles.native.shape_function import BadParameter
 from nnconform.oracles.nnacl_operator import Operator
 from nnconform.outcome import OK, Answer
 from nnconform.results import Disagreement, Example, Finding, OperatorRun, Pin
-from nnconform.strategies.draw import RandomDraw
+from nnconform.strategies.draw import RandomDraw, Tape
 from nnconform.strategies.variations import draw_batch
 
 CHUNK = 500
 """Cases per seed of the fast driver. A chunk is the same on any worker or shard."""
 NO_TAPE = 2**62
 _CLOSE_LOOKS = 20
-
-Tape = list[int]
 
 
 class Lead(Struct):
@@ -70,7 +68,7 @@ class Explorer:
     ) -> None:
         """`have` gives the sizes of the leads already held; only smaller ones are worth confirming."""
         self._bench, self._op = bench, op
-        self._peer = peer if peer and peer.library.has(op) else None
+        self._peer = peer
         self._have = dict(have or {})
         self._candidates: dict[str, tuple[int, str, Trial, Tape | None]] = {}
         self._disagreements: dict[str, tuple[int, Trial, Answer]] = {}
@@ -151,9 +149,10 @@ class Explorer:
     def _compare(
         self, peer: Bench, trials: list[Trial], tapes: Sequence[Tape | None], deadline: float
     ) -> None:
-        if not all(peer.can_run(self._op, trial.case) for trial in trials):
+        try:
+            theirs = peer.library.run(self._op, [trial.case for trial in trials], deadline)
+        except BadParameter:
             return
-        theirs = peer.library.run(self._op, [trial.case for trial in trials], deadline)
         for trial, other, tape in zip(trials, theirs, tapes, strict=False):
             ours = trial.outcome.fresh
             # An answer that rests on unused memory differs by chance.

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from nnconform.bench import Bench, Trial, try_cases
 from nnconform.case import AnyCase
 from nnconform.catalog import find_operator
-from nnconform.exploration import Lead, Tape
-from nnconform.strategies.draw import Draw, TapeDraw
+from nnconform.exploration import Lead
+from nnconform.strategies.draw import Draw, Tape, TapeDraw
 from nnconform.strategies.hypothesis_draw import StopShrinking, shrink
 from nnconform.strategies.variations import draw_case
 
