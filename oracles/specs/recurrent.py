@@ -25,13 +25,6 @@ STATE_RULES: dict[str, str | Rule] = {
         _MINDSPORE_LSTM,
     ),
 }
-FLAT_WEIGHT_RULES: dict[str, str | Rule] = {
-    "weight-count": Rule(
-        "Flat weights hold the gates and projection of each layer and direction, and up to two biases.",
-        CODE_ONLY,
-    ),
-    "weight-layout": Rule("Flat weights in another shape than [n, 1, 1] may be refused.", CODE_ONLY),
-}
 
 
 def directions_of(call: Call) -> int:
