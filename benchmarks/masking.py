@@ -9,12 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from nnconform.catalog import operators, struct_names
-from nnconform.oracles.native.library import Library
+from nnconform.domains import operators, struct_names
+from nnconform.engine.runner import Runner
+from nnconform.files.store import load_results
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE, Oracle, resolve
 from nnconform.oracles.native.toolchain import run_compiler
-from nnconform.oracles.nnacl_operator import Operator
-from nnconform.store import load_results
+from nnconform.oracles.shape.encoding import locate
+from nnconform.oracles.shape.operator import Operator
 
 WRAPPER = """
 #include <dlfcn.h>
@@ -64,8 +65,8 @@ def build_wrapper(release: Oracle, ops: list[Operator], output: str, axis: str, 
 
 def main(scratch: Path) -> None:
     release = resolve(DEFAULT_RELEASE, None, struct_names())
-    with Library(release) as library:
-        ops = [op for op in operators().values() if isinstance(op, Operator) and library.has(op)]
+    with Runner(release) as library:
+        ops = [op for op in operators().values() if isinstance(op, Operator) and locate(library, op)]
     for place, (output, axis) in PLACES.items():
         build_wrapper(release, ops, output, axis, scratch / "wrapper.so")
         options = [

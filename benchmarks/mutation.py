@@ -14,18 +14,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from mutation_operators import REPLACEMENTS, Mutant, mutants
 
-from nnconform import catalog
-from nnconform.case import AnyCase
-from nnconform.errors import CannotRun
-from nnconform.judge import judge
-from nnconform.oracles.expectation import Expectation
+from nnconform import domains
+from nnconform.core.case import AnyCase
+from nnconform.core.errors import CannotRun
+from nnconform.core.expectation import Expectation
+from nnconform.core.outcome import Outcome
+from nnconform.domains import domain_of
+from nnconform.engine.runner import Runner
 from nnconform.oracles.native.elf import inspect
-from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle, resolve
 from nnconform.oracles.native.toolchain import REFERENCE, run_compiler
-from nnconform.outcome import Outcome
 from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.variations import draw_case
 
 SHAPE_FUNCTIONS = {
     "audio_spectrogram.c": "AudioSpectrogram",
@@ -54,7 +53,7 @@ CAUGHT, ALLOWED, MISSED, EQUIVALENT, INVALID = "caught", "allowed", "missed", "e
 class Batch(NamedTuple):
     """Cases with what the spec expects and what the unchanged reference answers."""
 
-    op: catalog.AnyOperator
+    op: domains.AnyOperator
     cases: Sequence[AnyCase]
     expectations: Sequence[Expectation]
     outcomes: list[Outcome]
@@ -81,18 +80,18 @@ def read_equivalents() -> dict[str, str]:
 
 @cache
 def reference() -> Oracle:
-    return resolve("reference", None, catalog.struct_names())
+    return resolve("reference", None, domains.struct_names())
 
 
 @cache
 def batches(name: str, count: int, seed: int) -> list[Batch]:
-    op, draw = catalog.find_operator(name), RandomDraw(f"{seed} {name}")
+    op, draw = domains.find_operator(name), RandomDraw(f"{seed} {name}")
     prepared = []
-    with Library(reference()) as library:
+    with Runner(reference()) as library:
         for start in range(0, count, BATCH):
-            cases = [draw_case(draw, op) for _ in range(min(BATCH, count - start))]
+            cases = [domain_of(op.name).draw_case(draw, op) for _ in range(min(BATCH, count - start))]
             batch = Batch(op, cases, [op.expect(case) for case in cases], library.run(op, cases))
-            if any(judge(op, *each) for each in zip(*batch[1:], strict=True)):
+            if any(domain_of(op.name).judge(op, *each) for each in zip(*batch[1:], strict=True)):
                 raise CannotRun(f"the unchanged reference has a finding in {name}")
             prepared.append(batch)
     return prepared
@@ -112,11 +111,11 @@ def run_mutant(mutant: Mutant, count: int, seed: int, *extra_flags: str) -> Verd
             run_compiler([*sources, *flags, *extra_flags, *INCLUDES, "-o", built], "on a mutant")
         except CannotRun:
             return Verdict(INVALID)
-        with Library(replace(reference(), library=str(built), binary=inspect(built))) as library:
+        with Runner(replace(reference(), library=str(built), binary=inspect(built))) as library:
             return _search(library, [batches(op, count, seed) for op in dict.fromkeys(files.values())])
 
 
-def _search(library: Library, by_operator: Sequence[Sequence[Batch]]) -> Verdict:
+def _search(library: Runner, by_operator: Sequence[Sequence[Batch]]) -> Verdict:
     differed = False
     for turn, round_ in enumerate(zip(*by_operator, strict=True)):
         for op, cases, expectations, unchanged in round_:
@@ -125,7 +124,7 @@ def _search(library: Library, by_operator: Sequence[Sequence[Batch]]) -> Verdict
                 # A deadline in the past ends the batch at its first hang.
                 for outcome in library.run(op, cases[done:], deadline=0):
                     if outcome != unchanged[done]:
-                        if judge(op, cases[done], expectations[done], outcome):
+                        if domain_of(op.name).judge(op, cases[done], expectations[done], outcome):
                             return Verdict(CAUGHT, turn * BATCH + done + 1)
                         differed = True
                     done += 1

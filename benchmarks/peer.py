@@ -14,15 +14,15 @@ from typing import NamedTuple
 
 from mutation import INCLUDES, SANITIZERS, SHAPE_FUNCTIONS
 
-from nnconform import catalog
-from nnconform.errors import CannotRun
-from nnconform.judge import judge
-from nnconform.oracles.native.library import Library
+from nnconform import domains
+from nnconform.core.errors import CannotRun
+from nnconform.domains.shape.judge import judge
+from nnconform.engine.runner import Runner
 from nnconform.oracles.native.oracle import Oracle, resolve
 from nnconform.oracles.native.toolchain import REFERENCE, find_tool
-from nnconform.oracles.nnacl_operator import Operator
+from nnconform.oracles.shape.operator import Operator
 from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.variations import draw_case
+from nnconform.strategies.shape.variations import draw_case
 
 HARNESS = Path(__file__).with_name("peer_harness.c")
 BATCH = 128
@@ -98,7 +98,7 @@ def cpu_seconds() -> float:
 
 def time_nnconform(oracle: Oracle, op: Operator, seed: int, cap: float) -> float:
     draw, start, found = RandomDraw(seed), cpu_seconds(), False
-    with Library(oracle) as library:
+    with Runner(oracle) as library:
         # The runner's time shows only once it has ended, so it is on top of the cap.
         while not found and cpu_seconds() - start < cap:
             cases = [draw_case(draw, op) for _ in range(BATCH)]
@@ -137,7 +137,7 @@ def time_libfuzzer(program: Path, seed: int, cap: int) -> float:
 
 def race(fault: Fault, seeds: range, cap: int) -> tuple[list[float], list[float]]:
     """The times of nnconform and of libFuzzer on each seed; infinite where nothing was found."""
-    op = catalog.find_operator(SHAPE_FUNCTIONS[fault.file])
+    op = domains.find_operator(SHAPE_FUNCTIONS[fault.file])
     assert isinstance(op, Operator)
     clang = [find_tool("clang", "clang", "for libFuzzer"), "-O1", "-g", SANITIZERS, *INCLUDES]
     with tempfile.TemporaryDirectory() as scratch:
@@ -148,7 +148,7 @@ def race(fault: Fault, seeds: range, cap: int) -> tuple[list[float], list[float]
         fuzzer = ["-fsanitize=fuzzer", "-fno-sanitize-recover=all", f"-D{op.name}", str(HARNESS)]
         subprocess.run([*build, *fuzzer, "-o", program], check=True)
         oracle = resolve(str(library), REFERENCE / "include", [op.struct])
-        Library(oracle).close()  # Compiles the runner, if it is not cached yet.
+        Runner(oracle).close()  # Compiles the runner, if it is not cached yet.
         return (
             [time_nnconform(oracle, op, seed, cap) for seed in seeds],
             [time_libfuzzer(program, seed, cap) for seed in seeds],

@@ -13,16 +13,16 @@ from typing import Any
 import cffi
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
-from nnconform.case import Case, Tensor
-from nnconform.dtypes import DTYPE_NAMES, DTYPES, FORMAT_NAMES, FORMATS, MAX_RANK
-from nnconform.judge import judge
+from nnconform.core.case import Case, Tensor
+from nnconform.core.dtypes import DTYPE_NAMES, DTYPES, FORMAT_NAMES, FORMATS, MAX_RANK
+from nnconform.core.outcome import DEFER, FATAL, OK, REJECT, Answer, Outcome
+from nnconform.domains.shape.judge import judge
+from nnconform.engine.runner import Runner
 from nnconform.oracles.native.layout import c_declarations
-from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
-from nnconform.oracles.nnacl_operator import Operator
-from nnconform.outcome import DEFER, FATAL, OK, REJECT, Answer, Outcome
+from nnconform.oracles.shape.operator import Operator
 from nnconform.strategies.hypothesis_draw import as_strategy, examples
-from nnconform.strategies.variations import draw_case
+from nnconform.strategies.shape.variations import draw_case
 
 _C_TYPES = {"?": "_Bool", "b": "int8_t", "B": "uint8_t", "h": "int16_t", "H": "uint16_t", "e": "uint16_t"}
 _C_TYPES |= {"i": "int32_t", "I": "uint32_t", "q": "int64_t", "Q": "uint64_t", "f": "float", "d": "double"}
@@ -88,7 +88,7 @@ def _is_plain(case: Case, outcome: Outcome) -> bool:
     return whole and not half and outcome.fresh.status not in FATAL and outcome.poisoned is None
 
 
-def cpu_seconds(library: Library, in_process: InProcess, op: Operator, count: int) -> tuple[int, float]:
+def cpu_seconds(library: Runner, in_process: InProcess, op: Operator, count: int) -> tuple[int, float]:
     """How many cases `@given` ran, and the CPU time that they took."""
 
     def generate(draw: Any) -> Any:

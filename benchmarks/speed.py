@@ -10,23 +10,24 @@ from pathlib import Path
 import plain_given
 from metering import meter
 
-from nnconform.case import Case, Tensor
-from nnconform.catalog import find_operator, operators, struct_names
-from nnconform.oracles.native.library import Library
+from nnconform.core.case import Case, Tensor
+from nnconform.domains import find_operator, operators, struct_names
+from nnconform.engine.runner import Runner
+from nnconform.files.store import load_results
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE, resolve
 from nnconform.oracles.native.toolchain import run_compiler
-from nnconform.oracles.nnacl_operator import Operator
-from nnconform.store import load_results
+from nnconform.oracles.shape.encoding import locate
+from nnconform.oracles.shape.operator import Operator
 from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.variations import draw_case
+from nnconform.strategies.shape.variations import draw_case
 
 CORE = ("Range", "Tile", "AudioSpectrogram", "DepthToSpace")
 ORACLE = f"--oracle={DEFAULT_RELEASE}"
 
 
 def released_operators() -> list[Operator]:
-    with Library(resolve(DEFAULT_RELEASE, None, struct_names())) as library:
-        return [op for op in operators().values() if isinstance(op, Operator) and library.has(op)]
+    with Runner(resolve(DEFAULT_RELEASE, None, struct_names())) as library:
+        return [op for op in operators().values() if isinstance(op, Operator) and locate(library, op)]
 
 
 def compare_rates(label: str, ops: list[Operator], cases: int, given_cases: int, scratch: Path) -> None:
@@ -43,7 +44,7 @@ def compare_rates(label: str, ops: list[Operator], cases: int, given_cases: int,
     runs = []
     with ProcessPoolExecutor(1) as pool:
         campaign = pool.submit(meter, "fuzz", ORACLE, *options)
-        with Library(oracle) as library:
+        with Runner(oracle) as library:
             while not campaign.done():
                 runs += [plain_given.cpu_seconds(library, in_process, op, given_cases) for op in ops]
     plain = sum(count for count, _ in runs) / sum(seconds for _, seconds in runs)
@@ -69,7 +70,7 @@ def crash(scratch: Path) -> None:
     for name, body in bodies.items():
         source, file = f"int TileInferShape(void) {{ {body} }}", scratch / "library.so"
         run_compiler(["-shared", "-fPIC", "-x", "c", "-", "-o", file], "to build it", source=source)
-        with Library(resolve(str(file), None, struct_names())) as library:
+        with Runner(resolve(str(file), None, struct_names())) as library:
             started = time.monotonic()
             library.run(find_operator("Tile"), cases)
             seconds[name] = (time.monotonic() - started) / len(cases)

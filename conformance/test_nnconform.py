@@ -4,26 +4,23 @@ from functools import lru_cache
 
 import pytest
 
-from nnconform.baseline import Entry
-from nnconform.case import AnyCase
-from nnconform.catalog import find_operator, select
-from nnconform.exploration import Explorer, Harvest
-from nnconform.ledger import Account
+from nnconform.core.case import AnyCase
+from nnconform.core.operator import AnyOperator
+from nnconform.domains import domain_of, find_operator, select
+from nnconform.engine.plan import Target
+from nnconform.engine.search import CHUNK, Search, SearchResult
+from nnconform.engine.shrinking import shrink_finding
+from nnconform.engine.totals import OperatorTotals
+from nnconform.engine.worker import Worker
+from nnconform.files.baseline import Entry
 from nnconform.plugin import PLAN
 from nnconform.reports.terminal import describe
-from nnconform.shrinking import shrink_lead
-from nnconform.strategies.builder_states import run_state_machine
 from nnconform.strategies.draw import Tape
 from nnconform.strategies.hypothesis_draw import examples
-from nnconform.strategies.variations import draw_case
-from nnconform.workbench import Workbench
 
-HYPOTHESIS_CASES = 200
-CORE_HYPOTHESIS_CASES = 500
-BUILDER, BUILDER_HISTORIES = "nnrt.DepthToSpace", 100
-CORE = ("Range", "Tile", "AudioSpectrogram", "DepthToSpace", "ShapeFusion", BUILDER)
-LEAST_CHUNKS, MOST_CHUNKS = 2, 40
+MOST_CHUNKS = 40
 """Of the fast driver's cases, which follow Hypothesis's until every rule is reached."""
+CHUNKS_BEFORE_STATES = 2
 
 
 class StillThere(pytest.fail.Exception):  # type: ignore[name-defined, misc]
@@ -51,78 +48,88 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
                 subjects.append(pytest.param(name, op, id=f"{name}-{op}", marks=marks))
         metafunc.parametrize(("oracle", "op"), subjects)
     else:
-        metafunc.parametrize("oracle", [name for name, target in targets.items() if BUILDER in target.ops])
+        metafunc.parametrize("oracle", [name for name, target in targets.items() if _with_states(target)])
+
+
+def _with_states(target: Target) -> list[AnyOperator]:
+    return [op for op in map(find_operator, target.ops) if domain_of(op.name).has_states(op)]
 
 
 def _expected_failure(entry: Entry) -> pytest.MarkDecorator:
     return pytest.mark.xfail(reason=entry.reason or entry.id, raises=StillThere, strict=True)
 
 
-@lru_cache(maxsize=len(CORE))
+@lru_cache(maxsize=8)
 def _hypothesis_cases(op: str, seed: int) -> list[tuple[AnyCase, Tape]]:
-    operator = find_operator(op)
-    count = CORE_HYPOTHESIS_CASES if op in CORE else HYPOTHESIS_CASES
-    return examples(lambda draw: draw_case(draw, operator), count, f"{seed}/{op}")
+    operator, domain = find_operator(op), domain_of(op)
+    count = domain.effort(operator).hypothesis_cases
+    return examples(lambda draw: domain.draw_case(draw, operator), count, f"{seed}/{op}")
 
 
 def test_generated_cases(
-    oracle: str, op: str, workbench: Workbench, harvests: list[Harvest], pytestconfig: pytest.Config
+    oracle: str, op: str, worker: Worker, search_results: list[SearchResult], pytestconfig: pytest.Config
 ) -> None:
     seed = pytestconfig.option.seed or 0
-    explorer = workbench.explorer(oracle, op)
-    explorer.replay_pins(workbench.plan.targets[oracle].pins(op))
+    search = worker.search(oracle, op)
+    search.replay_pins(worker.plan.targets[oracle].pins(op))
     drawn = _hypothesis_cases(op, seed)
-    explorer.examine([case for case, _ in drawn], [tape for _, tape in drawn])
+    search.run_cases([case for case, _ in drawn], [tape for _, tape in drawn])
+    least = domain_of(op).effort(find_operator(op)).fast_cases
+    size = min(CHUNK, least)
     for chunk in range(MOST_CHUNKS):
-        if chunk >= LEAST_CHUNKS * (4 if op in CORE else 1) and not explorer.unreached():
+        if chunk * size >= least and not search.unreached():
             break
-        explorer.explore(seed, chunk)
-    _conclude(explorer, len(drawn), workbench, harvests)
+        search.run_chunk(seed, chunk, size)
+    _conclude(search, len(drawn), worker, search_results)
 
 
 def test_builder_states(
-    oracle: str, workbench: Workbench, harvests: list[Harvest], pytestconfig: pytest.Config
+    oracle: str, worker: Worker, search_results: list[SearchResult], pytestconfig: pytest.Config
 ) -> None:
-    if workbench.bench(oracle).library.unreachable_rules(find_operator(BUILDER)):
+    seed, runner = pytestconfig.option.seed or 0, worker.checker(oracle).runner
+    ops = [
+        op for op in _with_states(worker.plan.targets[oracle]) if not runner.function(op).unreachable_rules
+    ]
+    if not ops:
         pytest.skip(f"{oracle} has no probe")
-    explorer = workbench.explorer(oracle, BUILDER)
-    explorer.replay_pins(workbench.plan.targets[oracle].pins(BUILDER))
-    # The generator's cases go first, so that a finding which only echoes one of theirs is seen as that.
-    for chunk in range(LEAST_CHUNKS):
-        explorer.explore(pytestconfig.option.seed or 0, MOST_CHUNKS + chunk)
-    states: list[AnyCase] = []
-    run_state_machine(states.append, BUILDER_HISTORIES, pytestconfig.option.seed or 0)
-    explorer.examine(sorted(states, key=lambda case: len(repr(case))))
-    _conclude(explorer, len(states), workbench, harvests)
+    for op in ops:
+        search = worker.search(oracle, op.name)
+        search.replay_pins(worker.plan.targets[oracle].pins(op.name))
+        # The generator's cases go first, so that a finding which only echoes one of theirs is seen as that.
+        for chunk in range(CHUNKS_BEFORE_STATES):
+            search.run_chunk(seed, MOST_CHUNKS + chunk)
+        states = domain_of(op.name).draw_states(op, seed)
+        search.run_cases(sorted(states, key=lambda case: len(repr(case))))
+        _conclude(search, len(states), worker, search_results)
 
 
 def _conclude(
-    explorer: Explorer, hypothesis_cases: int, workbench: Workbench, harvests: list[Harvest]
+    search: Search, hypothesis_cases: int, worker: Worker, search_results: list[SearchResult]
 ) -> None:
-    harvest = explorer.harvest()
-    harvest.run.hypothesis_cases = hypothesis_cases
-    oracle = harvest.run.oracle
-    account = Account((oracle, harvest.run.op), workbench.plan)
-    account.add(harvest)
-    for lead in account.to_shrink():
-        account.settle(lead, shrink_lead(workbench.bench(oracle), lead))
-    harvest.leads = list(account.leads.values())
-    harvests.append(harvest)
-    record = workbench.plan.targets[oracle].record
-    if new := [describe(finding, record) for finding in account.findings() if not finding.known]:
+    result = search.result()
+    result.run.hypothesis_cases = hypothesis_cases
+    oracle = result.run.oracle
+    operator = OperatorTotals((oracle, result.run.op), worker.plan)
+    operator.add(result)
+    for shrinkable in operator.to_shrink():
+        operator.settle(shrinkable, shrink_finding(worker.checker(oracle), shrinkable))
+    result.shrinkables = list(operator.shrinkables.values())
+    search_results.append(result)
+    record = worker.plan.targets[oracle].record
+    if new := [describe(finding, record) for finding in operator.findings() if not finding.known]:
         pytest.fail("\n\n".join(new), pytrace=False)
 
 
-def test_known_finding(oracle: str, entry: Entry, workbench: Workbench, harvests: list[Harvest]) -> None:
-    explorer = workbench.explorer(oracle, entry.op)
-    explorer.replay_pins([entry])
-    harvest = explorer.harvest()
-    harvest.leads = []  # test_generated_cases reports whatever else this case shows.
-    harvests.append(harvest)
-    for finding in harvest.pinned:
-        text = describe(finding, workbench.plan.targets[oracle].record)
+def test_known_finding(oracle: str, entry: Entry, worker: Worker, search_results: list[SearchResult]) -> None:
+    search = worker.search(oracle, entry.op)
+    search.replay_pins([entry])
+    result = search.result()
+    result.shrinkables = []  # test_generated_cases reports whatever else this case shows.
+    search_results.append(result)
+    for finding in result.pinned:
+        text = describe(finding, worker.plan.targets[oracle].record)
         if finding.known:
             raise StillThere(text, pytrace=False)
         pytest.fail(f"The pinned case is now wrong in another way.\n{text}", pytrace=False)
-    if harvest.pins[0].state != "fixed":
-        pytest.skip(f"its pinned case was {harvest.pins[0].state}")
+    if result.pins[0].state != "fixed":
+        pytest.skip(f"its pinned case was {result.pins[0].state}")

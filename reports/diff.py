@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nnconform.errors import printable
+from nnconform.core.errors import printable
+from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.reports.ranking import by_harm
 from nnconform.reports.terminal import describe
-from nnconform.results import Finding, OracleRun, Results
 
 _MOST_DESCRIBED = 10
 _REFERENCE = "reference"

@@ -14,15 +14,16 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from nnconform.calltext import call_text, expected_text, observed_text
-from nnconform.errors import CannotRun, printable
-from nnconform.judge import KINDS
+from nnconform.core.divergence import KINDS
+from nnconform.core.errors import CannotRun, printable
+from nnconform.core.results import Finding, Results
+from nnconform.domains import domain_of
+from nnconform.domains.text import sanitizer_remark
 from nnconform.reports import overview, repro
 from nnconform.reports.diff import Comparison
-from nnconform.reports.marking import marked_answers
 from nnconform.reports.ranking import Tier
 from nnconform.reports.timeline import HEIGHT, WIDTH, timeline
-from nnconform.results import Finding, Results
+from nnconform.reports.wording import wording
 
 _PAGE = Path(__file__).with_name("page")
 
@@ -50,9 +51,6 @@ def _templates() -> jinja2.Environment:
         finalize=_visible,
     )
     environment.filters |= {
-        "call": call_text,
-        "expected": expected_text,
-        "observed": observed_text,
         "place": overview.place_text,
         "state": overview.state_of,
         "counted": overview.counted,
@@ -64,7 +62,9 @@ def _templates() -> jinja2.Environment:
     script = (_PAGE / "report.js").read_text("utf-8")
     environment.globals |= {
         "overview": overview,
-        "marked_answers": marked_answers,
+        "domain_of": domain_of,
+        "wording": wording,
+        "sanitizer_remark": sanitizer_remark,
         "Tier": Tier,
         "KINDS": KINDS,
         "style": Markup((_PAGE / "report.css").read_text("utf-8")),

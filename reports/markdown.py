@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from nnconform.calltext import call_text, expected_text, observed_text
-from nnconform.errors import printable
+from nnconform.core.errors import printable
+from nnconform.core.results import Example, Finding, OracleRun, Results
 from nnconform.reports import overview
-from nnconform.results import Example, Finding, OracleRun, Results
+from nnconform.reports.wording import wording
 
 SIGNATURE = "<!-- A summary by nnconform -->"
 _MOST_NEW, _MOST_KNOWN, _MOST_LISTED = 50, 10, 30
@@ -41,15 +41,11 @@ def _short(text: str) -> str:
     return text if len(text) <= _LONGEST_IN_SUMMARY else f"{text[:_LONGEST_IN_SUMMARY]}..."
 
 
-def _answers(finding: Finding, example: Example | Finding) -> dict[str, str]:
-    return {
-        "Case": call_text(overview.relevant_case(finding, example.case)),
-        "Expected": expected_text(example.expected),
-        "Observed": observed_text(example.observed) + overview.sanitizer_remark(finding),
-    }
+def _answers(finding: Finding, example: Example | None = None) -> dict[str, str]:
+    return dict(zip(("Case", "Expected", "Observed"), wording(finding, example), strict=True))
 
 
-def _bullets(finding: Finding, example: Example | Finding) -> str:
+def _bullets(finding: Finding, example: Example | None = None) -> str:
     return "\n".join(f"- {label}: {_code(text)}" for label, text in _answers(finding, example).items())
 
 
@@ -64,7 +60,7 @@ def bug_report(finding: Finding, oracle: OracleRun, program: str) -> str:
     )
     if finding.location:
         parts.append(f"**At:** {_code(overview.place_text(finding.location))}")
-    parts += ["## The smallest case", _bullets(finding, finding)]
+    parts += ["## The smallest case", _bullets(finding)]
     if finding.poisoned:
         parts.append("It shows when unused shape slots and stack memory are not zero.")
     if finding.screened:
@@ -92,9 +88,7 @@ def _finding_items(findings: Iterable[Finding]) -> list[str]:
         gist = _text(_short(first.reason or first.statement))
         items.append(
             f"1. {_code(_short(first.id))} on {_code(_short(oracles))}: {gist}"
-            + "".join(
-                f"\n   - {label}: {_code(_short(text))}" for label, text in _answers(first, first).items()
-            )
+            + "".join(f"\n   - {label}: {_code(_short(text))}" for label, text in _answers(first).items())
         )
     return items
 

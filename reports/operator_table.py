@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from nnconform.catalog import AnyOperator
-from nnconform.oracles.rules import ALWAYS, WHERE_THEY_APPLY, Rule
+from nnconform.core.operator import AnyOperator, Rule
+from nnconform.domains import DOMAINS, domain_of
 
 
 def _cell(text: str) -> str:
@@ -30,11 +30,17 @@ def operator_table(ops: Iterable[AnyOperator]) -> str:
     for family, members in sorted(families.items()):
         links = (f"[{op.name}](#{op.name.lower().replace('.', '')})" for op in members)
         lines.append(f"| {family} | {', '.join(links)} |")
-    lines += ["\n## Rules of every shape function\n", *_table(ALWAYS)]
-    lines += ["## Rules that hold wherever they apply\n", *_table(WHERE_THEY_APPLY)]
-    shared = ALWAYS | WHERE_THEY_APPLY
+    lines.append("")
+    for domain in DOMAINS:
+        for heading, rules in domain.shared_rules.items():
+            lines += [f"## {heading}\n", *_table(rules)]
     for _, members in sorted(families.items()):
         for op in members:
-            own = {name: rule for name, rule in op.rules.items() if rule is not shared.get(name)}
+            shared = domain_of(op.name).shared_rules.values()
+            own = {
+                name: rule
+                for name, rule in op.rules.items()
+                if all(rule is not each.get(name) for each in shared)
+            }
             lines += [f"## {op.name}\n", f"Authority: {_cell(op.authority)}.\n", *_table(own)]
     return "\n".join(lines)

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from nnconform.case import Json
+from nnconform.core.results import Finding, Location, OperatorRun, Results
 from nnconform.reports.ranking import Tier, by_harm, tier_of
-from nnconform.results import Finding, Location, OperatorRun, Results
 
 INCOMPLETE = "The run did not finish. This is only what it had found by then."
 SECURITY_ADVICE = "Send memory findings to the library's security contact, not to a public tracker."
@@ -33,22 +32,6 @@ def totals(results: Results, oracle: str | None = None) -> Counter[str]:
     states = [(finding.oracle, state_of(finding)) for finding in results.findings]
     states += [(pin.oracle, pin.state) for pin in results.pins]
     return Counter(state for name, state in states if oracle in (None, name))
-
-
-def relevant_case(finding: Finding, case: Json) -> Json:
-    """Only a finding on reuse is about the earlier calls. Any other is about the last call, made afresh."""
-    is_reuse = finding.rule.partition("-")[0] == "reuse"
-    return {name: value for name, value in case.items() if is_reuse or name != "before"}
-
-
-def sanitizer_check(finding: Finding) -> str:
-    return finding.location.check if finding.location else ""
-
-
-def sanitizer_remark(finding: Finding) -> str:
-    """Follows the observed answer, which may itself be right."""
-    check = sanitizer_check(finding)
-    return check and f", with a sanitizer's report: {check}"
 
 
 def place_text(location: Location) -> str:

@@ -3,8 +3,8 @@
 import shutil
 from typing import TextIO
 
-from nnconform.errors import printable
-from nnconform.results import Finding, Results
+from nnconform.core.errors import printable
+from nnconform.core.results import Finding, Results
 
 _CLEAR_LINE = "\r\x1b[K"
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from enum import Enum
 
-from nnconform.judge import KINDS
-from nnconform.outcome import FATAL, REJECT
-from nnconform.results import Finding
+from nnconform.core.divergence import KINDS
+from nnconform.core.outcome import FATAL, REJECT
+from nnconform.core.results import Finding
 
 
 class Tier(Enum):

@@ -4,11 +4,11 @@ import json
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from nnconform.calltext import call_text, expected_text, observed_text
-from nnconform.case import Json
+from nnconform.core.case import Json
+from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.reports import overview
 from nnconform.reports.ranking import Tier, by_harm, tier_of
-from nnconform.results import Finding, OracleRun, Results
+from nnconform.reports.wording import wording
 
 _LEVELS = {Tier.REFUSED: "warning", Tier.UNCHECKED: "warning", Tier.SCREENED: "note"}
 
@@ -43,11 +43,8 @@ def _rule(finding: Finding) -> Json:
 
 
 def _result(finding: Finding, oracle: OracleRun, rule_index: int) -> Json:
-    text = (
-        f"{call_text(overview.relevant_case(finding, finding.case))} gives "
-        f"{observed_text(finding.observed)}{overview.sanitizer_remark(finding)}; "
-        f"expected {expected_text(finding.expected)}. {finding.reason or finding.statement}"
-    )
+    case, expected, observed = wording(finding)
+    text = f"{case} gives {observed}; expected {expected}. {finding.reason or finding.statement}"
     accepted = {
         "kind": "external",
         "status": "accepted",

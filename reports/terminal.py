@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from nnconform.calltext import call_text, expected_text, observed_text
-from nnconform.errors import printable
+from nnconform.core.errors import printable
+from nnconform.core.results import Finding, OracleRun, Results
+from nnconform.domains import domain_of
 from nnconform.reports.ranking import by_harm
-from nnconform.results import Finding, OracleRun, Results
 
 _MOST_LISTED = 10
 
@@ -22,8 +22,12 @@ def replay_command(finding: Finding, oracle: OracleRun) -> str:
 
 def describe(finding: Finding, oracle: OracleRun | None = None) -> str:
     """With `oracle`, it ends in a command that replays the case."""
-    rows = [("rule", f"{finding.statement} ({finding.authority})"), ("case", call_text(finding.case))]
-    rows += [("expected", expected_text(finding.expected)), ("observed", observed_text(finding.observed))]
+    domain = domain_of(finding.op)
+    rows = [("rule", f"{finding.statement} ({finding.authority})"), ("case", domain.call_text(finding.case))]
+    rows += [
+        ("expected", domain.expected_text(finding.expected)),
+        ("observed", domain.observed_text(finding.observed)),
+    ]
     if finding.poisoned:
         rows.append(("when", "unused shape slots and stack memory are not zero"))
     if finding.was:

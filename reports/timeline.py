@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nnconform.results import Results
+from nnconform.core.results import Results
 
 WIDTH, HEIGHT = 600, 160
 

@@ -1,1 +1,1 @@
-"""Edge values and the generators, a module per operator family."""
+"""The source of choices, the edge values that all domains share, and each domain's generators."""

@@ -4,7 +4,10 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from math import floor
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
+
+from nnconform.core.case import AnyCase
+from nnconform.core.expectation import Expectation
 
 T = TypeVar("T")
 Tape = list[int]
@@ -71,3 +74,9 @@ class TapeDraw(IntegerDraw):
         value = next(self._given, 0)
         self.tape.append(value if low <= value <= high else min(max(0, low), high))
         return self.tape[-1]
+
+
+class Batch(NamedTuple):
+    cases: list[AnyCase]
+    tapes: list[Tape]
+    expectations: list[Expectation]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from nnconform.case import Case, Shape, Tensor
-from nnconform.dtypes import FLOAT32_EXACT, FLOAT32S, INT32_MAX, INT32_MIN, MAX_RANK, float32
+from nnconform.core.case import Case, Shape, Tensor
+from nnconform.core.dtypes import FLOAT32_EXACT, FLOAT32S, INT32_MAX, INT32_MIN, MAX_RANK, float32
 from nnconform.strategies.draw import Draw
 
 T = TypeVar("T")

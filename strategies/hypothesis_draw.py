@@ -7,16 +7,13 @@ from typing import Any, NoReturn, TypeVar
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 from hypothesis import strategies as st
-from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Flaky
 from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
 
-from nnconform.oracles.native.cache import cache_root
 from nnconform.strategies.draw import Draw, IntegerDraw, Tape
 
 T = TypeVar("T")
 
-set_hypothesis_home_dir(cache_root() / "hypothesis")  # and not the folder that the user stands in
 
 # Spelt out in full: under CI=true the default profile would otherwise decide some of these.
 _SETTINGS = settings(

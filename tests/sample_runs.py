@@ -5,8 +5,8 @@ from functools import cache
 import msgspec
 from support import INCLUDE, need_release, nnconform
 
-from nnconform.results import Finding, OperatorRun, OracleRun, Pin, Results, Signature
-from nnconform.store import load_results
+from nnconform.core.results import Finding, OperatorRun, OracleRun, Pin, Results, Signature
+from nnconform.files.store import load_results
 
 HOSTILE = (
     '</script></summary><img src=x onerror="document.title=1">"\'*/ ??/\n#error no\n'

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
 from nnconform.oracles.native.release import release_folder
 from nnconform.oracles.native.toolchain import HOST, REFERENCE
 

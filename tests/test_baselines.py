@@ -3,7 +3,7 @@ import json
 import pytest
 from support import assert_one_line_error, faulty, fuzz, ids, nnconform
 
-from nnconform import baseline
+from nnconform.files import baseline
 
 BINS = "if (fft_length(window) != window && window < 1 << 30) dims[2] = fft_length(window) / 4 + 1;"
 BINS_ID = "AudioSpectrogram/bins-rounded-up/wrong-shape"

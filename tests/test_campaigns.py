@@ -21,9 +21,9 @@ from support import (
     spectrogram_source,
 )
 
-from nnconform.ledger import without_echoes
+from nnconform.core.results import Finding
+from nnconform.engine.totals import without_echoes
 from nnconform.oracles.native.toolchain import REFERENCE
-from nnconform.results import Finding
 
 FAULTS = "if (frames > 3) dims[1]--; if (channels == 6) abort();"
 FRAMES = "AudioSpectrogram/frames/wrong-shape"

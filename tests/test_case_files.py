@@ -3,9 +3,9 @@ import json
 import pytest
 from support import DATA, SPECTROGRAM, assert_one_line_error, nnconform
 
-from nnconform import jsonfile
-from nnconform.casefile import parse_case, read_cases
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
+from nnconform.files import jsonfile
+from nnconform.files.cases import parse_case, read_cases
 
 CLEAN = (DATA / "core.jsonl").read_text()
 OBJECTS = [json.loads(line) for line in CLEAN.splitlines()]

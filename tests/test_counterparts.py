@@ -8,9 +8,9 @@ import counterparts
 import pytest
 from counterparts import COUNTERPARTS, MOST_ELEMENTS, Incomparable
 
-from nnconform.calltext import call_text
-from nnconform.catalog import find_operator
-from nnconform.dtypes import sized
+from nnconform.core.dtypes import sized
+from nnconform.domains import find_operator
+from nnconform.domains.shape.text import call_text
 from nnconform.strategies.draw import RandomDraw
 from nnconform.strategies.edges import GENERATORS
 

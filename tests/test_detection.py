@@ -16,10 +16,10 @@ from support import (
     spectrogram_source,
 )
 
-from nnconform.casefile import parse_case
-from nnconform.catalog import find_operator, struct_names
-from nnconform.judge import KINDS
-from nnconform.oracles.native.library import Library
+from nnconform.core.divergence import KINDS
+from nnconform.domains import find_operator, struct_names
+from nnconform.engine.runner import Runner
+from nnconform.files.cases import parse_case
 from nnconform.oracles.native.oracle import resolve
 from nnconform.oracles.native.toolchain import REFERENCE
 
@@ -72,7 +72,7 @@ def test_shrinking_reaches_the_smallest_case(tmp_path):
 
 def test_a_call_that_blocks_is_a_hang(tmp_path):
     library = faulty(tmp_path, "for (;;) sleep(100);")
-    with Library(resolve(str(library), REFERENCE / "include", struct_names())) as running:
+    with Runner(resolve(str(library), REFERENCE / "include", struct_names())) as running:
         running.process.hang_ms = 25
         outcomes = running.run(find_operator("AudioSpectrogram"), [parse_case(SPECTROGRAM)] * 2)
     assert [outcome.fresh.status for outcome in outcomes] == ["hang", "hang"]

@@ -11,11 +11,11 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 from support import need_tools
 
+from nnconform.core.results import Disagreement, Example, FileCoverage, Location
+from nnconform.domains.shape.marking import marked_answers
 from nnconform.reports import html, repro
 from nnconform.reports.diff import compare
-from nnconform.reports.marking import marked_answers
 from nnconform.reports.ranking import by_harm
-from nnconform.results import Disagreement, Example, FileCoverage, Location
 
 FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),

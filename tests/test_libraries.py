@@ -21,7 +21,7 @@ from support import (
     spectrogram_source,
 )
 
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
 from nnconform.oracles.native import cache
 from nnconform.oracles.native.toolchain import HOST, REFERENCE
 

@@ -5,18 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from nnconform.calltext import call_text, expected_text, observed_text
-from nnconform.casefile import parse_case
-from nnconform.catalog import find_operator
-from nnconform.errors import CannotRun
-from nnconform.jsonfile import Invalid
-from nnconform.judge import judge
-from nnconform.oracles.native.library import Library
+from nnconform.core.errors import CannotRun, Invalid
+from nnconform.domains import domain_of, find_operator
+from nnconform.domains.nnrt.text import call_text, expected_text, observed_text
+from nnconform.engine.runner import Runner
+from nnconform.files.cases import parse_case
 from nnconform.oracles.native.oracle import resolve
 from nnconform.oracles.native.toolchain import REFERENCE, run_compiler
-from nnconform.strategies.builder_states import run_state_machine
 from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.variations import draw_case
+from nnconform.strategies.nnrt.builder_states import run_state_machine
 
 OP = find_operator("nnrt.DepthToSpace")
 INCLUDE = REFERENCE / "include"
@@ -30,12 +27,12 @@ PROBE = [f"NNConformProbe_{name}" for name in ("Create", "Build", "GetPrimitive"
 @pytest.fixture(scope="module")
 def cases():
     draw = RandomDraw("nnrt")
-    return [draw_case(draw, OP) for _ in range(2000)]
+    return [domain_of(OP.name).draw_case(draw, OP) for _ in range(2000)]
 
 
 @pytest.fixture(scope="module")
 def reference():
-    with Library(resolve("reference", None, ())) as library:
+    with Runner(resolve("reference", None, ())) as library:
         yield library
 
 
@@ -46,7 +43,7 @@ def build(path, *flags, source=SOURCE):
 
 
 def load(path):
-    return Library(resolve(str(path), INCLUDE, ()))
+    return Runner(resolve(str(path), INCLUDE, ()))
 
 
 def changed(old, new):
@@ -60,7 +57,11 @@ def renamed(*symbols):
 
 def findings(library, cases):
     pairs = zip(cases, library.run(OP, cases), strict=True)
-    found = (each for case, outcome in pairs for each in judge(OP, case, OP.expect(case), outcome))
+    found = (
+        each
+        for case, outcome in pairs
+        for each in domain_of(OP.name).judge(OP, case, OP.expect(case), outcome)
+    )
     return {f"{each.rule}/{each.kind}" for each in found}
 
 

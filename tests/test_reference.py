@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from support import INCLUDE, need_release
 
-from nnconform import catalog
-from nnconform.dtypes import float32
-from nnconform.errors import CannotRun
+from nnconform import domains
+from nnconform.core.dtypes import float32
+from nnconform.core.errors import CannotRun
 from nnconform.oracles.native.layout import read_layout
 from nnconform.oracles.native.toolchain import REFERENCE
-from nnconform.oracles.specs.shape_fusion import simple_fraction
+from nnconform.oracles.shape.specs.shape_fusion import simple_fraction
 
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 
@@ -25,7 +25,7 @@ def mutation(monkeypatch):
 
 
 def test_the_reference_has_the_releases_structs_in_the_same_headers():
-    ours = read_layout(INCLUDE, catalog.struct_names()).structs
+    ours = read_layout(INCLUDE, domains.struct_names()).structs
     assert "TileParameter" in ours
     assert ours == read_layout(need_release() / "include", ours).structs
 

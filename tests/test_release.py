@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from support import DATA, assert_one_line_error, ids, need_release, need_tools, nnconform, results_in
 
-from nnconform import baseline
-from nnconform.catalog import operators
+from nnconform.domains import operators
+from nnconform.files import baseline
 from nnconform.oracles.native.toolchain import HOST
 from nnconform.reports.operator_table import operator_table
 

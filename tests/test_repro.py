@@ -20,16 +20,14 @@ from support import (
     nnconform,
 )
 
-from nnconform.calltext import expected_text
-from nnconform.catalog import find_operator
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
+from nnconform.core.outcome import FATAL
+from nnconform.domains import domain_of, find_operator
+from nnconform.domains.c_source import ctext
+from nnconform.files.store import load_results
 from nnconform.oracles.native.toolchain import REFERENCE, reference_library
-from nnconform.outcome import FATAL
 from nnconform.reports import repro
-from nnconform.reports.repro import ctext
-from nnconform.store import load_results
 from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.variations import draw_case
 
 STRICT = "-Wall -Wextra -Werror"
 
@@ -71,7 +69,7 @@ def test_every_shipped_finding_is_reproduced(tmp_path, tmp_path_factory):
     assert not results.pins
     for each, done in execute_all(tmp_path, results.findings, results.oracles[0]):
         assert done.returncode == 1, each.id
-        assert f"expected: {expected_text(each.expected)}" in done.stdout
+        assert f"expected: {domain_of(each.op).expected_text(each.expected)}" in done.stdout
         observed = done.stdout.partition("observed:")[2]
         assert ("The bug is there" not in observed) == (each.kind in FATAL), each.id
         if each.repeatable and each.observed["status"] in ("reject", "defer"):
@@ -94,7 +92,7 @@ def test_any_generated_case_can_be_written(tmp_path_factory):
     (record,) = release_run(tmp_path_factory.getbasetemp()).oracles
     for name, signature in record.signatures.items():
         op, draw = find_operator(name), RandomDraw(name)
-        for case in (draw_case(draw, op) for _ in range(10)):
+        for case in (domain_of(op.name).draw_case(draw, op) for _ in range(10)):
             each = finding(f"{name}/reuse/unstable", case=case.to_json(), expected=op.expect(case).to_json())
             assert signature.symbol in repro.render(each, record, "c")
 

@@ -5,21 +5,20 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from nnconform.case import Case, Tensor
-from nnconform.casefile import parse_case
-from nnconform.catalog import operators
-from nnconform.dtypes import DTYPES, FORMATS, INT32_MAX, INT32_MIN
-from nnconform.judge import reuse_rule
-from nnconform.oracles.nnacl_operator import OPERATORS
+from nnconform.core.case import Tensor
+from nnconform.core.dtypes import DTYPES, FORMATS, INT32_MAX, INT32_MIN
+from nnconform.domains import domain_of, operators
+from nnconform.files.cases import parse_case
 from nnconform.strategies import edges
 from nnconform.strategies.draw import RandomDraw, TapeDraw
-from nnconform.strategies.variations import draw_batch, draw_case
 
 CASES = 4000
 ODD_NUMBERS = (0, 1, -1, 2, 3, -3, 9, 100, INT32_MAX, INT32_MIN)
 
 each_operator = pytest.mark.parametrize("op", operators().values(), ids=lambda op: op.name)
-each_shape_function = pytest.mark.parametrize("op", OPERATORS.values(), ids=lambda op: op.name)
+each_shape_function = pytest.mark.parametrize(
+    "op", domain_of("Tile").operators().values(), ids=lambda op: op.name
+)
 
 
 @each_operator
@@ -27,13 +26,13 @@ def test_generator_reaches_every_rule_and_is_often_valid(op):
     draw = RandomDraw(op.name)
     reached, statuses = set(), Counter()
     for _ in range(CASES):
-        case = draw_case(draw, op)
+        case = domain_of(op.name).draw_case(draw, op)
         expected = op.expect(case)
         waits_for_the_kernel = expected.status == "defer" and not expected.rule.startswith("unknown-")
         statuses["ok" if waits_for_the_kernel else expected.status] += 1
         reached.update(expected.reached)
-        if isinstance(case, Case) and case.before:
-            reached.add(reuse_rule(op, case))
+        if getattr(case, "before", ()):
+            reached.add(domain_of(op.name).reuse_rule(op, case))
     assert reached - {None, "huge-tensor"} == set(op.rules) - {"huge-tensor"}
     assert statuses["ok"] >= 0.30 * CASES
     assert statuses["unspecified"] < 0.05 * CASES
@@ -43,14 +42,14 @@ def test_generator_reaches_every_rule_and_is_often_valid(op):
 def test_generated_cases_survive_a_case_file(op):
     draw = RandomDraw(op.name)
     for _ in range(400):
-        written = draw_case(draw, op).to_json()
+        written = domain_of(op.name).draw_case(draw, op).to_json()
         assert parse_case(written).to_json() == written
 
 
 @each_operator
 def test_a_batch_s_tapes_replay_its_cases(op):
-    cases, tapes, expectations = draw_batch(RandomDraw(op.name), op, 100)
-    assert repr([draw_case(TapeDraw(tape), op) for tape in tapes]) == repr(cases)
+    cases, tapes, expectations = domain_of(op.name).draw_batch(RandomDraw(op.name), op, 100)
+    assert repr([domain_of(op.name).draw_case(TapeDraw(tape), op) for tape in tapes]) == repr(cases)
     assert [op.expect(case).rule for case in cases] == [each.rule for each in expectations]
 
 

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
 
 _MANIFEST = "checksum"
 

@@ -5,10 +5,10 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
+from nnconform.core.results import FileCoverage
 from nnconform.oracles.native.oracle import Oracle
 from nnconform.oracles.native.toolchain import find_tool
-from nnconform.results import FileCoverage
 
 _LINE = re.compile(r"\s*(?P<count>[\d#=-]+)\*?:\s*(?P<line>\d+):(?P<text>.*)")
 _BRANCH = re.compile(r"branch\s+(?P<number>\d+) (?:taken (?P<count>\d+)|never)")

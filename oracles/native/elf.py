@@ -7,7 +7,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 from msgspec import Struct
 
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
 
 _MACHINES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64"}
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
 from nnconform.oracles.native.elf import Binary
 from nnconform.oracles.native.oracle import Oracle
 from nnconform.oracles.native.process import WRITE_COVERAGE, Launch

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
 from nnconform.oracles.native.cache import cached, digest, folder_digest
 from nnconform.oracles.native.toolchain import run_compiler
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from nnconform.errors import CannotRun, nearest
+from nnconform.core.errors import CannotRun, nearest
 from nnconform.oracles.native import release
 from nnconform.oracles.native.cache import file_sha256
 from nnconform.oracles.native.elf import Binary, inspect
@@ -29,6 +29,13 @@ class Oracle(Struct):
     launcher: tuple[str, ...] = ()
     counters: str = ""
     """The folder for gcov's counters, if the library writes any."""
+
+    @property
+    def is_verified(self) -> bool:
+        """Whether it is a release that has its checksum, and its own headers."""
+        return (
+            self.sha256 in release.SHA256.values() and Path(self.include).parent == Path(self.library).parent
+        )
 
 
 def resolve(

@@ -10,10 +10,10 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, NamedTuple, cast
 
-from nnconform.errors import CannotRun
-from nnconform.outcome import CRASH, HANG, MEMORY, Report
+from nnconform.core.errors import CannotRun
+from nnconform.core.outcome import CRASH, HANG, MEMORY, Report
 
-JOB_LOOKUP, JOB_INFER, JOB_MODEL = range(3)
+JOB_LOOKUP, JOB_INFER, JOB_NNRT = range(3)
 FRESH, POISONED, REUSED = range(3)
 RETURN_PARAMS, RETURN_DATA, WRITE_COVERAGE = 1, 2, 4
 ENDINGS = ("", CRASH, MEMORY, HANG)

@@ -8,7 +8,7 @@ import time
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
 from nnconform.oracles.native.cache import cached, digest, file_sha256
 
 LIBRARY = "libnnacl.so"

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnconform.errors import CannotRun
+from nnconform.core.errors import CannotRun
 from nnconform.oracles.native.cache import cached, digest, folder_digest
 
 HOST = platform.machine()

@@ -18,10 +18,10 @@ typedef struct {
   NN_TensorDesc desc;
   int type;
   void *data;
-} ModelTensor;
+} NnrtTensor;
 
 struct OH_NNModel {
-  ModelTensor *tensors;
+  NnrtTensor *tensors;
   uint32_t tensor_count;
   bool has_operation, has_operands, is_finished;
 };

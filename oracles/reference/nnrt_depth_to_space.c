@@ -12,7 +12,7 @@ NNConformBuilder *NNConformProbe_Create(int op) {
 
 void NNConformProbe_Destroy(NNConformBuilder *builder) { free(builder); }
 
-static bool is_scalar(const ModelTensor *tensor, int dtype) {
+static bool is_scalar(const NnrtTensor *tensor, int dtype) {
   return tensor->desc.dtype == dtype && tensor->desc.elements == 1 && tensor->data;
 }
 
@@ -27,7 +27,7 @@ int NNConformProbe_Build(NNConformBuilder *builder, const OH_NNModel *model, con
   const int64_t *block_size = NULL;
   const int32_t *mode = NULL;
   for (uint32_t at = 0; at < params->size; at++) {
-    const ModelTensor *tensor = &model->tensors[params->data[at]];
+    const NnrtTensor *tensor = &model->tensors[params->data[at]];
     if (tensor->type == OH_NN_DEPTH_TO_SPACE_BLOCK_SIZE && !block_size && is_scalar(tensor, OH_NN_INT64)) {
       block_size = tensor->data;
     } else if (tensor->type == OH_NN_DEPTH_TO_SPACE_MODE && !mode && is_scalar(tensor, OH_NN_INT32)) {

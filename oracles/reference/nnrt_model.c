@@ -58,9 +58,9 @@ int OH_NNModel_AddTensorToModel(OH_NNModel *model, const NN_TensorDesc *desc) {
   int code = check_open(model);
   if (code) return code;
   if (!desc || desc->has_bad_dim) return OH_NN_INVALID_PARAMETER;
-  ModelTensor *tensors = realloc(model->tensors, (model->tensor_count + (size_t)1) * sizeof *tensors);
+  NnrtTensor *tensors = realloc(model->tensors, (model->tensor_count + (size_t)1) * sizeof *tensors);
   if (!tensors) return OH_NN_MEMORY_ERROR;
-  tensors[model->tensor_count++] = (ModelTensor){.desc = *desc};
+  tensors[model->tensor_count++] = (NnrtTensor){.desc = *desc};
   model->tensors = tensors;
   return OH_NN_SUCCESS;
 }
@@ -77,7 +77,7 @@ int OH_NNModel_SetTensorData(OH_NNModel *model, uint32_t index, const void *data
   int code = check_open(model);
   if (code) return code;
   if (index >= model->tensor_count || !data) return OH_NN_INVALID_PARAMETER;
-  ModelTensor *tensor = &model->tensors[index];
+  NnrtTensor *tensor = &model->tensors[index];
   if (tensor->desc.is_dynamic) return OH_NN_OPERATION_FORBIDDEN;
   double size = tensor->desc.elements * (double)ELEMENT_SIZES[tensor->desc.dtype];
   if (!length || (double)length != size) return OH_NN_INVALID_PARAMETER;

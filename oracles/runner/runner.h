@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum Job { JOB_LOOKUP, JOB_INFER, JOB_MODEL };
+enum Job { JOB_LOOKUP, JOB_INFER, JOB_NNRT };
 enum Phase { PHASE_FRESH, PHASE_POISONED, PHASE_REUSED, PHASE_COUNT };
 enum Ending { RETURNED, CRASHED, STRAYED, HUNG };
 enum BatchFlag { RETURN_PARAMS = 1, RETURN_DATA = 2, WRITE_COVERAGE = 4 };
@@ -85,7 +85,7 @@ bool lookup_job(Cursor cursor, enum Phase phase);
 bool infer_job(Cursor cursor, enum Phase phase);
 /* Whether a shape function is running, and has left the runner's stack alone. */
 bool can_abandon_call(void);
-bool model_job(Cursor cursor, enum Phase phase);
+bool nnrt_job(Cursor cursor, enum Phase phase);
 
 /* buffers.c */
 void reserve_buffers(bool far_guards);

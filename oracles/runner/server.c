@@ -22,7 +22,7 @@ static Cursor *cases;
 static sigjmp_buf next_case;
 
 static bool (*const JOBS[])(Cursor, enum Phase) = {
-    [JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job, [JOB_MODEL] = model_job};
+    [JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job, [JOB_NNRT] = nnrt_job};
 
 static void transfer(bool reading, void *bytes, size_t size) {
   for (char *at = bytes; size;) {
@@ -85,7 +85,7 @@ static void advance(bool skip_case) {
 
 static void keep_fault(void) {
   Record *record = &shared->current;
-  if (batch.job != JOB_MODEL) record->payload_size = 0; /* a model's trace shows which call died */
+  if (batch.job != JOB_NNRT) record->payload_size = 0; /* a model's trace shows which call died */
   if (!shared->in_earlier_call) keep_record();
   advance(record->ending == HUNG || record->phase == PHASE_FRESH);
 }

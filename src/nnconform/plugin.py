@@ -9,21 +9,21 @@ from typing import Any
 import msgspec
 import pytest
 
-from nnconform.catalog import select
-from nnconform.cli import COULD_NOT_RUN
-from nnconform.errors import CannotRun
-from nnconform.exploration import Harvest
-from nnconform.ledger import Ledger
-from nnconform.plan import Options, Plan, prepare, require_something_to_test
+from nnconform.core.errors import COULD_NOT_RUN, CannotRun
+from nnconform.core.results import Results
+from nnconform.domains import select
+from nnconform.engine.plan import Options, Plan, prepare, require_something_to_test
+from nnconform.engine.search import SearchResult
+from nnconform.engine.totals import RunTotals
+from nnconform.engine.worker import Worker, pack, unpack
+from nnconform.files.store import DEFAULT_REPORT, claim_report_folder
 from nnconform.pytest_options import INSTALLED_SUITE
+from nnconform.reports.saving import save_report
 from nnconform.reports.terminal import summary
-from nnconform.results import Results
-from nnconform.store import DEFAULT_REPORT, claim_report_folder, save_report
-from nnconform.workbench import Workbench, pack, unpack
 
 PLAN = pytest.StashKey[Plan]()
 RESULTS = pytest.StashKey[Results]()
-_HARVESTS = pytest.StashKey[list[Harvest]]()
+_SEARCH_RESULTS = pytest.StashKey[list[SearchResult]]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -55,27 +55,27 @@ class Controller:
         config.stash[PLAN] = plan
         if any(not spec.endswith("popen") for spec in config.getoption("tx", default=())):
             _address_remote_workers(config)
-        self._ledger = Ledger(plan, "suite", config.option.seed or 0)
+        self._totals = RunTotals(plan, "suite", config.option.seed or 0)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["nnconform"] = pack(self._ledger.plan, remote=not node.gateway.spec.popen)
+        node.workerinput["nnconform"] = pack(self._totals.plan, remote=not node.gateway.spec.popen)
         # xdist sends the options too, and can only send plain values.
         self._config.option.include = self._config.option.report = None
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        harvests = msgspec.json.decode(getattr(report, "nnconform", "[]"), type=list[Harvest])
-        for harvest in harvests:
-            self._ledger.add(harvest)
-        self._has_results |= bool(harvests)
-        self._broken |= report.failed and not harvests
+        search_results = msgspec.json.decode(getattr(report, "nnconform", "[]"), type=list[SearchResult])
+        for result in search_results:
+            self._totals.add(result)
+        self._has_results |= bool(search_results)
+        self._broken |= report.failed and not search_results
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         if not self._has_results:
             return
-        self._ledger.plan.collect_coverage()
+        self._totals.plan.collect_coverage()
         finished = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        results = self._ledger.results(complete=finished and not self._broken)
+        results = self._totals.results(complete=finished and not self._broken)
         try:
             self._lines = [*summary(results), f"Report: {save_report(self._folder, results)}"]
         except CannotRun as error:
@@ -104,20 +104,20 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
 
 @pytest.fixture(scope="session")
-def workbench(pytestconfig: pytest.Config) -> Iterator[Workbench]:
-    with closing(Workbench(pytestconfig.stash[PLAN])) as benches:
-        yield benches
+def worker(pytestconfig: pytest.Config) -> Iterator[Worker]:
+    with closing(Worker(pytestconfig.stash[PLAN])) as running:
+        yield running
 
 
 @pytest.fixture
-def harvests(request: pytest.FixtureRequest) -> list[Harvest]:
+def search_results(request: pytest.FixtureRequest) -> list[SearchResult]:
     """What a test appends here travels with its report, over xdist if need be, into results.json."""
-    return request.node.stash.setdefault(_HARVESTS, [])  # type: ignore[no-any-return]
+    return request.node.stash.setdefault(_SEARCH_RESULTS, [])  # type: ignore[no-any-return]
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if report.when == "call" and _HARVESTS in item.stash:
-        report.__dict__["nnconform"] = msgspec.json.encode(item.stash[_HARVESTS]).decode()
+    if report.when == "call" and _SEARCH_RESULTS in item.stash:
+        report.__dict__["nnconform"] = msgspec.json.encode(item.stash[_SEARCH_RESULTS]).decode()
     return report

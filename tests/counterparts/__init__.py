@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from nnconform.dtypes import sized
+from nnconform.core.dtypes import sized
 
 COUNTERPARTS = {}
 MOST_ELEMENTS = 200_000

@@ -1,7 +1,7 @@
 import numpy as np
 
 from counterparts import array, counterpart, only_if, run_onnx
-from nnconform.dtypes import DTYPE_NAMES, sized
+from nnconform.core.dtypes import DTYPE_NAMES, sized
 
 
 @counterpart("Common")

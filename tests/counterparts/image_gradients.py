@@ -6,7 +6,7 @@ from counterparts import counterpart, only_if, run_onnx
 from counterparts.convolution import convolve
 from counterparts.images import channels_first, in_layout
 from counterparts.pooling import max_pool
-from nnconform.case import Tensor
+from nnconform.core.case import Tensor
 
 
 def sized_operand(sizes):

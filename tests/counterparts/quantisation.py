@@ -1,7 +1,7 @@
 import numpy as np
 
 from counterparts import array, counterpart, only_if, run_onnx
-from nnconform.dtypes import DTYPE_NAMES
+from nnconform.core.dtypes import DTYPE_NAMES
 
 
 @counterpart("QuantDtypeCast")

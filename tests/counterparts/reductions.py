@@ -1,7 +1,7 @@
 import numpy as np
 
 from counterparts import array, counterpart, only_if, run_onnx
-from nnconform.dtypes import INT32_MIN
+from nnconform.core.dtypes import INT32_MIN
 
 
 @counterpart("Reduce", refuses=["axis-out-of-range", "to-end-axis-out-of-range", "axis-beyond-int32"])

@@ -8,9 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from nnconform import __version__
-from nnconform.errors import CannotRun
-
-NOTHING_NEW, NEW_FINDINGS, COULD_NOT_RUN = range(3)
+from nnconform.core.errors import COULD_NOT_RUN, CannotRun
 
 
 class _Parser(argparse.ArgumentParser):

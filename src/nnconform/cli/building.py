@@ -4,12 +4,11 @@ import argparse
 import subprocess
 from pathlib import Path
 
-from nnconform.cli import NOTHING_NEW
 from nnconform.cli.arguments import Commands
-from nnconform.errors import CannotRun
+from nnconform.core.errors import NOTHING_NEW, CannotRun
+from nnconform.files.store import check_writable
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE, resolve
 from nnconform.oracles.native.toolchain import HOST, compiler
-from nnconform.store import check_writable
 
 _SANITIZERS = "undefined,float-cast-overflow"
 

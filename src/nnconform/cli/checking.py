@@ -11,21 +11,18 @@ from typing import NamedTuple
 
 import msgspec
 
-from nnconform.bench import try_cases
-from nnconform.case import AnyCase, Json
-from nnconform.casefile import read_cases
-from nnconform.catalog import find_operator, operators, select
-from nnconform.cli import NEW_FINDINGS, NOTHING_NEW
 from nnconform.cli.arguments import Commands
-from nnconform.errors import CannotRun, printable
-from nnconform.evidence import write_up
-from nnconform.oracles.native.library import Library
-from nnconform.oracles.native.shape_function import BadParameter
-from nnconform.plan import Options, Target, prepare
+from nnconform.core.case import AnyCase, Json
+from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW, BadParameter, CannotRun, printable
+from nnconform.core.results import Finding
+from nnconform.domains import find_operator, operators, select
+from nnconform.engine.findings import write_up
+from nnconform.engine.plan import Options, Target, prepare
+from nnconform.engine.runner import Runner
+from nnconform.files.cases import read_cases
 from nnconform.pytest_options import add_oracle_options
 from nnconform.reports.operator_table import operator_table
 from nnconform.reports.terminal import describe
-from nnconform.results import Finding
 
 _BATCH = 2000
 _SHOWN_FIELDS = ("id", "kind", "rule", "statement", "authority", "observed", "location", "also_under")
@@ -74,9 +71,9 @@ def run_check(arguments: argparse.Namespace) -> int:
         for note in plan.notes:
             print(printable(f"Note: {note}"), file=sys.stderr)
         # By default the release answers, and the reference for the operators that the release lacks.
-        libraries: dict[str, Library] = {}
+        libraries: dict[str, Runner] = {}
         for target in plan.targets.values():
-            libraries |= dict.fromkeys(target.ops, stack.enter_context(Library(target.oracle)))
+            libraries |= dict.fromkeys(target.ops, stack.enter_context(Runner(target.oracle)))
         _check_parameters(given, libraries)
         for start in range(0, len(given), _BATCH):
             batch = given[start : start + _BATCH]
@@ -94,7 +91,7 @@ def run_check(arguments: argparse.Namespace) -> int:
     return NEW_FINDINGS if flagged else NOTHING_NEW
 
 
-def _check_parameters(given: Sequence[_Given], libraries: dict[str, Library]) -> None:
+def _check_parameters(given: Sequence[_Given], libraries: dict[str, Runner]) -> None:
     """Refuses a file before the first verdict is printed."""
     for file, line, case in given:
         if case.op in libraries:
@@ -104,9 +101,7 @@ def _check_parameters(given: Sequence[_Given], libraries: dict[str, Library]) ->
                 raise CannotRun(f"{file}:{line}: {error}") from None
 
 
-def _verdicts(
-    batch: Sequence[_Given], libraries: dict[str, Library], targets: list[Target]
-) -> list[_Verdict]:
+def _verdicts(batch: Sequence[_Given], libraries: dict[str, Runner], targets: list[Target]) -> list[_Verdict]:
     by_op = defaultdict(list)
     for each in batch:
         by_op[each.case.op].append(each.case)
@@ -114,7 +109,7 @@ def _verdicts(
     return [next(verdicts[each.case.op]) for each in batch]
 
 
-def _judge_all(cases: list[AnyCase], library: Library | None, targets: list[Target]) -> Iterator[_Verdict]:
+def _judge_all(cases: list[AnyCase], library: Runner | None, targets: list[Target]) -> Iterator[_Verdict]:
     op = find_operator(cases[0].op)
     if library is None:
         status = "untested" if any(op.name in target.record.untested for target in targets) else "absent"
@@ -123,11 +118,11 @@ def _judge_all(cases: list[AnyCase], library: Library | None, targets: list[Targ
                 None, op.expect(case).to_json(), {"status": status, "code": None, "shapes": None}, []
             )
         return
-    trials = try_cases(library, op, cases)
-    for index, trial in enumerate(trials):
-        if any(each.report for each in trial.divergences) and index and not library.oracle.binary.sanitizers:
-            (trial,) = try_cases(library, op, [trial.case])  # An earlier case may have damaged the process.
-        case, expectation, outcome, divergences = msgspec.structs.astuple(trial)
+    judged_cases = library.judge(op, cases)
+    for index, judged in enumerate(judged_cases):
+        if any(each.report for each in judged.divergences) and index and not library.oracle.binary.sanitizers:
+            (judged,) = library.judge(op, [judged.case])  # An earlier case may have damaged the process.
+        case, expectation, outcome, divergences = msgspec.structs.astuple(judged)
         findings = [write_up(library.oracle, op, case, expectation, outcome, each) for each in divergences]
         observed = (outcome.reused or outcome.fresh).to_json()
         yield _Verdict(library.oracle.name, expectation.to_json(), observed, findings)

@@ -8,21 +8,21 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from nnconform.campaign.coordinator import Coordinator
-from nnconform.campaign.corpus import read_corpus
-from nnconform.campaign.pool import Pool
-from nnconform.campaign.schedule import Budget
-from nnconform.catalog import select
-from nnconform.cli import NEW_FINDINGS, NOTHING_NEW
 from nnconform.cli.arguments import Commands, add_worker_options, positive, worker_count
-from nnconform.errors import CannotRun
-from nnconform.ledger import Ledger
-from nnconform.plan import Options, prepare, require_something_to_test
+from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW, CannotRun
+from nnconform.core.results import Results
+from nnconform.domains import select
+from nnconform.engine.campaign.coordinator import Coordinator
+from nnconform.engine.campaign.pool import Pool
+from nnconform.engine.campaign.schedule import Budget
+from nnconform.engine.plan import Options, prepare, require_something_to_test
+from nnconform.engine.totals import RunTotals
+from nnconform.files.corpus import read_corpus
+from nnconform.files.store import DEFAULT_REPORT, claim_report_folder
 from nnconform.pytest_options import add_run_options
 from nnconform.reports.progress import Progress
+from nnconform.reports.saving import save_report
 from nnconform.reports.terminal import describe_new, summary
-from nnconform.results import Results
-from nnconform.store import DEFAULT_REPORT, claim_report_folder, save_report
 
 _DEFAULT_SECONDS = 60.0
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
@@ -73,14 +73,14 @@ def run(arguments: argparse.Namespace) -> int:
         pool.brief(plan)
         # Starting up counts against the budget; a first download does not.
         counted = min(_LONGEST_COUNTED_SETUP, (seconds or 0) / 2)
-        ledger = Ledger(plan, "fuzz", seed, max(arguments.started, time.monotonic() - counted))
+        totals = RunTotals(plan, "fuzz", seed, max(arguments.started, time.monotonic() - counted))
         budget = Budget(seed, seconds, arguments.cases, arguments.shard)
         try:
-            complete = Coordinator(ledger, pool, report, arguments.corpus, progress).run(budget, corpus)
+            complete = Coordinator(totals, pool, report, arguments.corpus, progress).run(budget, corpus)
         finally:
             progress.clear()
         plan.collect_coverage()
-    results = ledger.results(complete=complete)
+    results = totals.results(complete=complete)
     if not results.cases and not results.findings and seconds:
         raise CannotRun("the campaign ended before its first case; give it a longer --time")
     return conclude(results, report)

@@ -3,13 +3,12 @@
 import argparse
 from pathlib import Path
 
-from nnconform import baseline
-from nnconform.cli import NOTHING_NEW
 from nnconform.cli.arguments import Commands
 from nnconform.cli.fuzzing import conclude
-from nnconform.errors import CannotRun
-from nnconform.merging import merge
-from nnconform.store import claim_report_folder, is_our_results, load_results, write_file
+from nnconform.core.errors import NOTHING_NEW, CannotRun
+from nnconform.engine.merging import merge
+from nnconform.files import baseline
+from nnconform.files.store import claim_report_folder, is_our_results, load_results, write_file
 
 
 def register(commands: Commands) -> None:

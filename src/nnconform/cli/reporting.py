@@ -9,13 +9,12 @@ import sys
 from pathlib import Path
 from urllib.parse import unquote
 
-from nnconform.calltext import call_text, expected_text, observed_text
-from nnconform.cli import NEW_FINDINGS, NOTHING_NEW
 from nnconform.cli.arguments import Commands
-from nnconform.errors import CannotRun, printable, unknown_name
-from nnconform.judge import KINDS
-from nnconform.results import Finding, OracleRun, Results
-from nnconform.store import PAGE, IsOurs, is_our_page, load_results, write_file
+from nnconform.core.divergence import KINDS
+from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW, CannotRun, printable, unknown_name
+from nnconform.core.results import Finding, OracleRun, Results
+from nnconform.files.store import PAGE, IsOurs, is_our_page, load_results, write_file
+from nnconform.reports.wording import wording
 
 _RUN = "a run's folder, or its results.json"
 
@@ -51,8 +50,7 @@ def _load(path: Path) -> Results:
     for finding in results.findings:
         try:
             is_sound = finding.kind in KINDS and finding.oracle in oracles
-            for each in (finding, finding.typical or finding):
-                call_text(each.case), expected_text(each.expected), observed_text(each.observed)
+            wording(finding), wording(finding, finding.typical)
         except (LookupError, TypeError, ValueError, AttributeError):
             is_sound = False
         if not is_sound:
@@ -100,13 +98,14 @@ def _find(results: Results, finding_id: str, oracle_name: str | None) -> tuple[F
 
 
 def reproduce(arguments: argparse.Namespace) -> int:
+    from nnconform.domains.c_source.program import SIGNATURE
     from nnconform.reports import repro
 
     finding_id = unquote(arguments.id.rpartition("#")[2])  # A link into the report serves as an id.
     finding, oracle = _find(_load(arguments.folder), finding_id, arguments.oracle)
     output = arguments.output
     text = repro.render(finding, oracle, arguments.format, output and str(output))
-    _deliver(text, output, lambda text: repro.SIGNATURE in text)
+    _deliver(text, output, lambda text: SIGNATURE in text)
     return NOTHING_NEW
 
 

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from nnconform.cli import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW
 from nnconform.cli.arguments import Commands, add_worker_options
+from nnconform.core.errors import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW
 from nnconform.pytest_options import INSTALLED_SUITE, add_run_options
 
 

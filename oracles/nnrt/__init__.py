@@ -1,0 +1,1 @@
+"""NNRt's operator builders: their cases, their specs, and their encoding for the runner."""

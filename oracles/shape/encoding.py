@@ -1,0 +1,198 @@
+"""Calls one NNACL shape function: cases to bytes, and bytes to outcomes."""
+
+import struct
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from nnconform.core.case import Case, Inputs, Json, OutputSlot, Tensor
+from nnconform.core.dtypes import DTYPE_NAMES, DTYPES, FORMAT_NAMES, FORMATS, MAX_RANK
+from nnconform.core.errors import BadParameter, unknown_name
+from nnconform.core.outcome import DEFER, OK, REJECT, UNSET, UNSET_DIM, Answer, Outcome
+from nnconform.oracles.native.layout import TENSOR_FIELDS, Field, StructLayout
+from nnconform.oracles.native.library import Library
+from nnconform.oracles.native.process import FRESH, INT, JOB_INFER, POISONED, RETURN_DATA, RETURN_PARAMS, Job
+from nnconform.oracles.shape.operator import Operator
+from nnconform.oracles.shape.operator_types import OPERATOR_TYPES
+
+_NULL_TENSOR = INT.pack(-2)
+_NO_POINTERS = INT.pack(0)
+_NO_DATA = -1
+_UNSET_DTYPE, _UNSET_FORMAT = 0, -1
+_DEFERRAL = 4
+_HEADER = struct.Struct("<3i")
+_OUTPUT = struct.Struct(f"<{4 + MAX_RANK}i")
+_TENSOR_HEADERS = [struct.Struct(f"<{4 + rank}i").pack for rank in range(MAX_RANK + 1)]
+_DTYPE_NAMES = DTYPE_NAMES | {_UNSET_DTYPE: UNSET}
+_FORMAT_NAMES = FORMAT_NAMES | {_UNSET_FORMAT: UNSET}
+
+
+@lru_cache(maxsize=1024)
+def _array(count: int, code: str) -> struct.Struct:
+    return struct.Struct(f"<{count}{code}")
+
+
+def _encode_inputs(inputs: Inputs) -> bytes:
+    parts = [INT.pack(len(inputs))]
+    for tensor in inputs:
+        if tensor is None:
+            parts.append(_NULL_TENSOR)
+            continue
+        shape, (dtype, code) = tensor.shape, DTYPES[tensor.dtype]
+        pack = _TENSOR_HEADERS[len(shape)]
+        if tensor.data is None:
+            parts.append(pack(_NO_DATA, dtype, FORMATS[tensor.format], len(shape), *shape))
+        else:
+            data = _array(len(tensor.data), code).pack(*tensor.data)
+            parts += (pack(len(data), dtype, FORMATS[tensor.format], len(shape), *shape), data)
+    return b"".join(parts)
+
+
+def _encode_output(slot: OutputSlot | None) -> bytes:
+    if slot is None:
+        return _NULL_TENSOR
+    shape = (UNSET_DIM,) if slot.shape is None else slot.shape
+    dtype = DTYPES[slot.dtype].id if slot.dtype else _UNSET_DTYPE
+    layout = FORMATS[slot.format] if slot.format else _UNSET_FORMAT
+    return _TENSOR_HEADERS[len(shape)](_NO_DATA, dtype, layout, len(shape), *shape)
+
+
+_FRESH_OUTPUT = _encode_output(OutputSlot())
+
+
+def locate(library: Library, op: Operator) -> int:
+    """The offset of an operator's function, or 0 if the library itself has none."""
+    if offset := library.offset_of(op.symbol):
+        return offset
+    offset, name = library.registry.get(OPERATOR_TYPES.get(op.name, -1), (0, ""))
+    return 0 if name else offset
+
+
+class ShapeFunction:
+    unreachable_rules: frozenset[str] = frozenset()
+
+    def __init__(
+        self,
+        library: Library,
+        op: Operator,
+        tensor: StructLayout | None = None,
+        parameter: StructLayout | None = None,
+    ) -> None:
+        """The layouts are those of the library's headers, unless others are given."""
+        structs, offset = library.oracle.layout.structs, locate(library, op)
+        tensor, parameter = tensor or structs["TensorC"], parameter or structs[op.struct]
+        self._process, self._op, self._parameter = library.process, op, parameter
+        flags = RETURN_PARAMS * bool(op.rewrites) | RETURN_DATA * op.output_data
+        offsets = [tensor.fields[name].offset for name in TENSOR_FIELDS]
+        self._job = Job(JOB_INFER, flags, offset, (tensor.size, *offsets, tensor.fields["shape_"].length))
+        self._zeroed = bytes(parameter.size) + _NO_POINTERS
+        self._scalars = {
+            name: (_array(1, field.code).pack_into, field.offset)
+            for name, field in parameter.fields.items()
+            if not field.length and not field.behind
+        }
+
+    def encode(self, case: Case) -> bytes:
+        outputs, params, inputs = case.outputs, case.params, case.inputs
+        if isinstance(outputs, int):
+            count, slots = outputs, _FRESH_OUTPUT * outputs
+        else:
+            count, slots = len(outputs), b"".join(map(_encode_output, outputs))
+        size = -1 if params is None else self._parameter.size
+        message = _HEADER.pack(len(case.before) + 1, size, count)
+        if params is not None:
+            message += self._encode_params(params) if params else self._zeroed
+        message += slots
+        for earlier in case.before:
+            message += _encode_inputs(earlier)
+        return message + (INT.pack(-self._op.inputs[0] - 1) if inputs is None else _encode_inputs(inputs))
+
+    def _encode_params(self, params: Json) -> bytes:
+        image = bytearray(self._parameter.size)
+        pointees: dict[int, bytes | bytearray] = {}
+        for name, value in params.items():
+            try:
+                if scalar := self._scalars.get(name):
+                    scalar[0](image, scalar[1], value)
+                    continue
+                field = self._parameter.fields[name]
+                if field.behind:
+                    pointer, size = field.behind
+                    pointee = pointees[pointer] = bytearray(pointees.get(pointer) or size)
+                    _array(1, field.code).pack_into(pointee, field.offset, value)
+                    continue
+                if field.length < 0 and value is None:
+                    continue
+                if len(value) > field.length >= 0:
+                    raise BadParameter(
+                        f"params.{name}: {len(value)} values, but the array holds {field.length}"
+                    )
+                data = _array(len(value), field.code).pack(*value)
+            except KeyError:
+                message = unknown_name(f"field of {self._op.struct}", name, self._parameter.fields)
+                raise BadParameter(f"params: {message}") from None
+            except (struct.error, TypeError, OverflowError):
+                wanted = _describe(self._parameter.fields[name])
+                raise BadParameter(f"params.{name}: expected {wanted}, got {str(value)[:60]}") from None
+            if field.length < 0:
+                pointees[field.offset] = data
+            else:
+                image[field.offset : field.offset + len(data)] = data
+        if not pointees:
+            return bytes(image) + _NO_POINTERS
+        pointers = [INT.pack(offset) + INT.pack(len(data)) + data for offset, data in pointees.items()]
+        return b"".join([image, INT.pack(len(pointers)), *pointers])
+
+    def run_some(self, cases: Sequence[Case]) -> list[Outcome]:
+        """The outcomes of the first cases: of all, unless one hangs or the answers are huge."""
+        outcomes: list[Outcome] = []
+        records = self._process.run(self._job, [self.encode(case) for case in cases])
+        for phase, ending, code, modified, payload, reports in records:
+            status = ending or (OK if code == 0 else DEFER if code == _DEFERRAL else REJECT)
+            answer = Answer(status, code, (), None, modified, reports)
+            if status == OK:
+                self._decode(payload, cases[len(outcomes) - (phase != FRESH)], answer)
+            if phase == FRESH:
+                outcomes.append(Outcome(answer))
+            elif phase == POISONED:
+                outcomes[-1].poisoned = answer
+            else:
+                outcomes[-1].reused = answer
+        return outcomes
+
+    def _decode(self, payload: bytes, case: Case, answer: Answer) -> None:
+        outputs = []
+        at = 0
+        for _ in range(case.output_count):
+            fields = _OUTPUT.unpack_from(payload, at)
+            dtype, layout, rank, count = fields[:4]
+            at += _OUTPUT.size
+            data = None
+            if count != _NO_DATA:
+                data = _array(count, "i").unpack_from(payload, at)
+                at += 4 * count
+            outputs.append(
+                Tensor(
+                    fields[4 : 4 + rank] if rank <= MAX_RANK else (*fields[4:], UNSET_DIM),
+                    _DTYPE_NAMES.get(dtype) or f"type {dtype}",
+                    _FORMAT_NAMES.get(layout) or f"format {layout}",
+                    data,
+                )
+            )
+        answer.outputs = tuple(outputs)
+        if at < len(payload):
+            answer.params = {
+                name: _read(self._parameter.fields[name], payload, at) for name in self._op.rewrites
+            }
+
+
+def _read(field: Field, image: bytes, start: int) -> Any:
+    values = _array(field.length or 1, field.code).unpack_from(image, start + field.offset)
+    return values if field.length else values[0]
+
+
+def _describe(field: Field) -> str:
+    bits = 8 * struct.calcsize(f"<{field.code}")
+    signed = "int" if field.code.islower() else "uint"
+    element = "bool" if field.code == "?" else f"{'float' if field.code in 'fd' else signed}{bits}"
+    return f"a list of {element}" if field.length else f"one {element}"

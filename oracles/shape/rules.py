@@ -1,0 +1,56 @@
+"""The rules that shape functions share."""
+
+from nnconform.core.operator import Rule
+
+CONVENTION = "NNACL calling convention"
+CODE_ONLY = "no authority but NNACL's own kernel and loader"
+
+
+ALWAYS = {
+    "dtype": Rule("Each output has the element type that the operator defines for it."),
+    "format": Rule("Each output carries the layout tag that the operator defines for it.", CONVENTION),
+    "null-argument": Rule("A NULL pointer among the arguments is refused.", CONVENTION),
+    "input-count": Rule("A call with a number of inputs that the operator does not take is refused."),
+    "output-count": Rule(
+        "A call with a number of outputs that the operator does not fill is refused.", CONVENTION
+    ),
+    "unknown-dim": Rule(
+        "With an unknown dim, the answer is a deferral or is right whatever that dim is.", CONVENTION
+    ),
+    "unknown-rank": Rule(
+        "With the shape [-1], which also means an unknown rank, the answer is a deferral or is right "
+        "whatever the shape is.",
+        CONVENTION,
+    ),
+    "reuse": Rule(
+        "A parameter struct and outputs that are reused after a resize give the same answer as fresh ones.",
+        CONVENTION,
+    ),
+    "inputs-unchanged": Rule("Shape inference does not modify its inputs.", "the const in the signature"),
+}
+
+WHERE_THEY_APPLY = {
+    "unknown-value": Rule(
+        "When a value is not known yet, the answer is a deferral or is right whatever the value is.",
+        CONVENTION,
+    ),
+    "reuse-at-another-rank": Rule(
+        "A parameter struct and outputs that are reused at another rank give the same answer as fresh ones.",
+        CONVENTION,
+    ),
+    "reuse-with-another-weight": Rule(
+        "A parameter struct that is reused with a weight of another shape gives the same answer as a "
+        "fresh one.",
+        CONVENTION,
+    ),
+    "empty-input": Rule("An input with a dim of 0 follows the same formula as any other."),
+    "dim-above-int32": Rule("An output dim above 2^31-1 is refused.", "TensorC holds int32 dims", True),
+    "rank-above-8": Rule("An output of more than 8 dims is refused.", "TensorC holds 8 dims"),
+    "huge-tensor": Rule(
+        "A tensor of more than 2^31-1 elements may be refused, but must not get a wrong answer.",
+        CONVENTION,
+        True,
+    ),
+}
+
+SHARED = ALWAYS | WHERE_THEY_APPLY

@@ -1,0 +1,1 @@
+"""Plain data: cases, outcomes, results and errors. It imports nothing else of ours."""

@@ -1,0 +1,34 @@
+"""What every operator has, whatever its domain: rules, and a spec that applies them."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+from nnconform.core.expectation import Expectation
+
+
+class Rule(NamedTuple):
+    statement: str
+    authority: str = ""
+    """Empty for the authority of the operator as a whole."""
+    overflow: bool = False
+    """Whether the rule is about exceeding a C type, which makes a wrong answer an `overflow`."""
+
+
+class AnyOperator(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def family(self) -> str: ...
+
+    @property
+    def authority(self) -> str: ...
+
+    @property
+    def rules(self) -> Mapping[str, Rule]:
+        """The rules that its generator has to reach."""
+
+    def rule(self, name: str) -> Rule:
+        """With the authority filled in."""
+
+    def expect(self, case: Any) -> Expectation: ...

@@ -1,0 +1,46 @@
+"""The kinds of call that can be tested, and every operator that has a spec."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+from nnconform.core.errors import CannotRun, unknown_name
+from nnconform.core.operator import AnyOperator
+from nnconform.domains.interface import AnyDomain
+from nnconform.domains.nnrt.domain import NnrtDomain
+from nnconform.domains.shape.domain import ShapeDomain
+
+DOMAINS: tuple[AnyDomain, ...] = (ShapeDomain(), NnrtDomain())
+
+
+@lru_cache(maxsize=4096)
+def domain_of(op: str) -> AnyDomain:
+    """By an operator's name, which may be one that only a stored file knows."""
+    fitting = (domain for domain in DOMAINS if op.startswith(domain.prefix))
+    return max(fitting, key=lambda domain: len(domain.prefix))
+
+
+@cache
+def operators() -> dict[str, AnyOperator]:
+    every = [op for domain in DOMAINS for op in domain.operators().values()]
+    return {op.name: op for op in sorted(every, key=lambda op: op.name.lower())}
+
+
+@cache
+def _by_lower_name() -> dict[str, AnyOperator]:
+    return {name.lower(): op for name, op in operators().items()}
+
+
+def find_operator(name: str) -> AnyOperator:
+    """The operator of this name, in any letter case."""
+    if op := _by_lower_name().get(name.lower()):
+        return op
+    raise CannotRun(unknown_name("operator", name, operators()))
+
+
+def select(names: Iterable[str]) -> list[AnyOperator]:
+    """The named operators, or all if none is named."""
+    return list(dict.fromkeys(map(find_operator, names))) or list(operators().values())
+
+
+def struct_names() -> set[str]:
+    return {name for domain in DOMAINS for name in domain.structs()}

@@ -1,0 +1,1 @@
+"""The pieces of C from which each domain writes its reproducers."""

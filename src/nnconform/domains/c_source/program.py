@@ -1,0 +1,63 @@
+"""Fills a domain's template for a C program or a GoogleTest case."""
+
+import re
+import shlex
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from nnconform.core.dtypes import DTYPES
+from nnconform.core.outcome import FATAL
+from nnconform.core.results import Finding, OracleRun
+from nnconform.domains.c_source import ctext
+from nnconform.domains.interface import AnyDomain
+from nnconform.domains.text import sanitizer_check, sanitizer_remark
+
+SIGNATURE = "Written by nnconform"
+
+
+@cache
+def _templates(folder: Path) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([folder, Path(__file__).parent]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"comment": ctext.comment, "string": ctext.string}
+    environment.globals |= {"DTYPES": DTYPES, "SIGNATURE": SIGNATURE}
+    return environment
+
+
+def render_program(
+    domain: AnyDomain, finding: Finding, oracle: OracleRun, language: str, command: list[str]
+) -> str:
+    """`language` is c or cc, and `command` builds the program."""
+    program = domain.reproducer(finding, oracle)
+    # A wrong answer that is the same in any memory needs no guard pages, and its program is half as long.
+    rests_on_memory = finding.kind in FATAL or finding.kind == "unstable" or not finding.repeatable
+    under_asan = "address" in oracle.sanitizers
+    guarded = rests_on_memory and not under_asan
+    headers = ["math", "signal", "stdbool", "stdint", "stdio", "stdlib", "string", "sys/time", "unistd"]
+    headers += [*program.system_headers, *["alloca"] * rests_on_memory]
+    headers += ["malloc", "sys/mman", "sys/resource"] * guarded
+    template = _templates(program.templates).get_template(f"program.{language}.jinja")
+    return template.render(
+        program.values,
+        finding=finding,
+        oracle=oracle,
+        call=domain.call_text(domain.relevant_case(finding, finding.case)),
+        expected=domain.expected_text(finding.expected),
+        observed=domain.observed_text(finding.observed) + sanitizer_remark(finding),
+        command=f"{shlex.join(command)} && ./repro",
+        test_name="".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", finding.id)),
+        check=sanitizer_check(finding),
+        system_headers=[f"{header}.h" for header in sorted(headers)],
+        is_cpp=language == "cc",
+        under_asan=under_asan,
+        guarded=guarded,
+        rests_on_memory=rests_on_memory,
+    )

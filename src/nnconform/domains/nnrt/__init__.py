@@ -1,0 +1,1 @@
+"""The domain of NNRt's operator builders."""

@@ -1,0 +1,1 @@
+"""Planning, running, confirming, shrinking and adding up, for any domain."""

@@ -1,0 +1,134 @@
+"""Decides what each free worker does next."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, islice
+
+from nnconform.core.case import Json
+from nnconform.engine.campaign.jobs import Job, Reply, SearchJob, ShrinkJob
+from nnconform.engine.search import CHUNK
+from nnconform.engine.totals import RunTotals, Subject
+
+_CHUNKS_PER_JOB = 8
+_SHRINKING_SHARE = 0.4
+_LONGEST_SHRINK = 10.0
+_BONUS = 3
+
+
+@dataclass(frozen=True)
+class Budget:
+    seed: int
+    seconds: float | None = None
+    cases: int | None = None
+    shard: tuple[int, int] = (1, 1)
+
+
+@dataclass
+class _Share:
+    """One operator on one oracle, and the worker time that it has had."""
+
+    subject: Subject
+    chunks: Iterator[tuple[int, int]]
+    corpus: list[Json] | None
+    charged: float = 0.0
+    """Seconds, discounted while the operator was promising."""
+    cases_at_last_find: int = 0
+
+
+class Schedule:
+    def __init__(
+        self, totals: RunTotals, budget: Budget, corpus: dict[str, list[Json]], workers: int
+    ) -> None:
+        self._totals, self._budget = totals, budget
+        subjects = [(name, op) for name, target in totals.plan.targets.items() for op in target.ops]
+        self._shares = {
+            subject: _Share(subject, self._chunks(offset), corpus.get(subject[1], []))
+            for offset, subject in enumerate(subjects)
+        }
+        self._open = dict(self._shares)
+        self._returned: deque[Job] = deque()
+        self._waiting: dict[Subject, None] = {}
+        """The subjects that may have a finding to shrink."""
+        self._taken: set[tuple[str, str]] = set()
+        self._searching = 0
+        self._search_seconds = self._shrink_seconds = 0.0
+        fair_share = (budget.seconds or math.inf) * workers / len(subjects)
+        self._slice = min(0.25, fair_share / 4)
+
+    def _chunks(self, offset: int) -> Iterator[tuple[int, int]]:
+        """This shard's chunks. The offset spreads operators that have a single chunk over the shards."""
+        index, shards = self._budget.shard
+        for chunk in count((index - 1 + offset) % shards, shards):
+            left = CHUNK if self._budget.cases is None else self._budget.cases - chunk * CHUNK
+            if left <= 0:
+                return
+            yield chunk, min(left, CHUNK)
+
+    def next_job(self, seconds_left: float) -> Job | None:
+        if self._returned:
+            return self._returned.popleft()
+        if self._budget.seconds is None:
+            # Shrinking waits for the smallest case of all, so that the number of workers changes nothing.
+            return self._search(None) or (None if self._searching else self._shrink(None))
+        all_tried = all(share.corpus is None for share in self._open.values())
+        closing = seconds_left < 0.15 * self._budget.seconds
+        within_share = self._shrink_seconds <= _SHRINKING_SHARE * (
+            self._search_seconds + self._shrink_seconds
+        )
+        if (
+            all_tried
+            and (closing or within_share)
+            and (job := self._shrink(min(_LONGEST_SHRINK, seconds_left / 2)))
+        ):
+            return job
+        return self._search(min(self._slice, seconds_left / 2))
+
+    def _search(self, seconds: float | None) -> SearchJob | None:
+        while self._open:
+            share = min(self._open.values(), key=lambda share: (share.corpus is None, share.charged))
+            chunks = list(islice(share.chunks, _CHUNKS_PER_JOB * (1 if seconds is None else 3)))
+            if not chunks and share.corpus is None:
+                del self._open[share.subject]
+                continue
+            replay, share.corpus = share.corpus, None
+            share.charged += self._slice  # An advance, so that two workers do not pick the same one.
+            self._searching += 1
+            have = self._totals.of(share.subject).have()
+            return SearchJob(*share.subject, self._budget.seed, chunks, have, replay, seconds)
+        return None
+
+    def _shrink(self, seconds: float | None) -> ShrinkJob | None:
+        for subject in list(self._waiting):
+            for shrinkable in self._totals.of(subject).to_shrink():
+                if (subject[0], shrinkable.key) not in self._taken:
+                    self._taken.add((subject[0], shrinkable.key))
+                    self._waiting[subject] = self._waiting.pop(subject)  # Operators take turns.
+                    return ShrinkJob(shrinkable, seconds)
+            del self._waiting[subject]
+        return None
+
+    def give_back(self, job: Job) -> None:
+        self._returned.append(job)
+
+    def record(self, job: Job, reply: Reply) -> None:
+        if isinstance(job, ShrinkJob) and reply.shrunk:
+            self._shrink_seconds += reply.seconds
+            finding = job.shrinkable.finding
+            self._totals.of((finding.oracle, finding.op)).settle(job.shrinkable, reply.shrunk)
+        elif isinstance(job, SearchJob) and reply.result:
+            self._searching -= 1
+            self._search_seconds += reply.seconds
+            share = self._shares[job.oracle, job.op]
+            operator = self._totals.of(share.subject)
+            self._totals.add(reply.result)
+            if reply.result.shrinkables:
+                self._waiting[share.subject] = None
+            if any(
+                shrinkable.key not in job.have and not shrinkable.finding.also_under
+                for shrinkable in reply.result.shrinkables
+            ):
+                share.cases_at_last_find = operator.run.cases
+            promising = 0 in operator.run.rules.values() or operator.run.cases < 2 * share.cases_at_last_find
+            share.charged += reply.seconds / (_BONUS if promising else 1) - self._slice

@@ -1,0 +1,73 @@
+"""A campaign's worker, here or on another machine."""
+
+import gc
+import math
+import os
+import signal
+import threading
+import time
+from contextlib import closing, suppress
+
+import msgspec
+from execnet import Channel
+
+from nnconform.core.errors import CannotRun
+from nnconform.domains import operators
+from nnconform.engine.campaign.jobs import Job, Reply, SearchJob, ShrinkJob
+from nnconform.engine.worker import Worker, unpack
+from nnconform.files.cases import parse_case
+
+
+def serve(channel: Channel, *, own_process: bool) -> None:
+    if own_process:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The coordinator decides how to stop.
+        threading.Thread(target=_end_with, args=(channel,), daemon=True).start()
+    operators()
+    if own_process:
+        # Cases make many short-lived objects and almost no cycles.
+        gc.freeze()
+        gc.set_threshold(50_000)
+    with suppress(EOFError, OSError):
+        try:
+            with closing(Worker(unpack(channel.receive()))) as worker:
+                channel.send(msgspec.msgpack.encode(Reply()))
+                for message in channel:
+                    job = msgspec.msgpack.decode(message, type=Job)
+                    channel.send(msgspec.msgpack.encode(perform(worker, job)))
+        except CannotRun as error:
+            channel.send(msgspec.msgpack.encode(Reply(error=str(error))))
+
+
+def _end_with(channel: Channel) -> None:
+    """Leaves at once when the coordinator is gone, however it went. The runners follow."""
+    with suppress(Exception):
+        channel.waitclose()
+    os._exit(0)
+
+
+def perform(worker: Worker, job: Job) -> Reply:
+    started = time.monotonic()
+    deadline = math.inf if job.seconds is None else started + job.seconds
+    reply = _shrink(worker, job, deadline) if isinstance(job, ShrinkJob) else _search(worker, job, deadline)
+    reply.seconds = time.monotonic() - started
+    return reply
+
+
+def _shrink(worker: Worker, job: ShrinkJob, deadline: float) -> Reply:
+    from nnconform.engine.shrinking import shrink_finding
+
+    return Reply(
+        shrunk=shrink_finding(worker.checker(job.shrinkable.finding.oracle), job.shrinkable, deadline)
+    )
+
+
+def _search(worker: Worker, job: SearchJob, deadline: float) -> Reply:
+    search = worker.search(job.oracle, job.op, job.have)
+    if job.replay is not None:
+        search.replay_pins(worker.plan.targets[job.oracle].pins(job.op))
+        search.run_cases([parse_case(case) for case in job.replay])
+    for chunk, count in job.chunks:
+        search.run_chunk(job.seed, chunk, count, deadline)
+        if time.monotonic() > deadline:
+            break
+    return Reply(result=search.result(deadline))

@@ -1,0 +1,69 @@
+"""Runs cases of any domain on one library, and has them judged."""
+
+import math
+import time
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from nnconform.core.case import AnyCase
+from nnconform.core.divergence import Divergence
+from nnconform.core.errors import BadParameter
+from nnconform.core.expectation import Expectation
+from nnconform.core.operator import AnyOperator
+from nnconform.core.outcome import Outcome
+from nnconform.domains import domain_of
+from nnconform.domains.interface import Function
+from nnconform.oracles.native.library import Library
+from nnconform.oracles.native.oracle import Oracle
+
+
+class JudgedCase(Struct, gc=False):
+    case: AnyCase
+    expectation: Expectation
+    outcome: Outcome
+    divergences: list[Divergence]
+
+    def showing(self, finding_id: str) -> Divergence | None:
+        return next((each for each in self.divergences if each.id(self.case.op) == finding_id), None)
+
+
+class Runner(Library):
+    def __init__(self, oracle: Oracle) -> None:
+        super().__init__(oracle)
+        self._functions: dict[str, Function] = {}
+
+    def function(self, op: AnyOperator) -> Function:
+        if op.name not in self._functions:
+            self._functions[op.name] = domain_of(op.name).bind(self, op)
+        return self._functions[op.name]
+
+    def can_run(self, op: AnyOperator, case: AnyCase) -> bool:
+        try:
+            self.function(op).encode(case)
+        except BadParameter:
+            return False
+        return True
+
+    def run(self, op: AnyOperator, cases: Sequence[AnyCase], deadline: float = math.inf) -> list[Outcome]:
+        """An outcome for each case, or for the first ones if hangs take it past the monotonic deadline."""
+        function = self.function(op)
+        outcomes: list[Outcome] = []
+        while len(outcomes) < len(cases) and not (outcomes and time.monotonic() > deadline):
+            outcomes += function.run_some(cases[len(outcomes) :])
+        return outcomes
+
+    def judge(
+        self,
+        op: AnyOperator,
+        cases: Sequence[AnyCase],
+        deadline: float = math.inf,
+        expectations: Sequence[Expectation] = (),
+    ) -> list[JudgedCase]:
+        outcomes, judge = self.run(op, cases, deadline), domain_of(op.name).judge
+        return [
+            JudgedCase(case, expectation, outcome, judge(op, case, expectation, outcome))
+            for case, expectation, outcome in zip(
+                cases, expectations or map(op.expect, cases), outcomes, strict=False
+            )
+        ]

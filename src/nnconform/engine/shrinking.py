@@ -1,0 +1,123 @@
+"""Shrinks a finding's case with Hypothesis.
+
+Hypothesis takes a millisecond or two for each attempt, and would spend most of them on lowering numbers one
+by one. A sweep does that part in batches, before Hypothesis and after it.
+"""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from hypothesis.configuration import set_hypothesis_home_dir
+from msgspec.structs import replace
+
+from nnconform.core.case import AnyCase
+from nnconform.domains import domain_of, find_operator
+from nnconform.engine.checker import Checker
+from nnconform.engine.runner import JudgedCase
+from nnconform.engine.search import Shrinkable
+from nnconform.oracles.native.cache import cache_root
+from nnconform.strategies.draw import Draw, Tape, TapeDraw
+from nnconform.strategies.hypothesis_draw import StopShrinking, shrink
+
+set_hypothesis_home_dir(cache_root() / "hypothesis")  # and not the folder that the user stands in
+
+_PATIENCE = 40
+"""Attempts without a simpler case, after which Hypothesis is stopped."""
+_MOST_SWEEPS = 4
+
+
+def _order(tape: Tape) -> tuple[int, list[int]]:
+    """As in Hypothesis: shorter is simpler, and then nearer to 0."""
+    return len(tape), [2 * abs(value) - (value > 0) for value in tape]
+
+
+def _lowered(tape: Tape, index: int) -> Iterator[Tape]:
+    value, before, after = tape[index], tape[:index], tape[index + 1 :]
+    sign = 1 if value > 0 else -1
+    steps = (1 << bit for bit in range(abs(value).bit_length()))
+    for lower in dict.fromkeys([0, sign, abs(value), value // 2, *(value - sign * step for step in steps)]):
+        if lower != value:
+            yield [*before, lower, *after]
+    # A lower count, or a branch not taken, leaves draws over.
+    for lower in {0, value - sign} if value else ():
+        for dropped in (1, 2, 3):
+            yield [*before, lower, *after[dropped:]]
+
+
+class _Shrinker:
+    def __init__(self, checker: Checker, shrinkable: Shrinkable, tape: Tape, deadline: float) -> None:
+        self._checker, self._finding, self._deadline = checker, shrinkable.finding, deadline
+        self.op = find_operator(shrinkable.finding.op)
+        self._verdicts: dict[str, JudgedCase | None] = {}
+        self._fruitless = 0
+        self.tape = tape
+        self.best: JudgedCase | None = None
+
+    def _generate(self, draw: Draw) -> AnyCase:
+        case: AnyCase = domain_of(self.op.name).draw_case(draw, self.op)
+        return case
+
+    def _shows_it(self, judged: JudgedCase) -> bool:
+        divergence = judged.showing(self._finding.id)
+        return divergence is not None and set(divergence.others) <= set(self._finding.also_under)
+
+    def _try(self, candidates: Sequence[tuple[AnyCase, Tape]]) -> bool:
+        """Keeps the simplest that still fails. Returns whether any does."""
+        if time.monotonic() > self._deadline:
+            raise StopShrinking
+        keys = [repr(case) for case, _ in candidates]
+        unseen = {
+            key: case
+            for key, (case, _) in zip(keys, candidates, strict=True)
+            if key not in self._verdicts and self._checker.runner.can_run(self.op, case)
+        }
+        judged_cases = self._checker.runner.judge(self.op, list(unseen.values()), self._deadline)
+        for key, judged in zip(unseen, judged_cases, strict=False):
+            self._verdicts[key] = judged if self._shows_it(judged) else None
+        failing = [
+            (tape, key) for key, (_, tape) in zip(keys, candidates, strict=True) if self._verdicts.get(key)
+        ]
+        for tape, key in failing:
+            if _order(tape) <= _order(self.tape):
+                self.tape, self.best = tape, self._verdicts[key]
+        return bool(failing)
+
+    def sweep(self) -> None:
+        for _ in range(_MOST_SWEEPS):
+            start, index = self.tape, 0
+            while index < len(self.tape):
+                before = self.tape
+                draws = [TapeDraw(tape) for tape in _lowered(before, index)]
+                self._try([(self._generate(draw), draw.tape) for draw in draws])
+                index += self.tape[: index + 1] == before[: index + 1]
+            if self.tape == start:
+                return
+
+    def ask_hypothesis(self) -> None:
+        def still_fails(case: AnyCase, tape: Tape) -> bool:
+            before = self.tape
+            fails = self._try([(case, tape)])
+            self._fruitless = self._fruitless + 1 if self.tape == before else 0
+            if self._fruitless > _PATIENCE:
+                raise StopShrinking
+            return fails
+
+        shrink(self._generate, self.tape, still_fails)
+
+
+def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = math.inf) -> Shrinkable:
+    """The shrinkable with the simplest case that shows the same finding, under no further rule."""
+    if shrinkable.tape is None:
+        return shrinkable
+    shrinker = _Shrinker(checker, shrinkable, shrinkable.tape, deadline)
+    with suppress(StopShrinking):
+        shrinker.sweep()
+        swept = shrinker.tape
+        shrinker.ask_hypothesis()
+        if shrinker.tape != swept:
+            shrinker.sweep()
+    in_time = time.monotonic() <= deadline
+    smaller = checker.confirm(shrinker.op, shrinker.best, shrinkable.finding.id) if shrinker.best else None
+    return Shrinkable(replace(smaller, shrunk=in_time) if smaller else shrinkable.finding, None, 0)

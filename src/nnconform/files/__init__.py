@@ -1,0 +1,1 @@
+"""Case files, baselines, corpora and results on disk, with their migrations."""

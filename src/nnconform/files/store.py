@@ -1,0 +1,96 @@
+"""Writes our files atomically, and never over someone else's."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from nnconform.core.errors import CannotRun
+from nnconform.core.results import FORMAT, Results
+from nnconform.files.jsonfile import read_text
+
+DEFAULT_REPORT = Path("nnconform-report")
+RESULTS, PAGE = "results.json", "index.html"
+IsOurs = Callable[[str], object]
+
+
+def is_our_page(text: str) -> bool:
+    return '<meta name="generator" content="nnconform' in text[:2000]
+
+
+def is_our_results(text: str) -> bool:
+    return re.search(r'"tool":\s*"nnconform"', text) is not None
+
+
+def check_writable(path: Path, is_ours: IsOurs) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        foreign = path.exists() and not (path.is_file() and _is_replaceable(path, is_ours))
+    except OSError as error:
+        raise CannotRun(f"cannot write {path}: {error.strerror}") from error
+    if foreign:
+        raise CannotRun(
+            f"{path} exists and is not such a file of nnconform's; move it, or choose another place"
+        )
+    if not os.access(path.parent, os.W_OK):
+        raise CannotRun(f"cannot write {path}: its folder is read-only")
+
+
+def _is_replaceable(path: Path, is_ours: IsOurs) -> bool:
+    text = path.read_text("utf-8-sig", errors="replace")
+    return not text.strip() or bool(is_ours(text))
+
+
+def write_file(path: Path, text: str, is_ours: IsOurs) -> None:
+    """`is_ours` is asked about the text of a file that is already there."""
+    check_writable(path, is_ours)
+    target = path.resolve()
+    partial = target.with_name(f".nnconform-{os.getpid()}.partial")
+    try:
+        partial.write_text(text, "utf-8", errors="backslashreplace")
+        if target.exists():
+            partial.chmod(target.stat().st_mode)
+        partial.replace(target)
+    except OSError as error:
+        raise CannotRun(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def claim_report_folder(folder: Path) -> None:
+    """Fails now, and not after the run, if the report could not be written."""
+    is_new = not folder.exists()
+    check_writable(folder / RESULTS, is_our_results)
+    check_writable(folder / PAGE, is_our_page)
+    if is_new and folder.name == DEFAULT_REPORT.name:
+        (folder / ".gitignore").write_text("*\n")
+
+
+def save_results(folder: Path, results: Results) -> None:
+    """Writes results.json alone, and removes the page, which would now show another run."""
+    write_file(folder / RESULTS, msgspec.json.encode(results).decode(), is_our_results)
+    check_writable(folder / PAGE, is_our_page)
+    (folder / PAGE).unlink(missing_ok=True)
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def load_results(path: Path) -> Results:
+    """From a run's folder, or from its results.json."""
+    file = path / RESULTS if path.is_dir() else path
+    text = read_text(file)
+    try:
+        if (version := msgspec.json.decode(text, type=_Version).format) != FORMAT:
+            raise CannotRun(
+                f"{file} has format {version}, and this release reads {FORMAT}; upgrade nnconform"
+            )
+        results = msgspec.json.decode(text, type=Results)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise CannotRun(f"{file} is not a run's results.json: {error}") from None
+    if not results.oracles:
+        raise CannotRun(f"{file} is not a run's results.json: it names no oracle")
+    return results

@@ -1,0 +1,1 @@
+"""The shape functions' generators, a module for each family of specs."""
