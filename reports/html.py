@@ -17,11 +17,11 @@ from markupsafe import Markup
 from nnconform.core.divergence import KINDS
 from nnconform.core.errors import CannotRun, printable
 from nnconform.core.results import Finding, Results
+from nnconform.core.tiers import Tier
 from nnconform.domains import domain_of
 from nnconform.domains.text import sanitizer_remark
 from nnconform.reports import overview, repro
 from nnconform.reports.diff import Comparison
-from nnconform.reports.ranking import Tier
 from nnconform.reports.timeline import HEIGHT, WIDTH, timeline
 from nnconform.reports.wording import wording
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from nnconform.core.results import Finding, Location, OperatorRun, Results
-from nnconform.reports.ranking import Tier, by_harm, tier_of
+from nnconform.core.tiers import Tier, tier_of
+from nnconform.reports.ranking import by_harm
 
 INCOMPLETE = "The run did not finish. This is only what it had found by then."
 SECURITY_ADVICE = "Send memory findings to the library's security contact, not to a public tracker."

@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 from nnconform.core.case import Json
 from nnconform.core.results import Finding, OracleRun, Results
+from nnconform.core.tiers import Tier, tier_of
 from nnconform.reports import overview
-from nnconform.reports.ranking import Tier, by_harm, tier_of
+from nnconform.reports.ranking import by_harm
 from nnconform.reports.wording import wording
 
 _LEVELS = {Tier.REFUSED: "warning", Tier.UNCHECKED: "warning", Tier.SCREENED: "note"}

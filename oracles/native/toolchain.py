@@ -58,7 +58,7 @@ def _build(name: str, sources: Path, flags: Sequence[str], machine: str) -> Path
 
 
 def runner_program(machine: str) -> Path:
-    flags = ["-O2", "-ftree-vectorize", "-fno-strict-aliasing", "-rdynamic", "-Wl,-z,now", "-ldl"]
+    flags = ["-O2", "-ftree-vectorize", "-fno-strict-aliasing", "-rdynamic", "-Wl,-z,now", "-pthread", "-ldl"]
     return _build("nnconform-runner", ORACLES / "runner", flags, machine)
 
 

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,11 +67,7 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
   if (!offset) end_call(ending, signal, "");
   note_ending(ending, signal, NULL);
   add_report("", "", 0, offset);
-  /* A fork costs as much as several hundred cases. A fault in the library's own code leaves libc whole,
-   * so the child goes on. It cannot if ASan or the heap holds something of the abandoned call. */
-  if (asan_description || batch.flags & RETURN_DATA || !can_abandon_call()) end_child();
-  release_buffers();
-  resume_after_fault();
+  end_child(); /* the library's statics may be half changed, and the next case would be blamed */
 }
 
 static void on_tick(int signal) {
@@ -83,6 +80,9 @@ static void on_tick(int signal) {
   if (shared->current.ending == RETURNED && !shared->finished) shared->current.ending = HUNG;
   _exit(0);
 }
+
+/* Two processes would answer the same case. */
+static void on_fork(void) { end_call(CRASHED, SIGCHLD, ""); }
 
 /* These two replace libc's and ASan's own, which would print a slow report and abort. */
 __attribute__((noreturn)) void __stack_chk_fail(void) { end_call(STRAYED, 0, NULL); }
@@ -103,6 +103,7 @@ void watch_for_faults(void) {
   struct timeval period = {.tv_usec = TICK_MS * 1000};
   sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
   for (size_t index = 0; index < sizeof signals / sizeof *signals; index++) sigaction(signals[index], &fault, NULL);
+  pthread_atfork(on_fork, NULL, NULL);
   sigaction(SIGPROF, &tick, NULL);
   setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
   /* ASan reserves terabytes, and has its own cap on allocations. */

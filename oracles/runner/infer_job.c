@@ -19,7 +19,6 @@ typedef struct {
 } Tensor;
 
 static int32_t filler;
-static void *volatile margin;
 
 static Tensor take_tensor(Cursor *cursor) {
   Tensor tensor = {.data_size = take_int(cursor)};
@@ -88,18 +87,15 @@ __attribute__((noinline)) static void scrub_stack(void) {
 
 /* The margin takes writes past the callee's locals, which would otherwise hit the runner's own frames. */
 __attribute__((noinline)) static int call(char **inputs, size_t in, char **outputs, size_t out, void *parameter) {
-  margin = alloca(STACK_MARGIN);
+  void *volatile margin = alloca(STACK_MARGIN);
   fill_words(margin, STACK_MARGIN, filler);
   __asm__ volatile("" : : "r"(margin) : "memory");
   scrub_stack();
   shared->calls++;
   int code = ((InferShape)(void *)(library.base + batch.function))(inputs, in, outputs, out, parameter);
-  if (!can_abandon_call()) end_call(STRAYED, 0, NULL);
-  margin = NULL;
+  if (!is_filled(margin, STACK_MARGIN, filler)) end_call(STRAYED, 0, NULL);
   return code;
 }
-
-bool can_abandon_call(void) { return margin && is_filled(margin, STACK_MARGIN, filler); }
 
 static void emit_output(char *output) {
   int32_t fields[4 + MAX_RANK] = {0};
@@ -121,7 +117,6 @@ static void emit_output(char *output) {
 bool infer_job(Cursor cursor, enum Phase phase) {
   int32_t calls = take_int(&cursor), parameter_size = take_int(&cursor), output_count = take_int(&cursor);
   if (phase == PHASE_REUSED && calls == 1) return false;
-  margin = NULL;
   filler = phase == PHASE_POISONED ? POISON : 0;
   char *parameter = build_parameter(&cursor, parameter_size);
   char **outputs = build_tensors(&cursor, output_count);

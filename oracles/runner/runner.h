@@ -74,8 +74,6 @@ static inline int32_t take_int(Cursor *cursor) {
 void emit(const void *bytes, size_t size);
 static inline void emit_int(int32_t value) { emit(&value, sizeof value); }
 
-__attribute__((noreturn)) void resume_after_fault(void);
-
 /* library.c */
 const char *open_library(const char *path);
 int32_t offset_in_library(const void *address);
@@ -83,8 +81,6 @@ bool lookup_job(Cursor cursor, enum Phase phase);
 
 /* A job sets shared->current.code and emits its payload. It returns false for a phase that it lacks. */
 bool infer_job(Cursor cursor, enum Phase phase);
-/* Whether a shape function is running, and has left the runner's stack alone. */
-bool can_abandon_call(void);
 bool nnrt_job(Cursor cursor, enum Phase phase);
 
 /* buffers.c */

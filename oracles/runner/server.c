@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -17,9 +16,8 @@ enum { POLL_MS = 100, BLOCKED_FACTOR = 20 };
 
 Shared *shared;
 Batch batch;
-static int requests, replies;
+static int requests, replies, child_ended[2];
 static Cursor *cases;
-static sigjmp_buf next_case;
 
 static bool (*const JOBS[])(Cursor, enum Phase) = {
     [JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job, [JOB_NNRT] = nnrt_job};
@@ -90,50 +88,56 @@ static void keep_fault(void) {
   advance(record->ending == HUNG || record->phase == PHASE_FRESH);
 }
 
-void resume_after_fault(void) {
-  keep_fault();
-  siglongjmp(next_case, 1);
-}
-
 static bool has_room(void) {
   return shared->current.phase != PHASE_FRESH || shared->used < ANSWER_SPACE - (PHASE_COUNT * MAX_PAYLOAD + 65536);
 }
 
 static void run_cases(void) {
   const Record *record = &shared->current;
-  static size_t fresh;
+  size_t fresh = SIZE_MAX; /* a child may start in a later phase of a case */
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  setpgid(0, 0); /* so that whatever the library starts can be ended with it */
+  madvise(shared, sizeof *shared, MADV_DONTFORK);
+  signal(SIGCHLD, SIG_DFL);
   close(requests);
   close(replies);
   watch_for_faults();
-  sigsetjmp(next_case, 0);
   while (record->index < batch.count && has_room()) {
     shared->calls++;
     if (record->phase == PHASE_FRESH) fresh = shared->used;
     bool ran = JOBS[batch.job](cases[record->index], record->phase);
-    if (ran && !(record->phase == PHASE_POISONED && repeats(fresh))) keep_record();
+    if (ran && !(record->phase == PHASE_POISONED && fresh != SIZE_MAX && repeats(fresh))) keep_record();
     advance(false);
   }
   shared->finished = true;
   end_child();
 }
 
+static void on_child_ended(int signal) {
+  if (write(child_ended[1], &signal, 1) < 0) _exit(1);
+}
+
 /* The child's own watchdog counts CPU time, so a child that blocks is ended from here. */
-static int wait_for(pid_t child, int alive) {
-  struct pollfd watched[] = {{.fd = alive}, {.fd = requests}};
+static int wait_for(pid_t child) {
+  struct pollfd watched[] = {{.fd = child_ended[0], .events = POLLIN}, {.fd = requests}};
   uint32_t calls = shared->calls;
   int idle_ms = 0, status = 0;
-  while (poll(watched, 2, POLL_MS) <= 0 || !watched[0].revents) {
-    if (watched[1].revents) _exit(0);
-    idle_ms = shared->calls == calls ? idle_ms + POLL_MS : 0;
+  char notices[64];
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    int ready = poll(watched, 2, POLL_MS);
+    if (ready > 0 && watched[1].revents) {
+      kill(-child, SIGKILL);
+      _exit(0); /* the client has gone */
+    }
+    if (ready > 0 && read(child_ended[0], notices, sizeof notices) < 0) _exit(1);
+    idle_ms = shared->calls == calls ? idle_ms + POLL_MS * !ready : 0;
     calls = shared->calls;
     if (idle_ms > BLOCKED_FACTOR * batch.hang_ms) {
-      kill(child, SIGKILL);
       shared->current.ending = HUNG;
-      break;
+      kill(child, SIGKILL);
     }
   }
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  kill(-child, SIGKILL);
   return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
@@ -145,13 +149,10 @@ static void run_batch(void) {
   shared->used = 0;
   shared->finished = shared->in_earlier_call = false;
   while (record->index < batch.count && !shared->finished && !hung) {
-    int alive[2];
-    pid_t child = pipe(alive) ? -1 : fork();
+    pid_t child = fork();
     if (child < 0) _exit(1);
     if (child == 0) run_cases();
-    close(alive[1]);
-    int signal = wait_for(child, alive[0]);
-    close(alive[0]);
+    int signal = wait_for(child);
     if (shared->finished) break;
     if (record->ending == RETURNED) {
       record->ending = CRASHED;
@@ -180,6 +181,8 @@ int main(int argc, char **argv) {
   reply(!error, error, error ? strlen(error) : 0);
   if (error) _exit(0);
   dup2(nowhere, STDERR_FILENO);
+  if (pipe(child_ended)) return 1;
+  signal(SIGCHLD, on_child_ended);
 
   for (;;) {
     Cursor cursor = receive();

@@ -12,6 +12,8 @@ class Rule(NamedTuple):
     """Empty for the authority of the operator as a whole."""
     overflow: bool = False
     """Whether the rule is about exceeding a C type, which makes a wrong answer an `overflow`."""
+    screened: str = ""
+    """Why no model can reach a fault on this rule, if none can."""
 
 
 class AnyOperator(Protocol):
@@ -29,6 +31,6 @@ class AnyOperator(Protocol):
         """The rules that its generator has to reach."""
 
     def rule(self, name: str) -> Rule:
-        """With the authority filled in."""
+        """With what it takes from the operator filled in: the authority, and why it is screened."""
 
     def expect(self, case: Any) -> Expectation: ...

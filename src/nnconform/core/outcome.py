@@ -41,7 +41,7 @@ class Answer(Struct, gc=False):
         if self.status == HANG:
             return {"status": HANG, "code": None, "shapes": None}
         if self.status in FATAL:
-            cause = {"signal": self.code, "cause": signal.strsignal(self.code)} if self.code else {}
+            cause = {"signal": self.code, "cause": _cause(self.code)} if self.code else {}
             return {"status": self.status, "code": None, "shapes": None, **cause}
         fields: Json = {"status": self.status, "code": self.code, "shapes": None}
         if self.status == OK:
@@ -51,6 +51,10 @@ class Answer(Struct, gc=False):
         if self.modified_input:
             fields["modified_input"] = True
         return fields
+
+
+def _cause(number: int) -> str | None:
+    return "Tries to fork its caller" if number == signal.SIGCHLD else signal.strsignal(number)
 
 
 class Outcome(Struct, gc=False):

@@ -22,7 +22,31 @@ class Example(Struct, omit_defaults=True):
     observed: Json
 
 
-class Finding(Struct, kw_only=True):
+class Remarks(Struct, kw_only=True):
+    """What a baseline says of a fault, beyond its cases. A known finding carries the same."""
+
+    reason: str = ""
+    """A sentence on what is wrong."""
+    screened: bool = False
+    """Whether no model can reach it."""
+    undefined: bool = False
+    """Whether the fault is undefined behaviour, so that another build may show it in another way."""
+    end_to_end: bool = False
+    """Whether it was reproduced from a model file, through a converter and a runtime."""
+    upstream_test: str = ""
+    """The library's own unit test that asserts the wrong answer, and that a fix will break."""
+    workaround: str = ""
+    """How a model can avoid it."""
+    cause: str = ""
+    """A title that it shares with the other findings that one change would fix."""
+    consequence: str = ""
+    """What the kernel did after a wrong inference: refused, silent or memory."""
+
+    def remarks(self) -> Json:
+        return {name: getattr(self, name) for name in Remarks.__struct_fields__}
+
+
+class Finding(Remarks, kw_only=True):
     id: str
     oracle: str
     op: str
@@ -34,10 +58,9 @@ class Finding(Struct, kw_only=True):
     observed: Json
     statement: str
     authority: str
-    reason: str = ""
-    """The baseline's sentence on what is wrong."""
-    screened: bool = False
-    """Whether the baseline says that the model loader refuses such input first."""
+    tier: str = ""
+    screened_because: str = ""
+    """What the rule or the operator says, if it is that which screens the finding."""
     location: Location | None = None
     typical: Example | None = None
     """A model-sized case with the same fault."""
@@ -51,7 +74,13 @@ class Finding(Struct, kw_only=True):
     also_under: list[str] = []
     """Other rules that the case falls under, if no case showed this fault alone."""
     was: Json | None = None
-    """For a known id whose pinned case is now wrong in another way, what the baseline observed."""
+    """For a known id that is new all the same, how the baseline's library answered this case."""
+    symptom_of: str = ""
+    """The known fault that this finding is another build's symptom of."""
+    unadopted: bool = False
+    """Whether the baseline is older than the operator's spec, so that the finding fails nothing yet."""
+    earlier_cases: list[Json] = []
+    """For a finding about the library's state, the cases that have to run first in the same process."""
     hits: int = 0
     first_seen: float = 0.0
     """Seconds into the run."""
@@ -64,7 +93,8 @@ class Pin(Struct, kw_only=True):
     oracle: str
     op: str
     state: str
-    """fixed: the case conforms. superseded: it has other findings only. skipped: it could not be run."""
+    """fixed: the case conforms. superseded: it has other findings only. skipped: it could not be run.
+    withdrawn: the suite no longer holds it to be a fault, and `reason` says why."""
     case: Json
     reason: str = ""
 
@@ -80,6 +110,18 @@ class OperatorRun(Struct, kw_only=True):
     unspecified: int = 0
     rules: dict[str, int] = {}
     """Cases per rule; 0 for a rule that was never reached."""
+    dtypes: list[str] = []
+    ranks: list[int] = []
+    sizes: list[int] = []
+    """The ranges of dims that its inputs met, each as a bit length: 0, 1, 2 to 3, 4 to 7 and so on."""
+
+
+class Fold(Struct, kw_only=True, frozen=True):
+    """A divergence that is not reported, since a finding of no milder kind explains it."""
+
+    oracle: str
+    id: str
+    into: str
 
 
 class FileCoverage(Struct, kw_only=True):
@@ -111,12 +153,16 @@ class OracleRun(Struct, kw_only=True):
     include_prefix: str = "nnacl"
     sanitizers: list[str] = []
     baseline: str | None = None
+    baseline_oracle: str | None = None
+    """The library that cases under known ids were compared with. Without one, only the pins were."""
     absent: list[str] = []
     """Operators with a spec that the library lacks."""
     untested: dict[str, str] = {}
     """Functions that the library has but that were not tested, each with the reason."""
     signatures: dict[str, Signature] = {}
     coverage: list[FileCoverage] = []
+    edges: list[tuple[float, int]] = []
+    """In a guided campaign, how many of the library's edges had been reached after so many seconds."""
 
 
 class Disagreement(Struct, kw_only=True):
@@ -141,14 +187,23 @@ class Results(Struct, kw_only=True):
     seeds: list[int] = []
     complete: bool = True
     """False for a run that is still going, was stopped early or had an error."""
+    shards: list[tuple[int, int]] = []
+    """Each I/N of a campaign that these results hold."""
+    left_out: list[str] = []
+    """The operators that --op or -k left out."""
+    gaps: list[str] = []
+    """What should have been tested and was not, a sentence each. With any, the run is not a pass."""
+    fail_on: str = ""
+    """The mildest tier whose new findings fail the run. Empty for all."""
     cases: int = 0
     notes: list[str] = []
     oracles: list[OracleRun] = []
     operators: list[OperatorRun] = []
     findings: list[Finding] = []
     pins: list[Pin] = []
+    folded: list[Fold] = []
     disagreements: list[Disagreement] = []
 
     @property
     def new_findings(self) -> list[Finding]:
-        return [finding for finding in self.findings if not finding.known]
+        return [finding for finding in self.findings if not finding.known and not finding.unadopted]

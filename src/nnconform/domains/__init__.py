@@ -1,6 +1,7 @@
 """The kinds of call that can be tested, and every operator that has a spec."""
 
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
 from nnconform.core.errors import CannotRun, unknown_name
@@ -37,9 +38,18 @@ def find_operator(name: str) -> AnyOperator:
     raise CannotRun(unknown_name("operator", name, operators()))
 
 
-def select(names: Iterable[str]) -> list[AnyOperator]:
-    """The named operators, or all if none is named."""
-    return list(dict.fromkeys(map(find_operator, names))) or list(operators().values())
+def _matching(pattern: str) -> list[AnyOperator]:
+    if not set(pattern) & set("*?["):
+        return [find_operator(pattern)]
+    if found := [op for name, op in _by_lower_name().items() if fnmatchcase(name, pattern.lower())]:
+        return found
+    raise CannotRun(f"no operator matches {pattern[:80]!r}; `nnconform ops` lists them")
+
+
+def select(patterns: Iterable[str]) -> list[AnyOperator]:
+    """The operators that these names or shell-style patterns stand for, or all if there are none."""
+    matches = (op for pattern in patterns for op in _matching(pattern))
+    return list(dict.fromkeys(matches)) or list(operators().values())
 
 
 def struct_names() -> set[str]:

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 from markupsafe import Markup, escape
 from msgspec import Struct
 
-from nnconform.core.case import AnyCase, Json
+from nnconform.core.case import AnyCase, Json, Tensor
 from nnconform.core.divergence import Divergence
 from nnconform.core.errors import printable
 from nnconform.core.operator import AnyOperator, Rule
@@ -73,6 +73,14 @@ class Domain(ABC, Generic[Op, C]):
         """The C structs whose layout it needs from a library's headers."""
         return ()
 
+    def withdrawal(self, finding_id: str) -> str:
+        """Why the suite no longer reports an id that a baseline may hold, or "" if it still does."""
+        return ""
+
+    def current_id(self, finding_id: str) -> str:
+        """Today's id for one that a baseline may hold, whose rule has been renamed or merged."""
+        return finding_id
+
     # Cases
 
     @abstractmethod
@@ -91,6 +99,10 @@ class Domain(ABC, Generic[Op, C]):
             batch.expectations.append(op.expect(case))
         return batch
 
+    def inputs_of(self, case: C) -> Iterable[Tensor | None]:
+        """For the evidence of which dtypes, ranks and sizes an operator met."""
+        return ()
+
     @abstractmethod
     def effort(self, op: Op) -> Effort: ...
 
@@ -108,6 +120,14 @@ class Domain(ABC, Generic[Op, C]):
 
     @abstractmethod
     def bind(self, library: Library, op: Op) -> Function: ...
+
+    def entry_point(self, library: Library, op: Op) -> int:
+        """The offset in the library of the operator's function, to place a wrong answer. 0 if unknown."""
+        return 0
+
+    def consequence(self, library: Library, finding: Finding) -> str:
+        """What this domain's code does after another domain's wrong answer: refused, silent, memory or ""."""
+        return ""
 
     # Judging
 

@@ -2,11 +2,13 @@
 
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import HANG
 from nnconform.core.results import Finding, Pin
 from nnconform.domains import domain_of
-from nnconform.engine.findings import is_wrong_in_another_way, write_up
+from nnconform.engine.findings import is_wrong_in_another_way, with_remarks, write_up
 from nnconform.engine.runner import JudgedCase, Runner
 from nnconform.files.baseline import Entry, PinnedCase
 from nnconform.files.cases import parse_case
@@ -45,6 +47,8 @@ class Checker:
 
     def replay(self, op: AnyOperator, entry: Entry) -> tuple[Finding | Pin, list[JudgedCase]]:
         """The known finding if one of its pinned cases still shows it, and otherwise what became of it."""
+        if why := domain_of(op.name).withdrawal(entry.id):
+            return replace(pin_for(entry, self.oracle.name, "withdrawn"), reason=why), []
         pinned = [PinnedCase(entry.case, entry.observed), *filter(None, [entry.typical])]
         cases = [parse_case(each.case) for each in pinned]
         needs_sanitizer = entry.id.count("/") == 3 and not self.oracle.binary.sanitizers
@@ -74,14 +78,13 @@ class Checker:
             ), judged_cases
         finding = next((each for each, _, _ in shown if each.was), shown[0][0])
         finding.known, finding.shrunk = finding.was is None, finding.case == entry.case
-        finding.reason, finding.screened = entry.reason, entry.screened
         if len(shown) == 2 and finding is shown[0][0]:
             _, judged, divergence = shown[1]
             finding.typical = domain_of(op.name).example(op, judged.case, judged.expectation, divergence)
             finding.ordinary |= not finding.poisoned and domain_of(op.name).is_ordinary(
                 judged.case, judged.expectation
             )
-        return finding, judged_cases
+        return with_remarks(finding, entry), judged_cases
 
 
 def pin_for(entry: Entry, oracle: str, state: str) -> Pin:

@@ -1,11 +1,13 @@
 """Writes a divergence up as a finding."""
 
+from msgspec.structs import replace
+
 from nnconform.core.case import AnyCase, Json
 from nnconform.core.divergence import Divergence
 from nnconform.core.expectation import Expectation
 from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import Outcome
-from nnconform.core.results import Finding, Location
+from nnconform.core.results import Finding, Location, Remarks
 from nnconform.domains import domain_of
 from nnconform.oracles.native.oracle import Oracle
 from nnconform.oracles.native.symbols import symbolize
@@ -33,11 +35,17 @@ def write_up(
         observed=shown.observed,
         statement=rule.statement,
         authority=rule.authority,
+        screened=bool(rule.screened),
+        screened_because=rule.screened,
         location=_location(oracle, divergence),
         ordinary=not poisoned and domain.is_ordinary(case, expectation),
         poisoned=poisoned,
         also_under=list(divergence.others),
     )
+
+
+def with_remarks(finding: Finding, source: Remarks) -> Finding:
+    return replace(finding, **{name: said for name, said in source.remarks().items() if said})
 
 
 def _location(oracle: Oracle, divergence: Divergence) -> Location | None:

@@ -71,8 +71,7 @@ def prepare(options: Options, ops: Sequence[AnyOperator]) -> Iterator[Plan]:
             if oracle.binary.gcov_files:
                 oracle.counters = folders.enter_context(tempfile.TemporaryDirectory(prefix="nnconform-"))
             target = plan.targets[oracle.name] = _survey(oracle, ops, plan.notes)
-            shipped = baselines.shipped_file(oracle.name)
-            baseline = baselines.read(shipped) if shipped and chosen is None else chosen
+            baseline = chosen or baselines.shipped(oracle.name)
             if baseline is not None and options.baseline != "none":
                 target.record.baseline = options.baseline or oracle.name
                 target.known = baseline.applying_to(oracle.name, alone=len(oracles) == 1)

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from nnconform import __version__
 from nnconform.core.results import Disagreement, Example, Finding, OperatorRun, Pin, Results
+from nnconform.core.tiers import tier_of
 from nnconform.domains import find_operator
 from nnconform.engine.checker import pin_for
+from nnconform.engine.findings import with_remarks
 from nnconform.engine.plan import Plan
 from nnconform.engine.search import SearchResult, Shrinkable
 
@@ -116,16 +118,16 @@ class OperatorTotals:
     def _complete(self, finding: Finding) -> Finding:
         entry = self._entries.get(finding.id)
         typical = finding.typical or self._typical.get(finding.id)
-        return replace(
-            finding,
+        finding = replace(
+            with_remarks(finding, entry) if entry else finding,
             known=entry is not None and finding.was is None,
-            reason=entry.reason if entry else "",
-            screened=entry is not None and entry.screened,
             typical=None if typical and typical.case == finding.case else typical,
             ordinary=finding.ordinary or finding.id in self._ordinary,
             hits=self._hits[finding.id],
             first_seen=self._first_seen.get(finding.id, 0.0),
         )
+        finding.tier = tier_of(finding).word
+        return finding
 
     def to_shrink(self) -> list[Shrinkable]:
         """The shrinkables behind findings that are new, and can still get smaller."""

@@ -1,6 +1,7 @@
 """Baselines: the findings that are already known, each pinned to a case and the answer observed."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from nnconform.core.case import Json
 from nnconform.core.divergence import KINDS
 from nnconform.core.errors import CannotRun, Invalid, nearest, unknown_name
-from nnconform.core.results import Finding, Results
+from nnconform.core.results import Finding, Remarks, Results
 from nnconform.core.validation import convert, known_name
 from nnconform.domains import domain_of, find_operator
 from nnconform.files.cases import parse_case
@@ -31,11 +32,9 @@ class PinnedCase(Struct, forbid_unknown_fields=True):
     """None where the wrong answer is not repeatable."""
 
 
-class Entry(Struct, forbid_unknown_fields=True, kw_only=True):
+class Entry(Remarks, forbid_unknown_fields=True, kw_only=True):
     id: str
     oracle: str = ""
-    reason: str = ""
-    screened: bool = False
     case: Json
     observed: Json | None = None
     typical: PinnedCase | None = None
@@ -44,6 +43,9 @@ class Entry(Struct, forbid_unknown_fields=True, kw_only=True):
     @property
     def op(self) -> str:
         return self.id.partition("/")[0]
+
+
+_FIELD_ORDER = ("id", "oracle", *Remarks.__struct_fields__, "case", "observed", "typical")
 
 
 class Baseline(Struct):
@@ -59,18 +61,25 @@ class Baseline(Struct):
         return list({entry.id: entry for entry in reversed(self.entries)}.values())[::-1]
 
 
-def shipped_file(oracle: str) -> Path | None:
-    named = RELEASE_NAME.fullmatch(oracle)
-    file = SHIPPED / f"mindspore-{named['version']}-{named['machine'] or HOST}.json" if named else None
-    return file if file and file.exists() else None
+def shipped(name: str) -> Baseline | None:
+    """The baseline that comes with the suite for a release, such as mindspore==2.10.0 or nnrt==097bd33."""
+    if named := RELEASE_NAME.fullmatch(name):
+        stem = f"mindspore-{named['version']}-{named['machine'] or HOST}"
+    elif re.fullmatch(r"nnrt==\w+", name):
+        stem = name.replace("==", "-")
+    else:
+        return None
+    parts = [read(file) for file in sorted(SHIPPED.glob(f"{stem}*.json"))]
+    return Baseline([e for part in parts for e in part.entries], parts[0].oracles) if parts else None
 
 
 def load(choice: str) -> Baseline:
     """What the user wrote after --baseline."""
     if choice in ("none", "reference"):
         return Baseline()
-    path = shipped_file(choice) or Path(choice).expanduser()
-    if not path.exists():
+    if found := shipped(choice):
+        return found
+    if not (path := Path(choice).expanduser()).exists():
         hint = nearest(choice, ("none", "mindspore==2.10.0", "mindspore==2.10.0@aarch64"))
         raise CannotRun(f"the baseline {choice!r} is no file, folder or shipped baseline. {hint}")
     return from_results(load_results(path)) if path.is_dir() else read(path)
@@ -129,6 +138,10 @@ def _parse_entry(value: Any) -> Entry:
         raise Invalid(f"id: expected {op.name}/RULE/KIND, as its case is of {op.name}; got {entry.id[:80]!r}")
     if entry.typical and entry.typical.case["op"] != op.name:
         raise Invalid(f"typical.case.op: expected {op.name}")
+    entry.id = domain_of(op.name).current_id("/".join([op.name, *parts[1:]]))
+    if domain_of(op.name).withdrawal(entry.id):
+        return entry
+    parts = entry.id.split("/")
     shared = [name for rules in domain_of(op.name).shared_rules.values() for name in rules]
     rule = known_name(parts[1], {name.lower(): name for name in (*op.rules, *shared)}, "id.rule")
     kind = known_name(parts[2], {name: name for name in KINDS}, "id.kind")
@@ -148,8 +161,7 @@ def _entry_for(finding: Finding) -> Entry:
     return Entry(
         id=finding.id,
         oracle=finding.oracle,
-        reason=finding.reason,
-        screened=finding.screened,
+        **finding.remarks() | {"screened": finding.screened and not finding.screened_because},
         case=_clean_case(finding.case, "case"),
         observed=finding.observed if finding.repeatable else None,
         typical=PinnedCase(_clean_case(typical.case, "typical.case"), typical.observed) if typical else None,
@@ -176,7 +188,7 @@ def updated(old: Baseline, results: Results, *, prune: bool) -> Baseline:
                 entries[oracle, entry.id] = replace(entry, oracle=oracle)
     for entry in found.entries:
         if earlier := entries.get((entry.oracle, entry.id)):
-            entry.reason, entry.screened = earlier.reason or entry.reason, earlier.screened
+            entry = replace(entry, **{name: said for name, said in earlier.remarks().items() if said})
         entries[entry.oracle, entry.id] = entry
     others = [entry for entry in old.entries if id(entry) not in carried]
     return Baseline([*entries.values(), *others], [*found.oracles, *(entry.oracle for entry in others)])
@@ -193,7 +205,7 @@ def to_text(baseline: Baseline) -> str:
 def _entry_text(entry: Entry) -> str:
     typical = entry.typical and {"case": entry.typical.case, "observed": entry.typical.observed}
     fields: Sequence[tuple[str, object]] = [
-        (name, typical if name == "typical" else getattr(entry, name)) for name in Entry.__struct_fields__
+        (name, typical if name == "typical" else getattr(entry, name)) for name in _FIELD_ORDER
     ]
     lines = (
         f'   "{name}": {json.dumps(value, ensure_ascii=False)}'

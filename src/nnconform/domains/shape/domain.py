@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import cast
 
-from nnconform.core.case import Case, Json
+from nnconform.core.case import Case, Json, Tensor
 from nnconform.core.divergence import Divergence
 from nnconform.core.expectation import Expectation
 from nnconform.core.outcome import OK, describe_outputs
@@ -14,7 +14,7 @@ from nnconform.domains.interface import Domain, Effort, Reproducer
 from nnconform.domains.shape import judge, marking, ordinary, parser, reproducer, survey, text
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.shape import specs
-from nnconform.oracles.shape.encoding import ShapeFunction
+from nnconform.oracles.shape.encoding import ShapeFunction, locate
 from nnconform.oracles.shape.operator import OPERATORS, Operator
 from nnconform.oracles.shape.rules import ALWAYS, WHERE_THEY_APPLY
 from nnconform.strategies import shape as generators
@@ -42,6 +42,9 @@ class ShapeDomain(Domain[Operator, Case]):
     def parse_case(self, op: Operator, value: Json) -> Case:
         return parser.parse_case(op.name, value)
 
+    def inputs_of(self, case: Case) -> Iterable[Tensor | None]:
+        return case.inputs or ()
+
     def effort(self, op: Operator) -> Effort:
         return Effort(500, 4000) if op.name in _CORE else Effort(200, 1000)
 
@@ -64,6 +67,7 @@ class ShapeDomain(Domain[Operator, Case]):
 
     draw_case = staticmethod(variations.draw_case)
     draw_batch = staticmethod(variations.draw_batch)
+    entry_point = staticmethod(locate)
     survey = staticmethod(survey.survey)
     reuse_rule = staticmethod(judge.reuse_rule)
     judge = staticmethod(judge.judge)

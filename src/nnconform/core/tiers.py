@@ -1,0 +1,52 @@
+"""Tiers: the harm that a finding can do to someone who runs a model."""
+
+from enum import Enum
+
+from nnconform.core.errors import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW
+from nnconform.core.outcome import FATAL, REJECT
+from nnconform.core.results import Finding, Results
+
+
+class Tier(Enum):
+    """Most harmful first. The value is the heading that a report shows."""
+
+    ORDINARY = "Wrong on ordinary input"
+    VALID = "Wrong on unusual but valid input"
+    REFUSED = "Valid input refused"
+    UNSAFE = "Crashes on invalid input"
+    UNCHECKED = "Missing checks"
+    SCREENED = "No model can reach it"
+
+    @property
+    def word(self) -> str:
+        """Its name in results.json and after --fail-on."""
+        return self.name.lower()
+
+
+TIER_WORDS = [tier.word for tier in Tier]
+
+
+def tier_of(finding: Finding) -> Tier:
+    if finding.screened:
+        return Tier.SCREENED
+    if finding.end_to_end:
+        return Tier.ORDINARY
+    if finding.expected["status"] in (REJECT, "unspecified"):
+        return Tier.UNSAFE if finding.kind in FATAL or finding.consequence in FATAL else Tier.UNCHECKED
+    if finding.kind in ("rejects-valid", "wrong-status"):
+        return Tier.REFUSED
+    # Where a library may refuse, the input is not what models commonly hold.
+    required = REJECT not in finding.expected.get("or_status", ())
+    return Tier.ORDINARY if finding.ordinary and required else Tier.VALID
+
+
+def fails(finding: Finding, fail_on: str) -> bool:
+    """Whether a finding fails a run that was given this --fail-on."""
+    is_new = not finding.known and not finding.unadopted
+    return is_new and (not fail_on or TIER_WORDS.index(tier_of(finding).word) <= TIER_WORDS.index(fail_on))
+
+
+def exit_status(results: Results) -> int:
+    if any(fails(finding, results.fail_on) for finding in results.findings):
+        return NEW_FINDINGS
+    return COULD_NOT_RUN if results.gaps else NOTHING_NEW
