@@ -14,6 +14,8 @@ class Location(Struct, omit_defaults=True):
     function: str = ""
     file: str = ""
     line: int = 0
+    whole_function: bool = False
+    """True if the line is only the function's first, since nothing placed the fault more exactly."""
 
 
 class Example(Struct, omit_defaults=True):
