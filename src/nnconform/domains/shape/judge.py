@@ -23,14 +23,20 @@ def judge(op: Operator, case: Case, expectation: Expectation, outcome: Outcome) 
     found = _judge_answer(op, case, expectation, outcome.fresh)
     if outcome.fresh.status in FATAL or not (outcome.poisoned or outcome.reused):
         return found
-    # A second answer adds a finding only where it is wrong in a way that the fresh one is not.
-    if outcome.poisoned and not any(each.kind != "overflow" or not each.check for each in found):
-        worse = _judge_answer(op, case, expectation, replace(outcome.poisoned, reports=()))
-        found += [Divergence(each.rule, "unstable", outcome.poisoned, each.others) for each in worse[:1]]
+    # A second answer adds a finding where it is fatal, or wrong in a way that the fresh one is not.
+    if poisoned := outcome.poisoned:
+        if poisoned.status in FATAL:
+            found += [each for each in judge_faults(expectation, poisoned) if each.kind in FATAL]
+        elif all(each.kind == "overflow" and each.check for each in found):
+            worse = _judge_answer(op, case, expectation, replace(poisoned, reports=()))
+            found += [Divergence(each.rule, "unstable", poisoned, each.others) for each in worse[:1]]
     if outcome.reused and outcome.reused != outcome.fresh and (rule := reuse_rule(op, case)):
         seen = {(each.rule, each.kind, each.check) for each in found}
-        for each in _judge_answer(op, case, expectation, outcome.reused):
-            if (each.rule, each.kind, each.check) not in seen and (each.report or not seen):
+        later = _judge_answer(op, case, expectation, outcome.reused)
+        for each in sorted(later, key=lambda each: each.kind not in FATAL):
+            if each.kind in FATAL or (
+                (each.rule, each.kind, each.check) not in seen and (each.report or not seen)
+            ):
                 kind = each.kind if each.kind in FATAL or each.check else "unstable"
                 found.append(Divergence(rule, kind, outcome.reused, (), each.report))
                 break
