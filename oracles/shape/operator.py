@@ -35,6 +35,8 @@ class Operator:
     empty_is_valid: bool
     rewrites: tuple[str, ...]
     output_data: bool
+    screened: str | Mapping[str, str]
+    """Why no model can reach the operator or, by their names, some of its rules."""
 
     @property
     def family(self) -> str:
@@ -42,7 +44,8 @@ class Operator:
 
     def rule(self, name: str) -> Rule:
         rule = self.rules.get(name) or SHARED[name]
-        return rule._replace(authority=rule.authority or self.authority)
+        screened = self.screened if isinstance(self.screened, str) else self.screened.get(name)
+        return rule._replace(authority=rule.authority or self.authority, screened=screened or rule.screened)
 
     def expect(self, case: Case) -> Expectation:
         inputs: Any = case.inputs
@@ -120,6 +123,7 @@ def operator(
     empty_is_valid: bool = False,
     rewrites: tuple[str, ...] = (),
     output_data: bool = False,
+    screened: str | Mapping[str, str] = "",
 ) -> Callable[[Spec], Spec]:
     """Registers a spec. docs/adding-an-operator.md explains the arguments."""
     own = {key: Rule(rule) if isinstance(rule, str) else rule for key, rule in rules.items()}
@@ -139,6 +143,7 @@ def operator(
             empty_is_valid,
             rewrites,
             output_data,
+            screened,
         )
         return spec
 
