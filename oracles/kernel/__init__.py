@@ -1,0 +1,1 @@
+"""The kernel domain's spec vocabulary, specs and encoding."""

@@ -1,0 +1,71 @@
+"""What a kernel must write, and which elements of an output are not that."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from nnconform.core.case import Json
+from nnconform.core.expectation import Expectation
+from nnconform.core.outcome import OK
+from nnconform.oracles.kernel.case import NUMPY_TYPES, Array, json_values
+from nnconform.oracles.kernel.tolerances import Tolerance
+
+MOST_SHOWN = 128
+"""JSON holds the data of an output of up to this many elements."""
+_FLOAT16_COARSER = 2**13
+
+
+class Output(Struct, eq=False, gc=False):
+    """An output of which a spec has more to say than its values. Each array broadcasts to the values."""
+
+    values: Array
+    scale: Array | float | None = None
+    """What the tolerance is relative to, if not the values' own magnitudes."""
+    also: Array | None = None
+    """A second right value for each element, where the authorities disagree."""
+    free: Array | None = None
+    """True for the elements that no authority defines."""
+
+    def wrong(self, seen: Array, tolerance: Tolerance | None) -> Array:
+        """For each element of `seen`, which has the values' shape, whether it is wrong."""
+        with np.errstate(all="ignore"):
+            right = self._matches(self.values, seen, tolerance)
+            if self.also is not None:
+                right |= self._matches(self.also, seen, tolerance)
+        return np.asarray(~right if self.free is None else ~(right | self.free))
+
+    def _matches(self, values: Array, seen: Array, tolerance: Tolerance | None) -> Array:
+        right: Array = seen == values.astype(seen.dtype)
+        if seen.dtype.kind != "f":
+            return right
+        if tolerance:
+            relative = tolerance.relative * (_FLOAT16_COARSER if seen.itemsize == 2 else 1)
+            scale = np.maximum(np.abs(values) if self.scale is None else self.scale, tolerance.floor)
+            # A build may flush subnormal results to 0.
+            allowed = relative * scale + np.finfo(seen.dtype).tiny
+            right |= (np.abs(seen - values) <= allowed) & np.isfinite(values)
+        return right if right.all() else right | (np.isnan(seen) & np.isnan(values))
+
+
+class KernelExpectation(Expectation, gc=False):
+    """`outputs` has the shapes and dtypes, and `right` the values."""
+
+    right: Sequence[Output] = ()
+    also_right: Sequence[Sequence[Output]] = ()
+    """The values of `alternatives`."""
+    tolerance: Tolerance | None = None
+
+    def to_json(self) -> Json:
+        fields = super().to_json()
+        if self.status == OK:
+            with np.errstate(over="ignore"):
+                fields["data"] = [
+                    json_values(right.values.astype(NUMPY_TYPES[output.dtype]))
+                    if output.size <= MOST_SHOWN
+                    else None
+                    for output, right in zip(self.outputs, self.right, strict=True)
+                ]
+            if self.tolerance and any(output.dtype.startswith("float") for output in self.outputs):
+                fields["tolerance"] = self.tolerance.relative
+        return fields

@@ -1,0 +1,213 @@
+"""Kernels: a spec with its rules, wrapped in what all kernels share."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from nnconform.core.case import Case, Json, Tensor
+from nnconform.core.expectation import ANY, UNSPECIFIED, Expectation
+from nnconform.core.operator import Rule
+from nnconform.core.outcome import DEFER, OK
+from nnconform.oracles.kernel.call import KernelCall
+from nnconform.oracles.kernel.case import MAX_OUTPUT_BYTES, NUMPY_TYPES, Array, KernelCase
+from nnconform.oracles.kernel.expectation import KernelExpectation, Output
+from nnconform.oracles.kernel.operator_types import TYPE_NUMBERS
+from nnconform.oracles.kernel.rules import ALWAYS, INVALID_CALL, SHARED, VALUES
+from nnconform.oracles.kernel.tolerances import Tolerance
+from nnconform.oracles.shape.call import Settled
+from nnconform.oracles.shape.operator import MANY, OPERATORS, Operator
+
+PREFIX = "kernel."
+Spec = TypeVar("Spec", bound=Callable[..., Any])
+"""Takes a KernelCall and an array for each input. Returns an array or an Output, or a list of them."""
+_WIDE = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.bool_}
+_DTYPE_NAMES = {np.dtype(name): name for name in NUMPY_TYPES if name not in ("int", "uint", "float")}
+_SMALL_CONSTANT = 16
+_INVALID = KernelExpectation(UNSPECIFIED, INVALID_CALL, (), (INVALID_CALL,))
+
+
+class Wrapper(NamedTuple):
+    """What Lite's C++ wrapper writes into the kernel's own struct before `Prepare`."""
+
+    struct: str
+    fields: Callable[[KernelCase], Json]
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """docs/kernels.md explains the fields."""
+
+    name: str
+    spec: Callable[..., Any]
+    authority: str
+    rules: Mapping[str, Rule]
+    dtypes: Sequence[str]
+    shape_name: str
+    own_struct: str
+    tolerance: Tolerance | None
+    tolerances: Mapping[str, Tolerance | None]
+    copies: bool
+    sizes_outputs: bool
+    wrapper: Wrapper | None
+    lite_has_its_own: bool
+    screened: str
+    heavy: bool
+
+    @property
+    def type(self) -> int:
+        return TYPE_NUMBERS[self.name.removeprefix(PREFIX)]
+
+    @property
+    def family(self) -> str:
+        return PREFIX + self.spec.__module__.rpartition(".")[2]
+
+    @cached_property
+    def shape(self) -> Operator | None:
+        return OPERATORS[self.shape_name] if self.shape_name else None
+
+    @property
+    def struct(self) -> str:
+        return self.own_struct or (self.shape.struct if self.shape else "OpParameter")
+
+    @cached_property
+    def input_counts(self) -> range:
+        _, *arrays = inspect.signature(self.spec).parameters.values()
+        named = [each for each in arrays if each.kind != each.VAR_POSITIONAL]
+        least = sum(each.default is each.empty for each in named)
+        return range(least, (len(named) if named == arrays else MANY) + 1)
+
+    def rule(self, name: str) -> Rule:
+        rule = self.rules.get(name) or SHARED[name]
+        return rule._replace(
+            authority=rule.authority or self.authority, screened=rule.screened or self.screened
+        )
+
+    def inferred(self, case: KernelCase) -> tuple[list[Tensor], Expectation | None]:
+        """The inputs as inference sees them, and what the shape spec makes of them."""
+        inputs = [each.as_tensor(each.constant and each.data.size <= _SMALL_CONSTANT) for each in case.inputs]
+        if self.shape is None:
+            return inputs, None
+        expectation = self.shape.expect(Case(self.shape_name, case.params, inputs, case.outputs))
+        if expectation.status == DEFER and not self.sizes_outputs:
+            inputs = [each.as_tensor(with_data=True) for each in case.inputs]
+            expectation = self.shape.expect(Case(self.shape_name, case.params, inputs, case.outputs))
+        return inputs, expectation
+
+    def expect(self, case: KernelCase) -> KernelExpectation:
+        inputs, inferred = self.inferred(case)
+        outputs = inferred.outputs if inferred else ()
+        is_valid = inferred is None or inferred.status in (OK, DEFER)
+        if not is_valid or len(inputs) not in self.input_counts or size_in_bytes(outputs) > MAX_OUTPUT_BYTES:
+            return _INVALID
+        call = KernelCall(case, inputs, [output.shape for output in outputs])
+        arrays = [each.data for each in case.inputs]
+        status, rule, answers = OK, "", []
+        with np.errstate(all="ignore"):
+            try:
+                given = arrays if self.copies else [x.astype(_WIDE[x.dtype.kind]) for x in arrays]
+                answers = [_outputs(self.spec(call, *given)), *map(_outputs, call.other_answers)]
+            except Settled as settled:
+                status, rule = settled.args
+            except (ValueError, IndexError, ZeroDivisionError):  # NumPy refuses the call.
+                return _INVALID
+            if answers and len(answers[0]) != case.outputs:
+                return _INVALID
+            tensors = [self._tensors(answer, case, outputs) for answer in answers]
+            results = [each.values for each in answers[0]] if answers else []
+            shared = _shared_regions(arrays, results, self.copies)
+        plain = call.conclude(status, rule, ())
+        regions = [*shared, *plain.regions]
+        named = (self.tolerances[each] for each in (*regions, *plain.reached) if each in self.tolerances)
+        return KernelExpectation(
+            status,
+            rule or (regions[0] if regions else plain.rule),
+            regions,
+            [*(each for each in plain.reached if each in self.rules), *shared],
+            tensors[0] if tensors else (),
+            tensors[1:],
+            may_refuse=plain.may_refuse or bool(inferred and inferred.may_refuse),
+            right=answers[0] if answers else (),
+            also_right=answers[1:],
+            tolerance=next(named, self.tolerance),
+        )
+
+    def _tensors(
+        self, answer: Sequence[Output], case: KernelCase, inferred: Sequence[Tensor]
+    ) -> list[Tensor]:
+        """A widened result has the type that the shape spec gives it, or else that of input 0."""
+        tensors = []
+        for index, output in enumerate(answer):
+            dtype = _DTYPE_NAMES[output.values.dtype]
+            if not self.copies and dtype in ("float64", "int64"):
+                known = index < len(inferred) and inferred[index].dtype in NUMPY_TYPES
+                dtype = str(inferred[index].dtype) if known else case.inputs[0].dtype
+            tensors.append(Tensor(output.values.shape, dtype, ANY))
+        return tensors
+
+
+def size_in_bytes(tensors: Sequence[Tensor]) -> int:
+    return sum(
+        math.prod(each.shape) * (NUMPY_TYPES[each.dtype].itemsize if each.dtype in NUMPY_TYPES else 4)
+        for each in tensors
+    )
+
+
+def _outputs(result: Any) -> list[Output]:
+    results = result if isinstance(result, list | tuple) else (result,)
+    outputs = [each if isinstance(each, Output) else Output(each) for each in results]
+    for output in outputs:
+        output.values = np.asarray(output.values)  # Arithmetic on rank 0 gives a NumPy scalar.
+    return outputs
+
+
+def _shared_regions(inputs: Sequence[Array], results: Sequence[Array], copies: bool) -> list[str]:
+    regions = ["float16"] if any(x.dtype == np.float16 for x in inputs) else []
+    if not all(x.size for x in (inputs[0], *results)):
+        regions.append("empty-tensor")
+    floats = [x for x in (inputs if copies else (*inputs, *results)) if x.dtype.kind == "f"]
+    if odd := [x for x in floats if not np.isfinite(x).all()]:
+        regions.append("nan" if any(np.isnan(x).any() for x in odd) else "infinity")
+    return regions
+
+
+KERNELS: dict[str, Kernel] = {}
+
+
+def kernel(
+    name: str,
+    *,
+    shape: str,
+    dtypes: str,
+    authority: str,
+    rules: Mapping[str, str | Rule],
+    shared: Sequence[str] = (),
+    struct: str = "",
+    tolerance: Tolerance | None = None,
+    tolerances: Mapping[str, Tolerance | None] | None = None,
+    copies: bool = False,
+    sizes_outputs: bool = False,
+    wrapper: Wrapper | None = None,
+    lite_has_its_own: bool = False,
+    screened: str = "",
+    heavy: bool = False,
+) -> Callable[[Spec], Spec]:
+    """Registers a spec. docs/kernels.md explains the arguments."""
+    own = {key: Rule(rule) if isinstance(rule, str) else rule for key, rule in rules.items()}
+    for key, stated in ({VALUES: tolerance} | dict(tolerances or {})).items():
+        if stated and key in own:
+            own[key] = own[key]._replace(statement=f"{own[key].statement} {stated.sentence}")
+    common = {"inputs-unchanged": ALWAYS["inputs-unchanged"]} | {key: SHARED[key] for key in shared}
+
+    def register(spec: Spec) -> Spec:
+        KERNELS[PREFIX + name] = Kernel(
+            *(PREFIX + name, spec, authority, own | common, dtypes.split(), shape, struct),
+            *(tolerance, tolerances or {}, copies, sizes_outputs, wrapper, lite_has_its_own, screened, heavy),
+        )
+        return spec
+
+    return register

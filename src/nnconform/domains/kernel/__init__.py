@@ -1,0 +1,1 @@
+"""NNACL's kernels: right values, and no byte out of place."""

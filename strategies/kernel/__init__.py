@@ -1,0 +1,1 @@
+"""The generators of kernel cases, by the specs' families."""
