@@ -16,6 +16,8 @@ DEFAULT_VERSION = "2.10.0"
 SHA256 = {
     ("2.10.0", "x86_64"): "b120885e5f1c2fb180a78e75999106c25a9905f9c4a6080a5e9b20114e4a375e",
     ("2.10.0", "aarch64"): "8ce7938ee76199016742a1caffbff3fdbe8fba16505220ee7dd89ee88a1a3beb",
+    ("2.7.0rc1", "x86_64"): "fdb3aba6baa329496d52e194deadf4ff58f4e857feabe65e9662821665db3e7d",
+    ("2.7.0rc1", "aarch64"): "273fc9baa937bdd88495f8a131f9ad08077a4e8f7c6908d538e4899d99f9917b",
 }
 _PLATFORMS = {
     "x86_64": ("manylinux1_x86_64", "manylinux2014_x86_64", "manylinux_2_28_x86_64"),
