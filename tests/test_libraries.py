@@ -79,15 +79,6 @@ def test_a_fault_that_depends_on_one_field_is_a_finding_and_no_mismatch(tmp_path
     assert "DepthToSpace/shape/wrong-shape" in ids(results)
 
 
-def test_a_missing_field_leaves_that_operator_untested(tmp_path):
-    include = changed_headers(tmp_path, "depth_to_space_parameter.h", "mode_;", "other_;")
-    library = compile_library(tmp_path / "lib.so", *REFERENCE.glob("*.c"), include=include)
-    done, results = fuzz(library, tmp_path / "report", f"--include={include}", cases=200)
-    assert done.returncode == 0
-    assert "mode_" in results["oracles"][0]["untested"]["DepthToSpace"]
-    assert "Tile" in operators_in(results)
-
-
 def test_headers_under_nnacl_c_in_a_path_with_spaces(tmp_path):
     include = tmp_path / "my tree"
     for header in shutil.copytree(INCLUDE / "nnacl", include / "nnacl_c").rglob("*.h"):

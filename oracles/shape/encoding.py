@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from nnconform.core.case import Case, Inputs, Json, OutputSlot, Tensor
 from nnconform.core.dtypes import DTYPE_NAMES, DTYPES, FORMAT_NAMES, FORMATS, MAX_RANK
 from nnconform.core.errors import BadParameter, unknown_name
@@ -70,6 +72,8 @@ def locate(library: Library, op: Operator) -> int:
 
 class ShapeFunction:
     unreachable_rules: frozenset[str] = frozenset()
+    missing_fields: frozenset[str] = frozenset()
+    """Fields that the spec knows and the library's struct lacks. A case may name them, but not set them."""
 
     def __init__(
         self,
@@ -91,6 +95,13 @@ class ShapeFunction:
             for name, field in parameter.fields.items()
             if not field.length and not field.behind
         }
+
+    def fit(self, case: Case) -> Case | None:
+        """The case without the fields that the library's struct lacks, or None if it sets one of them."""
+        params, declared = case.params or {}, self._parameter.fields
+        if any(value for name, value in params.items() if name not in declared):
+            return None
+        return replace(case, params=case.params and {n: v for n, v in params.items() if n in declared})
 
     def encode(self, case: Case) -> bytes:
         outputs, params, inputs = case.outputs, case.params, case.inputs
@@ -129,6 +140,8 @@ class ShapeFunction:
                     )
                 data = _array(len(value), field.code).pack(*value)
             except KeyError:
+                if not value and name in self.missing_fields:
+                    continue
                 message = unknown_name(f"field of {self._op.struct}", name, self._parameter.fields)
                 raise BadParameter(f"params: {message}") from None
             except (struct.error, TypeError, OverflowError):
@@ -181,8 +194,9 @@ class ShapeFunction:
             )
         answer.outputs = tuple(outputs)
         if at < len(payload):
+            declared = self._parameter.fields
             answer.params = {
-                name: _read(self._parameter.fields[name], payload, at) for name in self._op.rewrites
+                name: _read(declared[name], payload, at) for name in self._op.rewrites if name in declared
             }
 
 

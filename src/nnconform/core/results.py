@@ -110,6 +110,8 @@ class OperatorRun(Struct, kw_only=True):
     hypothesis_cases: int = 0
     valid: int = 0
     unspecified: int = 0
+    unfit: int = 0
+    """Cases that were not run, since they need a field that the library's struct lacks."""
     rules: dict[str, int] = {}
     """Cases per rule; 0 for a rule that was never reached."""
     dtypes: list[str] = []

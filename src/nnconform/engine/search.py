@@ -113,6 +113,7 @@ class Search:
             runnable = [
                 pair for pair in zip(cases, tapes, strict=True) if self._checker.runner.can_run(op, pair[0])
             ]
+            run.unfit += len(cases) - len(runnable)
             return self.run_cases([case for case, _ in runnable], [tape for _, tape in runnable], deadline)
         # Few combinations of rules occur, so they are counted whole and taken apart afterwards.
         combinations = Counter(

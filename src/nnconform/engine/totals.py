@@ -61,6 +61,7 @@ def add_runs(total: OperatorRun, more: OperatorRun) -> None:
     total.cases += more.cases
     total.hypothesis_cases += more.hypothesis_cases
     total.valid += more.valid
+    total.unfit += more.unfit
     total.unspecified += more.unspecified
     total.rules = total.rules | {rule: total.rules.get(rule, 0) + count for rule, count in more.rules.items()}
 
@@ -181,6 +182,10 @@ class RunTotals:
             untestable = {*target.record.absent, *target.record.untested}
             pins += [pin_for(entry, name, "skipped") for entry in target.known if entry.op in untestable]
         notes = list(self.plan.notes)
+        for run in (operator.run for operator in operators if operator.run.unfit):
+            notes.append(
+                f"{run.unfit:,} cases of {run.op} do not fit {run.oracle}'s headers, and were not run."
+            )
         for operator in operators:
             for finding_id in sorted(operator.unconfirmed - {each.id for each in operator.findings()}):
                 notes.append(

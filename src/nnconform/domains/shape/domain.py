@@ -12,6 +12,7 @@ from nnconform.core.results import Example, Finding, OracleRun
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort, Reproducer
 from nnconform.domains.shape import judge, marking, ordinary, parser, reproducer, survey, text
+from nnconform.domains.shape.missing_fields import loss
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.shape import specs
 from nnconform.oracles.shape.encoding import ShapeFunction, locate
@@ -49,7 +50,9 @@ class ShapeDomain(Domain[Operator, Case]):
         return Effort(500, 4000) if op.name in _CORE else Effort(200, 1000)
 
     def bind(self, library: Library, op: Operator) -> ShapeFunction:
-        return ShapeFunction(library, op)
+        function, lost = ShapeFunction(library, op), loss(library, op)
+        function.missing_fields, function.unreachable_rules = lost.fields, lost.rules
+        return function
 
     def example(self, op: Operator, case: Case, expectation: Expectation, divergence: Divergence) -> Example:
         shown = super().example(op, case, expectation, divergence)

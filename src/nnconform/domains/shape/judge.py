@@ -73,7 +73,7 @@ def _is_as_expected(expectation: Expectation, answer: Answer) -> bool:
         return False
     return answer.status != OK or (
         answer.outputs == tuple(expectation.outputs)
-        and not (expectation.params and _wrong_params(expectation, answer))
+        and not (expectation.params and wrong_params(expectation, answer))
     )
 
 
@@ -133,15 +133,16 @@ def _wrong_parts(expectation: Expectation, answer: Answer) -> list[tuple[str, st
             wrong = [(rule, "wrong-shape"), *_wrong_outputs(outputs, answer.outputs, expectation.rule)]
     # The parameters that go with a wrong shape are the same fault over again.
     if expectation.params and all(kind != "wrong-shape" for _, kind in wrong):
-        wrong += _wrong_params(expectation, answer)
+        wrong += wrong_params(expectation, answer)
     return wrong
 
 
-def _wrong_params(expectation: Expectation, answer: Answer) -> list[tuple[str, str]]:
+def wrong_params(expectation: Expectation, answer: Answer) -> list[tuple[str, str]]:
     wrong: list[tuple[str, str]] = []
     if expectation.params and answer.params:
         for field, wanted in expectation.params.items():
-            seen = answer.params[field]
+            if (seen := answer.params.get(field)) is None:  # The library's struct lacks it.
+                continue
             for want, got in zip(wanted, seen, strict=False) if type(seen) is tuple else [(wanted, seen)]:
                 if want != got and not _allows(want, got):
                     wrong.append((_rule_of(want, expectation.rule), "wrong-value"))

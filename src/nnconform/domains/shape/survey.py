@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from nnconform.core.errors import BadParameter
 from nnconform.core.results import Signature
 from nnconform.domains.interface import Survey
+from nnconform.domains.shape.missing_fields import loss
 from nnconform.domains.shape.self_check import confirm_layout
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
-from nnconform.oracles.shape.encoding import ShapeFunction, locate
+from nnconform.oracles.shape.encoding import locate
 from nnconform.oracles.shape.operator import OPERATORS, Operator
-from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.edges import GENERATORS
 
 
 def survey(library: Library, ops: Sequence[Operator]) -> Survey:
@@ -21,36 +19,24 @@ def survey(library: Library, ops: Sequence[Operator]) -> Survey:
     for op in ops:
         if not locate(library, op):
             found.absent.append(op.name)
-        elif not oracle.is_verified and (reason := _why_untestable(library, op)):
-            found.untested[op.name] = reason
-            found.notes.append(f"{op.name} was not tested on {oracle.name}: {reason}.")
+        elif (lost := loss(library, op)).why_untestable:
+            found.untested[op.name] = lost.why_untestable
+            found.notes.append(f"{op.name} was not tested on {oracle.name}: {lost.why_untestable}.")
         else:
+            found.notes += [f"{op.name} was tested in part on {oracle.name}: {lost.note}."] * bool(lost.note)
             found.signatures[op.name] = _signature(oracle, op)
             testable.append(op)
-    # A verified release needs only a spot check.
-    confirm_layout(library, [op for op in testable if not oracle.is_verified or op.family == "core"])
+
+    def unasked() -> list[Operator]:
+        present = (op for op in OPERATORS.values() if op not in ops and locate(library, op))
+        return [op for op in present if not loss(library, op).why_untestable]
+
+    if oracle.is_verified:  # A spot check is enough.
+        confirm_layout(library, [op for op in testable if op.family == "core"])
+    else:
+        confirm_layout(library, testable, unasked)
     found.untested |= _without_spec(library)
     return found
-
-
-def _why_untestable(library: Library, op: Operator) -> str | None:
-    layout = library.oracle.layout
-    if op.struct in layout.unreadable:
-        return f"{layout.unreadable[op.struct]}; pass complete headers with --include"
-    draw = RandomDraw(op.name)
-    cases = [GENERATORS[op.name](draw) for _ in range(40)]
-    used = {*op.rewrites, *(name for case in cases for name in case.params or ())}
-    if missing := sorted(used - layout.structs[op.struct].fields.keys()):
-        return f"{op.struct} has no field {missing[0]}, which its spec needs; restore it, or adapt the spec"
-    function = ShapeFunction(library, op)
-    try:
-        for case in cases:
-            function.encode(case)
-    except BadParameter as error:
-        return (
-            f"{op.struct} differs from the one that its spec is for ({error}); restore it, or adapt the spec"
-        )
-    return None
 
 
 def _signature(oracle: Oracle, op: Operator) -> Signature:
