@@ -22,7 +22,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     started = time.monotonic()
-    from nnconform.cli import building, checking, fuzzing, keeping, reporting, suite
+    from nnconform.cli import building, checking, fuzzing, keeping, modelling, reporting, suite
 
     parser = _Parser(
         prog="nnconform",
@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"nnconform {__version__}")
     parser.set_defaults(started=started)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (suite, fuzzing, checking, keeping, reporting, building):
+    for module in (suite, fuzzing, checking, modelling, keeping, reporting, building):
         module.register(commands)
     try:
         arguments = parser.parse_args(argv)

@@ -1,0 +1,1 @@
+"""Models in, cases out. Only this package needs the extra nnconform[onnx]."""

@@ -1,0 +1,38 @@
+"""A call of NNACL as a case of the shape domain, and as one of the kernel domain."""
+
+import numpy as np
+
+from nnconform.core.case import Case, Tensor
+from nnconform.importers.node import Call, Operand, Operator
+from nnconform.oracles.kernel import case as kernel
+from nnconform.oracles.kernel.operator import PREFIX
+
+_MOST_READ = 4096
+"""No shape depends on more values than this. A larger tensor is one that a function only peeks at."""
+
+
+def _tensor(operand: Operand) -> Tensor:
+    is_read = operand.decides_shape and operand.array.size <= _MOST_READ
+    data = tuple(operand.narrowed().ravel().tolist()) if is_read else None
+    return Tensor(operand.shape, operand.dtype, operand.format, data)
+
+
+def shape_case(operator: Operator, call: Call) -> Case:
+    return Case(operator.shape_function, call.params, list(map(_tensor, call.inputs)), len(call.outputs))
+
+
+def _kernel_operand(operand: Operand) -> kernel.Operand:
+    # Lite asks for the float32 kernel unless the CPU's float16 is switched on.
+    dtype = "float32" if operand.dtype == "float16" else operand.dtype
+    return kernel.Operand(np.asarray(operand.narrowed(), dtype, "C"), dtype, operand.constant, operand.format)
+
+
+def kernel_name(operator: Operator) -> str:
+    return PREFIX + operator.type
+
+
+def kernel_case(operator: Operator, call: Call) -> kernel.KernelCase:
+    inputs = list(map(_kernel_operand, call.inputs))
+    return kernel.KernelCase(
+        kernel_name(operator), call.params | call.kernel_params, inputs, len(call.outputs)
+    )

@@ -1,0 +1,137 @@
+"""Reads a model file, and its weights where they lie."""
+
+import heapq
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError
+from onnx import GraphProto, NodeProto, TensorProto, numpy_helper
+
+from nnconform.core.errors import CannotRun
+from nnconform.importers.node import Array
+
+_MOST_BYTES = 2**31 - 1  # What protobuf can hold.
+
+
+def text(name: str | bytes) -> str:
+    """protobuf gives bytes for a name that is not UTF-8."""
+    return name if isinstance(name, str) else name.decode(errors="backslashreplace")
+
+
+def subgraphs(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
+    for attribute in node.attribute:
+        for graph in [attribute.g] if attribute.HasField("g") else attribute.graphs:
+            yield text(attribute.name), graph
+
+
+def captured(node: NodeProto) -> list[str]:
+    """The values of outer graphs that a node's subgraphs use."""
+    names: dict[str, None] = {}
+    for _, graph in subgraphs(node):
+        own = {each.name for each in (*graph.input, *graph.initializer)}
+        own.update(name for inner in graph.node for name in inner.output)
+        used = [name for inner in graph.node for name in needs(inner)] + [each.name for each in graph.output]
+        names |= dict.fromkeys(name for name in used if name not in own)
+    return list(names)
+
+
+def needs(node: NodeProto) -> list[str]:
+    return [*filter(None, node.input), *captured(node)]
+
+
+def running_order(graph: GraphProto) -> list[int]:
+    """The file's own order, unless a node stands before one that it needs."""
+    makers = {name: index for index, node in enumerate(graph.node) for name in node.output}
+    sorter = TopologicalSorter(
+        {i: [makers[name] for name in needs(node) if name in makers] for i, node in enumerate(graph.node)}
+    )
+    try:
+        sorter.prepare()
+    except CycleError:
+        raise CannotRun("the model is damaged: its graph has a cycle") from None
+    order: list[int] = []
+    ready: list[int] = []
+    while sorter.is_active():
+        for index in sorter.get_ready():
+            heapq.heappush(ready, index)
+        order.append(heapq.heappop(ready))
+        sorter.done(order[-1])
+    return order
+
+
+class ModelFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            if path.stat().st_size > _MOST_BYTES:
+                raise CannotRun(f"{path} is not an ONNX model: none is larger than 2 GiB without its weights")
+            content = path.read_bytes()
+            self.proto = onnx.load_model_from_string(content)
+        except OSError as error:
+            raise CannotRun(f"cannot read {path}: {error.strerror}") from None
+        except DecodeError:
+            if content.startswith(b"version https://git-lfs"):
+                raise CannotRun(f"{path} is a Git LFS pointer, not the model; run `git lfs pull`") from None
+            raise CannotRun(f"{path} is not an ONNX model, or is cut short") from None
+        self.graph = self.proto.graph
+        self.opsets = {"" if o.domain == "ai.onnx" else o.domain: o.version for o in self.proto.opset_import}
+        if not self.graph.node or not self.opsets:
+            lacking = "names no opset" if self.graph.node else "has no nodes"
+            raise CannotRun(f"{path} is not an ONNX model, or is cut short: it {lacking}")
+        for weight in filter(_is_external, self.graph.initializer):
+            self._locate(weight)
+        for tensor in filter(_is_external, _inner_tensors(self.graph)):
+            tensor.CopyFrom(self._filled(tensor))
+
+    def array(self, weight: TensorProto) -> Array:
+        """External weights are read when a node needs them, so a model need not fit in memory."""
+        try:
+            return numpy_helper.to_array(self._filled(weight) if _is_external(weight) else weight)
+        except (ValueError, TypeError, KeyError) as error:
+            raise CannotRun(f"{self.path}: the weight {text(weight.name)!r} is damaged: {error}") from None
+
+    def _filled(self, tensor: TensorProto) -> TensorProto:
+        file, offset, length = self._locate(tensor)
+        try:
+            with file.open("rb") as stream:
+                stream.seek(offset)
+                data = stream.read(length)
+        except OSError as error:
+            raise CannotRun(f"cannot read the weights file {file}: {error.strerror}") from None
+        return TensorProto(
+            name=text(tensor.name), dims=tensor.dims, data_type=tensor.data_type, raw_data=data
+        )
+
+    def _locate(self, tensor: TensorProto) -> tuple[Path, int, int]:
+        fields = {entry.key: text(entry.value) for entry in tensor.external_data}
+        location, offset, length = (fields.get(key, "") for key in ("location", "offset", "length"))
+        if not location or "\0" in location or not f"0{offset}{length}".isdecimal():
+            raise CannotRun(f"{self.path}: the place of the weight {text(tensor.name)!r} is damaged")
+        file = self.path.parent / location
+        # In a download cache, the model and its weights are both links into one folder of blobs.
+        folders = (self.path.parent.resolve(), self.path.resolve().parent)
+        try:
+            if not any(map(file.resolve().is_relative_to, folders)):
+                raise CannotRun(f"{self.path} keeps weights outside its folder, in {location!r}; not read")
+            size = file.stat().st_size
+        except (OSError, RuntimeError):
+            raise CannotRun(f"the weights file {file} is missing; keep it next to the model") from None
+        if not file.is_file() or int(offset or 0) + int(length or 0) > size:
+            raise CannotRun(f"the weights file {file} is cut short, or is not this model's")
+        return file, int(offset or 0), int(length or -1)
+
+
+def _is_external(tensor: TensorProto) -> bool:
+    return tensor.data_location == TensorProto.EXTERNAL
+
+
+def _inner_tensors(graph: GraphProto) -> Iterator[TensorProto]:
+    """Those that travel with a node: its attributes, and the weights of its subgraphs."""
+    for node in graph.node:
+        for attribute in node.attribute:
+            yield from [attribute.t] if attribute.HasField("t") else attribute.tensors
+        for _, inner in subgraphs(node):
+            yield from inner.initializer
+            yield from _inner_tensors(inner)
