@@ -6,6 +6,7 @@ import pytest
 
 from nnconform.core.case import AnyCase
 from nnconform.core.operator import AnyOperator
+from nnconform.core.tiers import fails
 from nnconform.domains import domain_of, find_operator, select
 from nnconform.engine.plan import Target
 from nnconform.engine.search import CHUNK, Search, SearchResult
@@ -116,7 +117,9 @@ def _conclude(
     result.shrinkables = list(operator.shrinkables.values())
     search_results.append(result)
     record = worker.plan.targets[oracle].record
-    if new := [describe(finding, record) for finding in operator.findings() if not finding.known]:
+    if new := [
+        describe(finding, record) for finding in operator.findings() if fails(finding, worker.plan.fail_on)
+    ]:
         pytest.fail("\n\n".join(new), pytrace=False)
 
 
@@ -128,8 +131,10 @@ def test_known_finding(oracle: str, entry: Entry, worker: Worker, search_results
     search_results.append(result)
     for finding in result.pinned:
         text = describe(finding, worker.plan.targets[oracle].record)
-        if finding.known:
+        if not fails(finding, worker.plan.fail_on):
             raise StillThere(text, pytrace=False)
         pytest.fail(f"The pinned case is now wrong in another way.\n{text}", pytrace=False)
+    if result.pins[0].state == "withdrawn":
+        pytest.skip(f"withdrawn: {result.pins[0].reason}")
     if result.pins[0].state != "fixed":
         pytest.skip(f"its pinned case was {result.pins[0].state}")

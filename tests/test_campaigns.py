@@ -22,7 +22,7 @@ from support import (
 )
 
 from nnconform.core.results import Finding
-from nnconform.engine.totals import without_echoes
+from nnconform.engine.folding import fold_echoes
 from nnconform.oracles.native.toolchain import REFERENCE
 
 FAULTS = "if (frames > 3) dims[1]--; if (channels == 6) abort();"
@@ -186,7 +186,7 @@ def finding(rule, kind, *also_under):
 
 def test_a_fault_that_needs_poison_counts_only_if_its_rule_has_no_wrong_answer():
     poisoned = [replace(finding(rule, "unstable"), poisoned=True) for rule in ("huge", "rank")]
-    kept = without_echoes([*poisoned, finding("huge", "wrong-shape"), finding("rank", "crash")])
+    kept, _ = fold_echoes([*poisoned, finding("huge", "wrong-shape"), finding("rank", "crash")])
     assert {each.id for each in kept} == {"huge/wrong-shape", "rank/crash", "rank/unstable"}
 
 
@@ -194,4 +194,4 @@ def test_a_case_under_several_rules_counts_only_if_none_of_the_others_is_at_faul
     causes = [finding("int64", "wrong-shape"), finding("empty", "rejects-valid")]
     echoes = [finding("axis", "accepts-invalid", "int64"), finding("rank-8", "rejects-valid", "empty")]
     own = [finding("axis", "wrong-shape", "empty"), finding("count", "crash", "rank-8")]
-    assert {each.id for each in without_echoes(echoes + own + causes)} == {each.id for each in causes + own}
+    assert {each.id for each in fold_echoes(echoes + own + causes)[0]} == {each.id for each in causes + own}

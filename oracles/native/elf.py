@@ -20,6 +20,7 @@ class Binary(Struct, frozen=True):
     has_shape_functions: bool
     gcov_files: tuple[str, ...]
     """Where a build with --coverage would write its counters."""
+    has_debug_information: bool = False
 
 
 def inspect(library: Path) -> Binary:
@@ -30,6 +31,7 @@ def inspect(library: Path) -> Binary:
                 raise CannotRun(f"{library} is not a shared library; build it with -shared -fPIC")
             machine = _MACHINES.get(elf["e_machine"]) if elf.elfclass == 64 and elf.little_endian else None
             names, comment, constants = (_section(elf, name) for name in (".dynstr", ".comment", ".rodata"))
+            has_lines = elf.get_section_by_name(".debug_line") is not None
     except ELFError:
         raise CannotRun(f"{library} is not a Linux shared library; pass a .so file or a wheel") from None
     except OSError as error:
@@ -44,6 +46,7 @@ def inspect(library: Path) -> Binary:
         b"clang" in comment,
         b"InferShape" in names or b"GetInferFunc" in names,
         tuple(sorted({os.fsdecode(text) for text in constants.split(b"\0") if text.endswith(b".gcda")})),
+        has_lines,
     )
 
 

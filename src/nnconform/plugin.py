@@ -70,14 +70,17 @@ class Controller:
         self._has_results |= bool(search_results)
         self._broken |= report.failed and not search_results
 
-    def pytest_sessionfinish(self, exitstatus: int) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if not self._has_results:
             return
         self._totals.plan.collect_coverage()
         finished = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        results = self._totals.results(complete=finished and not self._broken)
+        complete = finished and not self._broken and not session.shouldfail
+        results = self._totals.results(complete=complete, by_name=complete)
+        if results.gaps and exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = COULD_NOT_RUN
         try:
-            self._lines = [*summary(results), f"Report: {save_report(self._folder, results)}"]
+            self._lines = [*summary(results, self._folder), f"Report: {save_report(self._folder, results)}"]
         except CannotRun as error:
             print(f"nnconform: {error.line}", file=sys.stderr)
             pytest.exit("the report was not written", COULD_NOT_RUN)

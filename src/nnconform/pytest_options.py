@@ -39,11 +39,30 @@ def add_oracle_options(add: Callable[..., object]) -> None:
     add("--launcher", metavar="COMMAND", help="a prefix for the runner's command line, such as an emulator")
 
 
+def add_fail_on(add: Callable[..., object]) -> None:
+    from nnconform.core.tiers import TIER_WORDS
+
+    text = f"only new findings of this tier or a worse one fail: {', '.join(TIER_WORDS)} (all do)"
+    add("--fail-on", type=str.lower, choices=TIER_WORDS, metavar="TIER", help=text)
+
+
 def add_run_options(add: Callable[..., object]) -> None:
     add_oracle_options(add)
     add("--baseline", metavar="B", help="a file, an earlier run's folder, an oracle's name, or none")
+    add(
+        "--baseline-oracle",
+        metavar="O",
+        help="the library that the baseline describes (a shipped one's release)",
+    )
+    add_fail_on(add)
     add("--report", type=_path, metavar="DIR", help="for index.html and results.json (nnconform-report)")
-    add("--op", action="append", default=[], metavar="NAME", help="test only this operator; may be repeated")
+    add(
+        "--op",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="test only such operators, as Tile or 'kernel.*'; may be repeated",
+    )
     add("--seed", type=int, metavar="N", help="the seed of the generated cases")
 
 

@@ -122,8 +122,8 @@ def _judge_all(cases: list[AnyCase], library: Runner | None, targets: list[Targe
     for index, judged in enumerate(judged_cases):
         if any(each.report for each in judged.divergences) and index and not library.oracle.binary.sanitizers:
             (judged,) = library.judge(op, [judged.case])  # An earlier case may have damaged the process.
-        case, expectation, outcome, divergences = msgspec.structs.astuple(judged)
-        findings = [write_up(library.oracle, op, case, expectation, outcome, each) for each in divergences]
+        _, expectation, outcome, divergences = msgspec.structs.astuple(judged)
+        findings = [write_up(library, judged, each) for each in divergences]
         observed = (outcome.reused or outcome.fresh).to_json()
         yield _Verdict(library.oracle.name, expectation.to_json(), observed, findings)
 

@@ -9,8 +9,9 @@ from contextlib import closing
 from pathlib import Path
 
 from nnconform.cli.arguments import Commands, add_worker_options, positive, worker_count
-from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW, CannotRun
+from nnconform.core.errors import CannotRun
 from nnconform.core.results import Results
+from nnconform.core.tiers import exit_status
 from nnconform.domains import select
 from nnconform.engine.campaign.coordinator import Coordinator
 from nnconform.engine.campaign.pool import Pool
@@ -27,6 +28,7 @@ from nnconform.reports.terminal import describe_new, summary
 _DEFAULT_SECONDS = 60.0
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 _LONGEST_COUNTED_SETUP = 4.0
+_MOST_SHARDS = 100_000
 
 
 def register(commands: Commands) -> None:
@@ -51,8 +53,10 @@ def _duration(text: str) -> float:
 
 def _shard(text: str) -> tuple[int, int]:
     parts = re.fullmatch(r"([0-9]+)/([0-9]+)", text)
-    if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
-        raise argparse.ArgumentTypeError(f"expected I/N with I from 1 to N, got {text!r}")
+    if not parts or not 1 <= int(parts[1]) <= int(parts[2]) <= _MOST_SHARDS:
+        raise argparse.ArgumentTypeError(
+            f"expected I/N with I from 1 to N, and N up to {_MOST_SHARDS}, got {text!r}"
+        )
     return int(parts[1]), int(parts[2])
 
 
@@ -73,7 +77,9 @@ def run(arguments: argparse.Namespace) -> int:
         pool.brief(plan)
         # Starting up counts against the budget; a first download does not.
         counted = min(_LONGEST_COUNTED_SETUP, (seconds or 0) / 2)
-        totals = RunTotals(plan, "fuzz", seed, max(arguments.started, time.monotonic() - counted))
+        totals = RunTotals(
+            plan, "fuzz", seed, max(arguments.started, time.monotonic() - counted), arguments.shard
+        )
         budget = Budget(seed, seconds, arguments.cases, arguments.shard)
         try:
             complete = Coordinator(totals, pool, report, arguments.corpus, progress).run(budget, corpus)
@@ -91,5 +97,5 @@ def conclude(results: Results, report: Path) -> int:
     page = save_report(report, results)
     for text in describe_new(results):
         print(text, end="\n\n")
-    print(*summary(results), f"Report: {page.absolute()}", sep="\n")
-    return NEW_FINDINGS if results.new_findings else NOTHING_NEW
+    print(*summary(results, report), f"Report: {page.absolute()}", sep="\n")
+    return exit_status(results)

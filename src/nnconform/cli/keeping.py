@@ -8,7 +8,9 @@ from nnconform.cli.fuzzing import conclude
 from nnconform.core.errors import NOTHING_NEW, CannotRun
 from nnconform.engine.merging import merge
 from nnconform.files import baseline
+from nnconform.files.baseline_update import to_text, updated
 from nnconform.files.store import claim_report_folder, is_our_results, load_results, write_file
+from nnconform.pytest_options import add_fail_on
 
 
 def register(commands: Commands) -> None:
@@ -23,6 +25,7 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("merge", help="merge runs, such as the shards of a campaign")
     parser.add_argument("run_folders", type=Path, nargs="+", metavar="DIR")
     parser.add_argument("--report", "--output", "-o", type=Path, required=True, metavar="DIR")
+    add_fail_on(parser.add_argument)
     parser.set_defaults(run=run_merge)
 
 
@@ -32,20 +35,21 @@ def run_baseline(arguments: argparse.Namespace) -> int:
         old = baseline.read(output) if output.is_file() else baseline.Baseline()
     except CannotRun as error:
         raise CannotRun(f"{output} was left alone, as it does not read as a baseline: {error}") from None
-    new = baseline.updated(old, results, prune=arguments.prune)
+    new = updated(old, results, prune=arguments.prune)
     write_file(
         output,
-        baseline.to_text(new),
+        to_text(new),
         lambda text: bool(old.entries or old.oracles) and not is_our_results(text),
     )
-    before, after = ({entry.id for entry in each.entries} for each in (old, new))
+    before, after = ({(entry.oracle, entry.id) for entry in each.entries} for each in (old, new))
     unexplained = sum(not entry.reason for entry in new.entries)
     print(
         f"{output}: {len(new.entries)} entries; {len(after - before)} added, {len(before - after)} dropped, "
         f"{unexplained} without a reason"
     )
-    if fixed := sum(pin.state == "fixed" and pin.id in after for pin in results.pins):
-        print(f"{fixed} of them are fixed; --prune drops those")
+    for state in ("fixed", "withdrawn"):
+        if count := sum(pin.state == state and (pin.oracle, pin.id) in after for pin in results.pins):
+            print(f"{count} of them are {state}; --prune drops those")
     return NOTHING_NEW
 
 
@@ -54,5 +58,6 @@ def run_merge(arguments: argparse.Namespace) -> int:
         load_results(folder) for folder in dict.fromkeys(path.resolve() for path in arguments.run_folders)
     ]
     merged = merge(runs)
+    merged.fail_on = arguments.fail_on or merged.fail_on
     claim_report_folder(arguments.report)
     return conclude(merged, arguments.report)

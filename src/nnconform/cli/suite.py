@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 from nnconform.cli.arguments import Commands, add_worker_options
-from nnconform.core.errors import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW
+from nnconform.core.errors import COULD_NOT_RUN, NOTHING_NEW
+from nnconform.core.tiers import exit_status
 from nnconform.pytest_options import INSTALLED_SUITE, add_run_options
 
 
@@ -28,9 +29,18 @@ def run(arguments: argparse.Namespace) -> int:
     import pytest
 
     options = [f"--{name}={value}" for name in ("oracle", "op", "tx") for value in getattr(arguments, name)]
-    for name in ("include", "launcher", "baseline", "report", "seed", "junitxml"):
+    for name in (
+        "include",
+        "launcher",
+        "baseline",
+        "baseline_oracle",
+        "fail_on",
+        "report",
+        "seed",
+        "junitxml",
+    ):
         if (value := getattr(arguments, name)) is not None:
-            options.append(f"--{name}={value}")
+            options.append(f"--{name.replace('_', '-')}={value}")
     if arguments.k:
         options += ["-k", arguments.k]
     if arguments.tx:
@@ -43,6 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
     from nnconform.plugin import RESULTS
 
     results = onlooker.config.stash.get(RESULTS, None) if onlooker.config else None
-    if results and results.new_findings:
-        return NEW_FINDINGS
-    return NOTHING_NEW if results and results.complete else COULD_NOT_RUN
+    if results is None:
+        return COULD_NOT_RUN
+    return exit_status(results) or (NOTHING_NEW if results.complete else COULD_NOT_RUN)

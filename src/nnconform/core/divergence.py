@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from nnconform.core.case import AnyCase
+from nnconform.core.case import AnyCase, Json
 from nnconform.core.outcome import Answer, Report
 
 KINDS = (
@@ -25,6 +25,12 @@ class Divergence(Struct, gc=False):
     report: Report | None = None
     witness: AnyCase | None = None
     """For a case with unknowns, a way of filling them in that proves the answer wrong."""
+    was: Json | None = None
+    """How the baseline's library answered, if it was right or wrong in another way."""
+    symptom_of: str = ""
+    """The known fault that explains it, if that has another id."""
+    sites: Sequence[str] = ()
+    """It is a symptom too if a known fault turns out to have one at any of these places."""
 
     @property
     def check(self) -> str:

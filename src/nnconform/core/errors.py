@@ -1,7 +1,7 @@
 """Exit statuses, and the errors that end a command with one line."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 NOTHING_NEW, NEW_FINDINGS, COULD_NOT_RUN = range(3)
 
@@ -19,6 +19,10 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def some(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:

@@ -16,6 +16,13 @@ class Rule(NamedTuple):
     """Why no model can reach a fault on this rule, if none can."""
 
 
+STATE_RULE = "independent-calls"
+_STATE = Rule(
+    "A call's answer does not depend on the unrelated calls that its process made before.",
+    "no interface offers a way to reset such state",
+)
+
+
 class AnyOperator(Protocol):
     @property
     def name(self) -> str: ...
@@ -34,3 +41,8 @@ class AnyOperator(Protocol):
         """With what it takes from the operator filled in: the authority, and why it is screened."""
 
     def expect(self, case: Any) -> Expectation: ...
+
+
+def rule_of(op: AnyOperator, name: str) -> Rule:
+    """One of the operator's rules, or the one that holds for every call of any domain."""
+    return _STATE if name == STATE_RULE else op.rule(name)

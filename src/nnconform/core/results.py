@@ -76,7 +76,7 @@ class Finding(Remarks, kw_only=True):
     also_under: list[str] = []
     """Other rules that the case falls under, if no case showed this fault alone."""
     was: Json | None = None
-    """For a known id that is new all the same, how the baseline's library answered this case."""
+    """How the baseline's library answered this case, if it was right or wrong in another way."""
     symptom_of: str = ""
     """The known fault that this finding is another build's symptom of."""
     unadopted: bool = False
@@ -161,6 +161,8 @@ class OracleRun(Struct, kw_only=True):
     """The library that cases under known ids were compared with. Without one, only the pins were."""
     absent: list[str] = []
     """Operators with a spec that the library lacks."""
+    lost: list[str] = []
+    """Operators that its own baseline knows, and that it no longer has or that can no longer be tested."""
     untested: dict[str, str] = {}
     """Functions that the library has but that were not tested, each with the reason."""
     signatures: dict[str, Signature] = {}

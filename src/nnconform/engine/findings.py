@@ -2,31 +2,24 @@
 
 from msgspec.structs import replace
 
-from nnconform.core.case import AnyCase, Json
+from nnconform.core.case import Json
 from nnconform.core.divergence import Divergence
-from nnconform.core.expectation import Expectation
-from nnconform.core.operator import AnyOperator
-from nnconform.core.outcome import Outcome
+from nnconform.core.operator import AnyOperator, rule_of
+from nnconform.core.outcome import FATAL
 from nnconform.core.results import Finding, Location, Remarks
-from nnconform.domains import domain_of
-from nnconform.oracles.native.oracle import Oracle
+from nnconform.domains import domain_of, find_operator
+from nnconform.engine.runner import JudgedCase, Runner
 from nnconform.oracles.native.symbols import symbolize
 
 
-def write_up(
-    oracle: Oracle,
-    op: AnyOperator,
-    case: AnyCase,
-    expectation: Expectation,
-    outcome: Outcome,
-    divergence: Divergence,
-) -> Finding:
-    domain = domain_of(op.name)
-    shown, rule = domain.example(op, case, expectation, divergence), op.rule(divergence.rule)
-    poisoned = divergence.answer is outcome.poisoned
+def write_up(runner: Runner, judged: JudgedCase, divergence: Divergence) -> Finding:
+    case, expectation = judged.case, judged.expectation
+    op, domain = find_operator(case.op), domain_of(case.op)
+    shown, rule = domain.example(op, case, expectation, divergence), rule_of(op, divergence.rule)
+    poisoned = divergence.answer is judged.outcome.poisoned
     return Finding(
         id=divergence.id(op.name),
-        oracle=oracle.name,
+        oracle=runner.oracle.name,
         op=op.name,
         rule=divergence.rule,
         kind=divergence.kind,
@@ -37,29 +30,46 @@ def write_up(
         authority=rule.authority,
         screened=bool(rule.screened),
         screened_because=rule.screened,
-        location=_location(oracle, divergence),
+        location=_location(runner, op, divergence),
         ordinary=not poisoned and domain.is_ordinary(case, expectation),
         poisoned=poisoned,
         also_under=list(divergence.others),
+        was=divergence.was,
+        symptom_of=divergence.symptom_of,
     )
 
 
 def with_remarks(finding: Finding, source: Remarks) -> Finding:
-    return replace(finding, **{name: said for name, said in source.remarks().items() if said})
+    """What the run saw for itself stands, and the baseline's remarks fill in the rest."""
+    own = finding.remarks()
+    return replace(finding, **{name: said for name, said in source.remarks().items() if not own[name]})
 
 
-def _location(oracle: Oracle, divergence: Divergence) -> Location | None:
-    if (report := divergence.report) is None:
-        return None
-    function, file, line = symbolize(oracle.library, report.offset)
-    if report.file:
-        file, line = report.file, report.line
+def _location(runner: Runner, op: AnyOperator, divergence: Divergence) -> Location | None:
+    oracle, report = runner.oracle, divergence.report
+    if report and (report.check or oracle.binary.has_debug_information):
+        function, file, line = symbolize(oracle.library, report.offset)
+        if report.file:
+            file, line = report.file, report.line
+        if file:
+            return Location(report.check, function, file, line)
+    if oracle.binary.has_debug_information:
+        function, file, line = symbolize(oracle.library, domain_of(op.name).entry_point(runner, op))
+        if file:
+            return Location(divergence.check, function, file, line, whole_function=True)
     # Without debug information, the name is only that of the nearest exported symbol.
-    return Location(report.check, function, file, line) if report.check or file else None
+    return (
+        Location(report.check, symbolize(oracle.library, report.offset)[0])
+        if report and report.check
+        else None
+    )
 
 
 def is_wrong_in_another_way(finding: Finding, was: Json | None) -> bool:
-    """Whether a pinned case has a wrong part that it did not have. A part that was mended does not count."""
-    if not was or not finding.repeatable or finding.kind == "unstable" or finding.location:
+    """Whether a case has a wrong part that it did not have. A part that was mended does not count."""
+    is_reported = finding.location is not None and finding.location.check != ""
+    if not was or not finding.repeatable or finding.poisoned or finding.kind in FATAL or is_reported:
         return False
+    if finding.kind == "unstable" and was.get("status") != finding.observed["status"]:
+        return True
     return domain_of(finding.op).is_wrong_in_another_way(finding, was)

@@ -12,9 +12,9 @@ from msgspec import Struct
 from nnconform.core.errors import CannotRun
 from nnconform.core.operator import AnyOperator
 from nnconform.core.results import OracleRun
-from nnconform.domains import DOMAINS, domain_of, struct_names
+from nnconform.domains import DOMAINS, domain_of, find_operator, struct_names
 from nnconform.files import baseline as baselines
-from nnconform.files.baseline import Entry
+from nnconform.files.baseline import Baseline, Entry
 from nnconform.oracles.native import release
 from nnconform.oracles.native.coverage import read_coverage
 from nnconform.oracles.native.library import Library
@@ -27,11 +27,19 @@ class Options(Struct, kw_only=True):
     include: Path | None = None
     baseline: str | None = None
     launcher: str | None = None
+    baseline_oracle: str | None = None
+    fail_on: str = ""
 
     @classmethod
     def from_arguments(cls, parsed: Namespace, baseline: str | None = None) -> "Options":
-        baseline = baseline or parsed.baseline
-        return cls(oracles=parsed.oracle, include=parsed.include, baseline=baseline, launcher=parsed.launcher)
+        return cls(
+            oracles=parsed.oracle,
+            include=parsed.include,
+            baseline=baseline or parsed.baseline,
+            launcher=parsed.launcher,
+            baseline_oracle=getattr(parsed, "baseline_oracle", None),
+            fail_on=getattr(parsed, "fail_on", None) or "",
+        )
 
 
 class Target(Struct):
@@ -43,6 +51,12 @@ class Target(Struct):
     known: list[Entry] = []
     peer: str | None = None
     """An oracle for another machine, whose answers are compared with this one's."""
+    baseline_oracle: Oracle | None = None
+    """The library that the baseline describes, unless it is this one or cannot be had."""
+    compared_ops: list[str] = []
+    """The operators that that library has too."""
+    unadopted: list[str] = []
+    """The operators whose specs are newer than the baseline."""
 
     def pins(self, op: str) -> list[Entry]:
         return [entry for entry in self.known if entry.op == op]
@@ -51,6 +65,11 @@ class Target(Struct):
 class Plan(Struct):
     targets: dict[str, Target]
     notes: list[str] = []
+    fail_on: str = ""
+
+    def oracles(self) -> list[Oracle]:
+        pairs = ((target.oracle, target.baseline_oracle) for target in self.targets.values())
+        return [oracle for pair in pairs for oracle in pair if oracle]
 
     def collect_coverage(self) -> None:
         for target in self.targets.values():
@@ -64,7 +83,7 @@ class Plan(Struct):
 @contextmanager
 def prepare(options: Options, ops: Sequence[AnyOperator]) -> Iterator[Plan]:
     chosen = None if options.baseline is None else baselines.load(options.baseline)
-    plan = Plan({})
+    plan = Plan({}, fail_on=options.fail_on)
     oracles = _resolve_all(options, plan.notes)
     with ExitStack() as folders:
         for oracle in oracles:
@@ -73,11 +92,48 @@ def prepare(options: Options, ops: Sequence[AnyOperator]) -> Iterator[Plan]:
             target = plan.targets[oracle.name] = _survey(oracle, ops, plan.notes)
             baseline = chosen or baselines.shipped(oracle.name)
             if baseline is not None and options.baseline != "none":
-                target.record.baseline = options.baseline or oracle.name
-                target.known = baseline.applying_to(oracle.name, alone=len(oracles) == 1)
+                _apply_baseline(target, baseline, options, alone=len(oracles) == 1)
+                _find_baseline_oracle(target, options, plan.notes)
             others = (each for each in oracles if each.binary.machine == HOST and each.name != "reference")
             target.peer = next((each.name for each in others if oracle.binary.machine != HOST), None)
+        if options.baseline_oracle and not any(each.record.baseline for each in plan.targets.values()):
+            raise CannotRun(
+                "--baseline-oracle names the library that a baseline describes; pass --baseline too"
+            )
         yield plan
+
+
+def _apply_baseline(target: Target, baseline: Baseline, options: Options, *, alone: bool) -> None:
+    record = target.record
+    record.baseline = options.baseline or record.name
+    target.known = baseline.applying_to(record.name, alone=alone)
+    adopted, had = baseline.adopted(), baseline.operators_of(record.name)
+    target.unadopted = [op for op in target.ops if op not in adopted]
+    record.lost = [op for op in (*record.absent, *record.untested) if op in had]
+
+
+def _find_baseline_oracle(target: Target, options: Options, notes: list[str]) -> None:
+    record = target.record
+    if not target.known and (record.name == "reference" or not options.baseline_oracle):
+        return
+    described = {entry.oracle for entry in target.known}
+    release_name = next(filter(RELEASE_NAME.fullmatch, described), None) if len(described) == 1 else None
+    only_pins = f"On {record.name}, only the baseline's pinned cases were compared with what it recorded"
+    if not (name := options.baseline_oracle or release_name):
+        notes.append(f"{only_pins}; pass --baseline-oracle to compare every case under a known id.")
+        return
+    try:
+        brings_headers = name == "reference" or RELEASE_NAME.fullmatch(name) or name.endswith(".whl")
+        old = resolve(name, None if brings_headers else options.include, struct_names())
+        if old.sha256 != target.oracle.sha256:
+            old.launcher = target.oracle.launcher if old.binary.machine == record.machine else ()
+            target.compared_ops = _survey(old, list(map(find_operator, target.ops)), []).ops
+            target.baseline_oracle = old
+        record.baseline_oracle = name
+    except CannotRun as error:
+        if options.baseline_oracle:
+            raise CannotRun(f"--baseline-oracle: {error}") from None
+        notes.append(f"{only_pins}, since {name} could not be had: {error}.")
 
 
 def require_something_to_test(plan: Plan) -> None:

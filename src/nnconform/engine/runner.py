@@ -11,11 +11,14 @@ from nnconform.core.divergence import Divergence
 from nnconform.core.errors import BadParameter
 from nnconform.core.expectation import Expectation
 from nnconform.core.operator import AnyOperator
-from nnconform.core.outcome import Outcome
+from nnconform.core.outcome import HANG, Outcome
 from nnconform.domains import domain_of
 from nnconform.domains.interface import Function
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
+
+IMPATIENT_MS = 25
+"""The time limit once a hang is confirmed, and later ones only need to be counted."""
 
 
 class JudgedCase(Struct, gc=False):
@@ -67,3 +70,21 @@ class Runner(Library):
                 cases, expectations or map(op.expect, cases), outcomes, strict=False
             )
         ]
+
+    def judge_runnable(
+        self, op: AnyOperator, elsewhere: Sequence[JudgedCase], deadline: float = math.inf
+    ) -> list[JudgedCase | None]:
+        """Cases that another library has had. None for one that does not fit this library's headers."""
+        cases, expectations = [each.case for each in elsewhere], [each.expectation for each in elsewhere]
+        patience = self.process.hang_ms
+        if sum(each.outcome.fresh.status == HANG for each in elsewhere) > 1:
+            self.process.hang_ms = IMPATIENT_MS
+        try:
+            judged_cases = self.judge(op, cases, deadline, expectations)
+            return [*judged_cases, *[None] * (len(cases) - len(judged_cases))]
+        except BadParameter:
+            fitting = [each for each in elsewhere if self.can_run(op, each.case)]
+            verdicts = dict(zip(map(id, fitting), self.judge_runnable(op, fitting, deadline), strict=True))
+            return [verdicts.get(id(each)) for each in elsewhere]
+        finally:
+            self.process.hang_ms = patience

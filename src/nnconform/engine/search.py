@@ -2,20 +2,23 @@
 
 import math
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from nnconform.core.case import AnyCase
 from nnconform.core.divergence import Divergence
 from nnconform.core.errors import BadParameter
-from nnconform.core.expectation import UNSPECIFIED, Expectation
-from nnconform.core.operator import AnyOperator
-from nnconform.core.outcome import OK, Answer
+from nnconform.core.expectation import Expectation
+from nnconform.core.operator import STATE_RULE, AnyOperator
+from nnconform.core.outcome import FATAL, HANG
 from nnconform.core.results import Disagreement, Example, Finding, OperatorRun, Pin
 from nnconform.domains import domain_of
 from nnconform.engine.checker import Checker
+from nnconform.engine.disagreements import find_disagreements
+from nnconform.engine.evidence import Evidence
 from nnconform.engine.runner import JudgedCase
 from nnconform.files.baseline import Entry
 from nnconform.strategies.draw import RandomDraw, Tape
@@ -24,6 +27,21 @@ CHUNK = 500
 """Cases per seed of the fast driver. A chunk is the same on any worker or shard."""
 NO_TAPE = 2**62
 _CLOSE_LOOKS = 20
+_MOST_REPLAYS = 300
+"""Of one finding's cases, until one shows it alone."""
+
+
+def label_of(finding_id: str, found: Divergence | Finding) -> str:
+    """Keeps the cases of one id apart by how the baseline's library did on them."""
+    return f"{finding_id}!" if found.was else f"{finding_id}~" if found.symptom_of else finding_id
+
+
+def finding_key(label: str, sites: Sequence[str], others: Sequence[str] = ()) -> str:
+    return "+".join([label, *sites[:1], *others])
+
+
+def tape_size(tape: Tape | None) -> int:
+    return NO_TAPE if tape is None else (len(tape) << 12) + sum(map(int.bit_length, tape)) + 1
 
 
 class Shrinkable(Struct):
@@ -33,22 +51,15 @@ class Shrinkable(Struct):
     tape: Tape | None = None
     size: int = NO_TAPE
     """0 when there is nothing left to shrink."""
+    sites: Sequence[str] = ()
 
     @property
     def key(self) -> str:
-        return finding_key(self.finding.id, self.finding.also_under)
-
-
-def finding_key(finding_id: str, others: Sequence[str]) -> str:
-    return "+".join([finding_id, *others])
-
-
-def tape_size(tape: Tape | None) -> int:
-    return NO_TAPE if tape is None else (len(tape) << 12) + sum(map(int.bit_length, tape)) + 1
+        return finding_key(label_of(self.finding.id, self.finding), self.sites, self.finding.also_under)
 
 
 class SearchResult(Struct):
-    """What some cases of one operator showed on one oracle."""
+    """What some cases of one operator showed on one oracle. Counts and examples are by label."""
 
     run: OperatorRun
     shrinkables: list[Shrinkable] = []
@@ -58,7 +69,27 @@ class SearchResult(Struct):
     typical: dict[str, Example] = {}
     ordinary: set[str] = set()
     unconfirmed: set[str] = set()
+    witnessed: dict[str, str] = {}
+    """The id of the known fault that has shown at each site."""
     disagreements: list[Disagreement] = []
+
+
+class _Candidate(NamedTuple):
+    size: int
+    divergence: Divergence
+    batch: Sequence[JudgedCase]
+    position: int
+    tape: Tape | None
+
+    @property
+    def judged(self) -> JudgedCase:
+        return self.batch[self.position]
+
+    def earlier_cases(self) -> list[AnyCase]:
+        """Those that ran before it in the same process."""
+        before = self.batch[: self.position]
+        ends = [number for number, each in enumerate(before, 1) if each.outcome.fresh.status in FATAL]
+        return [each.case for each in before[max(ends, default=0) :]]
 
 
 class Search:
@@ -74,11 +105,11 @@ class Search:
         self._domain = domain_of(op.name)
         self._peer = peer
         self._have = dict(have or {})
-        self._candidates: dict[str, tuple[int, str, JudgedCase, Tape | None]] = {}
-        self._disagreements: dict[str, tuple[int, JudgedCase, Answer]] = {}
-        self._reached: Counter[str] = Counter()
+        self._candidates: dict[str, dict[str, list[_Candidate]]] = defaultdict(lambda: defaultdict(list))
+        """By the key without the other rules, and then by the whole key."""
+        self._evidence = Evidence(checker.oracle.name, op)
         self._hits: Counter[str] = Counter()
-        self._result = SearchResult(OperatorRun(oracle=checker.oracle.name, op=op.name))
+        self._result = SearchResult(self._evidence.run)
 
     def replay_pins(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -87,12 +118,12 @@ class Search:
                 self._result.pins.append(result)
             else:
                 self._result.pinned.append(result)
-                self._have[entry.id] = 0
+                self._have[entry.id] = self._have[label_of(entry.id, result)] = 0
             for judged in judged_cases:
                 for divergence in judged.divergences:
-                    self._consider(divergence.id(self._op.name), judged, divergence, None)
+                    self._consider(divergence, [judged], 0, None)
 
-    def run_chunk(self, seed: int, chunk: int, count: int = CHUNK, deadline: float = math.inf) -> None:
+    def run_chunk(self, seed: int | str, chunk: int, count: int = CHUNK, deadline: float = math.inf) -> None:
         draw = RandomDraw(f"{seed}/{self._op.name}/{chunk}")
         cases, tapes, expectations = self._domain.draw_batch(draw, self._op, count)
         self.run_cases(cases, tapes, deadline, expectations)
@@ -104,110 +135,96 @@ class Search:
         deadline: float = math.inf,
         expectations: Sequence[Expectation] = (),
     ) -> None:
-        op, run = self._op, self._result.run
-        tapes = tapes or [None] * len(cases)
+        op, tapes = self._op, tapes or [None] * len(cases)
         try:
-            judged_cases = self._checker.runner.judge(op, cases, deadline, expectations)
+            judged_cases = self._checker.judge(op, cases, deadline, expectations)
         except BadParameter:
-            # The library's struct lacks something that only a few cases use.
+            # The library's struct lacks something that only some cases use.
             runnable = [
                 pair for pair in zip(cases, tapes, strict=True) if self._checker.runner.can_run(op, pair[0])
             ]
-            run.unfit += len(cases) - len(runnable)
+            self._evidence.run.unfit += len(cases) - len(runnable)
             return self.run_cases([case for case, _ in runnable], [tape for _, tape in runnable], deadline)
-        # Few combinations of rules occur, so they are counted whole and taken apart afterwards.
-        combinations = Counter(
-            [(each.expectation.status, *each.expectation.reached) for each in judged_cases]
-        )
-        for (status, *rules), count in combinations.items():
-            run.valid += count * (status == OK)
-            run.unspecified += count * (status == UNSPECIFIED)
-            for rule in set(rules):
-                self._reached[rule] += count
-        for judged, tape in zip(judged_cases, tapes, strict=False):
-            if judged.outcome.reused:
-                self._reached.update(filter(None, [self._domain.reuse_rule(op, judged.case)]))
+        self._evidence.add(judged_cases)
+        for position, judged in enumerate(judged_cases):
             for divergence in judged.divergences:
-                self._count(judged, divergence, tape)
-        run.cases += len(judged_cases)
+                self._count(
+                    self._consider(divergence, judged_cases, position, tapes[position]), judged, divergence
+                )
         if self._peer and judged_cases:
-            self._compare(self._peer, judged_cases, tapes, deadline)
+            name = self._checker.oracle.name
+            self._result.disagreements += find_disagreements(
+                op, name, judged_cases, self._peer.runner, deadline
+            )
         return None
 
-    def _count(self, judged: JudgedCase, divergence: Divergence, tape: Tape | None) -> None:
-        finding_id, result = divergence.id(self._op.name), self._result
-        self._hits[finding_id] += 1
-        self._consider(finding_id, judged, divergence, tape)
-        if divergence.others or self._hits[finding_id] > _CLOSE_LOOKS:
+    def _count(self, label: str, judged: JudgedCase, divergence: Divergence) -> None:
+        result, domain = self._result, self._domain
+        self._hits[label] += 1
+        if divergence.others or self._hits[label] > _CLOSE_LOOKS:
             return
-        if finding_id not in result.typical and self._domain.is_model_sized(judged.case):
-            result.typical[finding_id] = self._domain.example(
-                self._op, judged.case, judged.expectation, divergence
-            )
-        unpoisoned = divergence.answer is not judged.outcome.poisoned
-        if (
-            finding_id not in result.ordinary
-            and unpoisoned
-            and self._domain.is_ordinary(judged.case, judged.expectation)
-        ):
-            result.ordinary.add(finding_id)
+        if label not in result.typical and domain.is_model_sized(judged.case):
+            result.typical[label] = domain.example(self._op, judged.case, judged.expectation, divergence)
+        is_open = label not in result.ordinary and divergence.answer is not judged.outcome.poisoned
+        if is_open and domain.is_ordinary(judged.case, judged.expectation):
+            result.ordinary.add(label)
 
     def _consider(
-        self, finding_id: str, judged: JudgedCase, divergence: Divergence, tape: Tape | None
-    ) -> None:
-        held = self._have.get(finding_id)
-        if held == 0 or (held and divergence.others):
-            return
-        key, size = finding_key(finding_id, divergence.others), tape_size(tape)
-        if size < self._have.get(key, math.inf):
-            self._have[key] = size
-            self._candidates[key] = (size, finding_id, judged, tape)
-
-    def _compare(
-        self, peer: Checker, judged_cases: list[JudgedCase], tapes: Sequence[Tape | None], deadline: float
-    ) -> None:
-        try:
-            theirs = peer.runner.run(self._op, [judged.case for judged in judged_cases], deadline)
-        except BadParameter:
-            return
-        for judged, other, tape in zip(judged_cases, theirs, tapes, strict=False):
-            ours = judged.outcome.fresh
-            # An answer that rests on unused memory differs by chance.
-            by_chance = judged.outcome.poisoned or other.poisoned
-            if not by_chance and self._domain.disagree(ours, other.fresh):
-                rule, size = judged.expectation.rule, tape_size(tape)
-                if rule not in self._disagreements or size < self._disagreements[rule][0]:
-                    self._disagreements[rule] = (size, judged, other.fresh)
+        self, divergence: Divergence, batch: Sequence[JudgedCase], position: int, tape: Tape | None
+    ) -> str:
+        """Keeps the case if it may be the smallest of its finding. Returns the label."""
+        if witnessed := self._checker.known.witnessed(self._op, divergence):
+            self._result.witnessed.setdefault(*witnessed)
+        label = label_of(divergence.id(self._op.name), divergence)
+        plain = finding_key(label, divergence.sites)
+        held = self._have.get(plain)
+        if held != 0 and not (held and divergence.others):
+            key, size = finding_key(label, divergence.sites, divergence.others), tape_size(tape)
+            if size < self._have.get(key, math.inf):
+                self._candidates[plain][key].append(_Candidate(size, divergence, batch, position, tape))
+        return label
 
     def unreached(self) -> set[str]:
         unreachable = self._checker.runner.function(self._op).unreachable_rules
-        return set(self._op.rules) - set(self._reached) - set(unreachable)
+        return set(self._op.rules) - set(self._evidence.reached) - set(unreachable)
 
     def result(self, deadline: float = math.inf) -> SearchResult:
-        """Confirms the candidates. Past the deadline it leaves the hangs, which are slow to confirm."""
         result = self._result
-        for key, (size, finding_id, judged, tape) in self._candidates.items():
-            if self._have.get(finding_id) == 0 or (key != finding_id and finding_id in self._candidates):
-                continue
-            if finding_id.endswith("/hang") and result.shrinkables and time.monotonic() > deadline:
-                continue
-            if finding := self._checker.confirm(self._op, judged, finding_id):
-                result.shrinkables.append(Shrinkable(finding, tape, size))
-            elif key == finding_id:
-                result.unconfirmed.add(finding_id)
+        for plain, by_key in self._candidates.items():
+            # A case under no other rule speaks for all the cases of its id.
+            if self._have.get(plain) != 0 and not self._confirm(by_key.pop(plain, []), deadline):
+                for candidates in by_key.values():
+                    self._confirm(candidates, deadline)
         unreachable = self._checker.runner.function(self._op).unreachable_rules
-        counts = dict.fromkeys(self._op.rules, 0) | self._reached
+        counts = dict.fromkeys(self._op.rules, 0) | self._evidence.reached
         result.run.rules = {rule: 0 if rule in unreachable else count for rule, count in counts.items()}
         result.hits = dict(self._hits)
-        peer_name = self._peer.oracle.name if self._peer else ""
-        result.disagreements = [
-            Disagreement(
-                op=self._op.name,
-                rule=rule,
-                case=judged.case.to_json(),
-                expected=judged.expectation.to_json(),
-                observed={peer_name: theirs.to_json(), result.run.oracle: judged.outcome.fresh.to_json()},
-            )
-            for rule, (_, judged, theirs) in self._disagreements.items()
-        ]
         return result
+
+    def _confirm(self, candidates: list[_Candidate], deadline: float) -> bool:
+        """Keeps the smallest case that shows its finding alone. Past the deadline it leaves hangs."""
+        if not candidates:
+            return False
+        op, result = self._op, self._result
+        is_hang = candidates[0].divergence.kind == HANG
+        if is_hang and result.shrinkables and time.monotonic() > deadline:
+            return False
+        by_size = sorted(candidates, key=lambda each: each.size)
+        for tried, each in enumerate(by_size[: 3 if is_hang else _MOST_REPLAYS]):
+            if finding := self._checker.confirm(op, each.judged, each.divergence.id(op.name)):
+                result.shrinkables.append(Shrinkable(finding, each.tape, each.size, each.divergence.sites))
+                return True
+            if not tried:
+                self._trace_state(each)
+        return False
+
+    def _trace_state(self, candidate: _Candidate) -> None:
+        op, kind = self._op, candidate.divergence.kind
+        finding_id = candidate.divergence.id(op.name)
+        if f"{op.name}/{STATE_RULE}/{kind if kind in FATAL else 'unstable'}" in self._have:
+            return
+        if finding := self._checker.trace_state(op, candidate.earlier_cases(), candidate.judged, finding_id):
+            self._result.shrinkables.append(shrinkable := Shrinkable(finding, None, 0))
+            self._have[shrinkable.key] = 0
+        else:
+            self._result.unconfirmed.add(finding_id)

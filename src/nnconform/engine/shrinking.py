@@ -16,7 +16,7 @@ from nnconform.core.case import AnyCase
 from nnconform.domains import domain_of, find_operator
 from nnconform.engine.checker import Checker
 from nnconform.engine.runner import JudgedCase
-from nnconform.engine.search import Shrinkable
+from nnconform.engine.search import Shrinkable, finding_key, label_of
 from nnconform.oracles.native.cache import cache_root
 from nnconform.strategies.draw import Draw, Tape, TapeDraw
 from nnconform.strategies.hypothesis_draw import StopShrinking, shrink
@@ -49,6 +49,7 @@ def _lowered(tape: Tape, index: int) -> Iterator[Tape]:
 class _Shrinker:
     def __init__(self, checker: Checker, shrinkable: Shrinkable, tape: Tape, deadline: float) -> None:
         self._checker, self._finding, self._deadline = checker, shrinkable.finding, deadline
+        self._key = finding_key(label_of(self._finding.id, self._finding), shrinkable.sites)
         self.op = find_operator(shrinkable.finding.op)
         self._verdicts: dict[str, JudgedCase | None] = {}
         self._fruitless = 0
@@ -61,7 +62,9 @@ class _Shrinker:
 
     def _shows_it(self, judged: JudgedCase) -> bool:
         divergence = judged.showing(self._finding.id)
-        return divergence is not None and set(divergence.others) <= set(self._finding.also_under)
+        if divergence is None or not set(divergence.others) <= set(self._finding.also_under):
+            return False
+        return finding_key(label_of(self._finding.id, divergence), divergence.sites) == self._key
 
     def _try(self, candidates: Sequence[tuple[AnyCase, Tape]]) -> bool:
         """Keeps the simplest that still fails. Returns whether any does."""
@@ -73,7 +76,7 @@ class _Shrinker:
             for key, (case, _) in zip(keys, candidates, strict=True)
             if key not in self._verdicts and self._checker.runner.can_run(self.op, case)
         }
-        judged_cases = self._checker.runner.judge(self.op, list(unseen.values()), self._deadline)
+        judged_cases = self._checker.judge(self.op, list(unseen.values()), self._deadline)
         for key, judged in zip(unseen, judged_cases, strict=False):
             self._verdicts[key] = judged if self._shows_it(judged) else None
         failing = [
@@ -108,7 +111,10 @@ class _Shrinker:
 
 
 def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = math.inf) -> Shrinkable:
-    """The shrinkable with the simplest case that shows the same finding, under no further rule."""
+    """The shrinkable with the simplest case that shows the same finding, under no further rule.
+
+    If the baseline's library answers the case in another way, it does so for the simpler one too.
+    """
     if shrinkable.tape is None:
         return shrinkable
     shrinker = _Shrinker(checker, shrinkable, shrinkable.tape, deadline)
@@ -120,4 +126,6 @@ def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = m
             shrinker.sweep()
     in_time = time.monotonic() <= deadline
     smaller = checker.confirm(shrinker.op, shrinker.best, shrinkable.finding.id) if shrinker.best else None
-    return Shrinkable(replace(smaller, shrunk=in_time) if smaller else shrinkable.finding, None, 0)
+    if not smaller or bool(smaller.was) != bool(shrinkable.finding.was):
+        return replace(shrinkable, tape=None, size=0)
+    return Shrinkable(replace(smaller, shrunk=in_time), None, 0, shrinkable.sites)

@@ -1,92 +1,53 @@
 """Adds up what searches found, from any worker or shard, into one run's results."""
 
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
 from nnconform import __version__
-from nnconform.core.results import Disagreement, Example, Finding, OperatorRun, Pin, Results
+from nnconform.core.results import Disagreement, Example, Finding, Fold, OperatorRun, Pin, Results
 from nnconform.core.tiers import tier_of
-from nnconform.domains import find_operator
+from nnconform.domains import find_operator, operators
 from nnconform.engine.checker import pin_for
+from nnconform.engine.disagreements import smallest_disagreements
+from nnconform.engine.evidence import add_runs
 from nnconform.engine.findings import with_remarks
+from nnconform.engine.folding import fold_echoes
+from nnconform.engine.gaps import gaps_in
 from nnconform.engine.plan import Plan
-from nnconform.engine.search import SearchResult, Shrinkable
+from nnconform.engine.search import SearchResult, Shrinkable, label_of
 
-_HARMLESS_TO_OTHERS = frozenset({"rejects-valid", "wrong-status", "wrong-dtype", "wrong-format"})
-_WRONG_ANSWERS = frozenset({"wrong-shape", "wrong-value", "overflow", "accepts-invalid"})
 Subject = tuple[str, str]
 """An oracle and an operator."""
-
-
-def _explains(cause: Finding, finding: Finding) -> bool:
-    # Where a rule's answers are wrong anyway, one that is only wrong with poison is the same fault by luck.
-    if finding.poisoned and cause.rule == finding.rule:
-        return cause.kind in _WRONG_ANSWERS
-    same_or_worse = cause.kind == finding.kind or cause.kind not in _HARMLESS_TO_OTHERS
-    return cause.rule in finding.also_under and same_or_worse
-
-
-def without_echoes(findings: Iterable[Finding]) -> list[Finding]:
-    """One finding for each id of an operator, less those that only echo a finding on another rule.
-
-    A case under several rules could blame the wrong one. It counts only if none of the others is at fault.
-    """
-    kept: dict[str, Finding] = {}
-    for finding in sorted(findings, key=_precedence):
-        is_echo = (
-            not finding.known and not finding.was and any(_explains(each, finding) for each in kept.values())
-        )
-        if finding.id not in kept and not is_echo:
-            kept[finding.id] = finding
-    return list(kept.values())
-
-
-def _precedence(finding: Finding) -> tuple[object, ...]:
-    return (
-        not finding.was,
-        not finding.known,
-        len(finding.also_under),
-        finding.poisoned,
-        not finding.shrunk,
-        finding.id,
-        finding.also_under,
-    )
-
-
-def add_runs(total: OperatorRun, more: OperatorRun) -> None:
-    total.cases += more.cases
-    total.hypothesis_cases += more.hypothesis_cases
-    total.valid += more.valid
-    total.unfit += more.unfit
-    total.unspecified += more.unspecified
-    total.rules = total.rules | {rule: total.rules.get(rule, 0) + count for rule, count in more.rules.items()}
 
 
 class OperatorTotals:
     """All that is known about one operator on one oracle."""
 
     def __init__(self, subject: Subject, plan: Plan) -> None:
+        target = plan.targets[subject[0]]
         self.run = OperatorRun(oracle=subject[0], op=subject[1])
         self.shrinkables: dict[str, Shrinkable] = {}
-        self._entries = {entry.id: entry for entry in plan.targets[subject[0]].pins(subject[1])}
+        self.unconfirmed: set[str] = set()
+        self._entries = {entry.id: entry for entry in target.pins(subject[1])}
+        self._unadopted = subject[1] in target.unadopted
         self._pinned: dict[str, Finding] = {}
         self._pins: dict[str, Pin] = {}
         self._hits: Counter[str] = Counter()
         self._typical: dict[str, Example] = {}
         self._ordinary: set[str] = set()
+        self._witnessed: dict[str, str] = {}
         self._first_seen: dict[str, float] = {}
-        self._findings: list[Finding] | None = None
-        self.unconfirmed: set[str] = set()
+        self._settled: tuple[list[Finding], list[Fold]] | None = None
 
     def add(self, result: SearchResult, seconds: float = 0.0) -> None:
         add_runs(self.run, result.run)
         self._hits.update(result.hits)
         self._typical = result.typical | self._typical
         self._ordinary |= result.ordinary
+        self._witnessed = result.witnessed | self._witnessed
         self.unconfirmed |= result.unconfirmed
         self._pinned |= {finding.id: finding for finding in result.pinned}
         self._pins |= {pin.id: pin for pin in result.pins}
@@ -95,36 +56,50 @@ class OperatorTotals:
             held = self.shrinkables.get(shrinkable.key)
             if held is None or (shrinkable.size, shrinkable.tape or []) < (held.size, held.tape or []):
                 self.shrinkables[shrinkable.key] = shrinkable
-        self._findings = None
+        self._settled = None
 
     def settle(self, before: Shrinkable, shrunk: Shrinkable) -> None:
         self.shrinkables[before.key] = self.shrinkables[shrunk.key] = shrunk
-        self._findings = None
+        self._settled = None
 
     def have(self) -> dict[str, int]:
-        return {key: shrinkable.size for key, shrinkable in self.shrinkables.items()} | dict.fromkeys(
-            self._pinned, 0
-        )
+        pinned = [*self._pinned, *(label_of(each.id, each) for each in self._pinned.values())]
+        return {key: each.size for key, each in self.shrinkables.items()} | dict.fromkeys(pinned, 0)
 
     def findings(self) -> list[Finding]:
-        if self._findings is None:
-            found = [
-                shrinkable.finding
-                for shrinkable in self.shrinkables.values()
-                if shrinkable.finding.id not in self._pinned
-            ]
-            self._findings = list(map(self._complete, without_echoes([*self._pinned.values(), *found])))
-        return self._findings
+        return self._settle()[0]
+
+    def folds(self) -> list[Fold]:
+        return self._settle()[1]
+
+    def _settle(self) -> tuple[list[Finding], list[Fold]]:
+        if self._settled is None:
+            found = [self._as_it_stands(shrinkable) for shrinkable in self.shrinkables.values()]
+            kept, folds = fold_echoes([*self._pinned.values(), *found])
+            self._settled = list(map(self._complete, kept)), folds
+        return self._settled
+
+    def _as_it_stands(self, shrinkable: Shrinkable) -> Finding:
+        """A finding is no longer new once a known fault has shown at its site."""
+        finding = shrinkable.finding
+        if cause := next(filter(None, map(self._witnessed.get, shrinkable.sites)), None):
+            return replace(finding, was=None, symptom_of="" if finding.id in self._entries else cause)
+        return finding
 
     def _complete(self, finding: Finding) -> Finding:
-        entry = self._entries.get(finding.id)
-        typical = finding.typical or self._typical.get(finding.id)
+        entry, label = self._entries.get(finding.symptom_of or finding.id), label_of(finding.id, finding)
+        known = entry is not None and finding.was is None
+        if entry:
+            finding = with_remarks(finding, entry) if known else replace(finding, reason=entry.reason)
+        typical = finding.typical or self._typical.get(label)
         finding = replace(
-            with_remarks(finding, entry) if entry else finding,
-            known=entry is not None and finding.was is None,
+            finding,
+            known=known,
+            undefined=finding.undefined or bool(finding.symptom_of),
+            unadopted=self._unadopted and not known and not finding.was,
             typical=None if typical and typical.case == finding.case else typical,
-            ordinary=finding.ordinary or finding.id in self._ordinary,
-            hits=self._hits[finding.id],
+            ordinary=finding.ordinary or label in self._ordinary,
+            hits=self._hits[label],
             first_seen=self._first_seen.get(finding.id, 0.0),
         )
         finding.tier = tier_of(finding).word
@@ -132,14 +107,11 @@ class OperatorTotals:
 
     def to_shrink(self) -> list[Shrinkable]:
         """The shrinkables behind findings that are new, and can still get smaller."""
-        new = {
-            (each.id, tuple(each.also_under)) for each in self.findings() if not each.known and not each.was
-        }
+        new = {each.id: each.case for each in self.findings() if not each.known}
         return [
-            shrinkable
-            for shrinkable in self.shrinkables.values()
-            if shrinkable.tape is not None
-            and (shrinkable.finding.id, tuple(shrinkable.finding.also_under)) in new
+            each
+            for each in self.shrinkables.values()
+            if each.tape is not None and new.get(each.finding.id) is each.finding.case
         ]
 
     def pins(self) -> list[Pin]:
@@ -149,8 +121,15 @@ class OperatorTotals:
 
 
 class RunTotals:
-    def __init__(self, plan: Plan, command: str, seed: int, started: float | None = None) -> None:
-        self.plan, self._command, self._seed = plan, command, seed
+    def __init__(
+        self,
+        plan: Plan,
+        command: str,
+        seed: int,
+        started: float | None = None,
+        shard: tuple[int, int] = (1, 1),
+    ) -> None:
+        self.plan, self._command, self._seed, self._shard = plan, command, seed, shard
         self._clock = time.monotonic() if started is None else started
         self._started = datetime.now(UTC).isoformat(timespec="seconds")
         self.operators: dict[Subject, OperatorTotals] = {}
@@ -174,43 +153,43 @@ class RunTotals:
         if result.disagreements:
             self._disagreements = smallest_disagreements([*self._disagreements, *result.disagreements])
 
-    def results(self, *, complete: bool) -> Results:
-        operators = [operator for _, operator in sorted(self.operators.items())]
-        findings = [finding for operator in operators for finding in operator.findings()]
-        pins = [pin for operator in operators for pin in operator.pins()]
+    def results(self, *, complete: bool, by_name: bool = False) -> Results:
+        """`by_name` is for a finished pytest run, where an operator that drew no case was deselected."""
+        totals = [each for _, each in sorted(self.operators.items())]
+        runs = [each.run for each in totals if each.run.cases or each.run.unfit or not by_name]
+        asked_for = {run.op for run in runs}
+        pins = [pin for each in totals for pin in each.pins()]
         for name, target in self.plan.targets.items():
             untestable = {*target.record.absent, *target.record.untested}
+            asked_for |= untestable
             pins += [pin_for(entry, name, "skipped") for entry in target.known if entry.op in untestable]
-        notes = list(self.plan.notes)
-        for run in (operator.run for operator in operators if operator.run.unfit):
-            notes.append(
-                f"{run.unfit:,} cases of {run.op} do not fit {run.oracle}'s headers, and were not run."
-            )
-        for operator in operators:
-            for finding_id in sorted(operator.unconfirmed - {each.id for each in operator.findings()}):
-                notes.append(
-                    f"{finding_id} showed once on {operator.run.oracle}, but not when it was replayed."
-                )
-        return Results(
+        findings = [finding for each in totals for finding in each.findings()]
+        results = Results(
             version=__version__,
             command=self._command,
             started=self._started,
             seconds=round(self.seconds, 2),
             seeds=[self._seed],
             complete=complete,
-            cases=sum(operator.run.cases for operator in operators),
-            notes=notes,
+            shards=[self._shard] * (self._shard[1] > 1),
+            left_out=[op for op in operators() if op not in asked_for],
+            fail_on=self.plan.fail_on,
+            cases=sum(run.cases for run in runs),
+            notes=[*self.plan.notes, *(note for each in totals for note in _notes(each))],
             oracles=[target.record for target in self.plan.targets.values()],
-            operators=[operator.run for operator in operators],
+            operators=runs,
             findings=sorted(findings, key=lambda finding: (finding.id, finding.oracle)),
             pins=pins,
+            folded=[fold for each in totals for fold in each.folds()],
             disagreements=self._disagreements,
         )
+        results.gaps = gaps_in(results)
+        return results
 
 
-def smallest_disagreements(disagreements: Sequence[Disagreement]) -> list[Disagreement]:
-    """One for each operator, rule and pair of oracles."""
-    groups = defaultdict(list)
-    for each in disagreements:
-        groups[each.op, each.rule, tuple(each.observed)].append(each)
-    return [min(group, key=lambda each: len(str(each.case))) for _, group in sorted(groups.items())]
+def _notes(totals: OperatorTotals) -> list[str]:
+    return [
+        f"{finding_id} showed on {totals.run.oracle} and not on a replay, which a known fault or a busy "
+        "machine explains."
+        for finding_id in sorted(totals.unconfirmed - {each.id for each in totals.findings()})
+    ]

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from nnconform.domains import find_operator
 from nnconform.engine.checker import Checker
+from nnconform.engine.known import KnownFaults
 from nnconform.engine.plan import Plan
 from nnconform.engine.search import Search
 from nnconform.oracles.native.cache import cached, file_sha256
@@ -20,15 +21,14 @@ class _PackedPlan(Struct):
 
 def pack(plan: Plan, *, remote: bool) -> bytes:
     """The plan for a worker. A remote one shares no disk, so it gets the libraries too."""
-    targets = plan.targets.items() if remote else ()
-    libraries = {name: Path(target.oracle.library).read_bytes() for name, target in targets}
+    libraries = {oracle.sha256: Path(oracle.library).read_bytes() for oracle in plan.oracles() if remote}
     return msgspec.msgpack.encode(_PackedPlan(plan, libraries))
 
 
 def unpack(packed: bytes) -> Plan:
     message = msgspec.msgpack.decode(packed, type=_PackedPlan)
-    for name, content in message.libraries.items():
-        _place(message.plan.targets[name].oracle, content)
+    for oracle in message.plan.oracles() if message.libraries else ():
+        _place(oracle, message.libraries[oracle.sha256])
     return message.plan
 
 
@@ -49,7 +49,9 @@ class Worker:
 
     def checker(self, oracle: str) -> Checker:
         if oracle not in self._checkers:
-            self._checkers[oracle] = Checker(self.plan.targets[oracle].oracle)
+            target = self.plan.targets[oracle]
+            known = KnownFaults(target.known, target.baseline_oracle, target.compared_ops)
+            self._checkers[oracle] = Checker(target.oracle, known)
         return self._checkers[oracle]
 
     def search(self, oracle: str, op: str, have: dict[str, int] | None = None) -> Search:

@@ -1,29 +1,35 @@
 """Baselines: the findings that are already known, each pinned to a case and the answer observed."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec import Struct, field
 
 from nnconform.core.case import Json
 from nnconform.core.divergence import KINDS
 from nnconform.core.errors import CannotRun, Invalid, nearest, unknown_name
+from nnconform.core.operator import STATE_RULE
 from nnconform.core.results import Finding, Remarks, Results
 from nnconform.core.validation import convert, known_name
-from nnconform.domains import domain_of, find_operator
+from nnconform.domains import domain_of, find_operator, operators
+from nnconform.files import format_1
 from nnconform.files.cases import parse_case
 from nnconform.files.jsonfile import Scanner
 from nnconform.files.store import is_our_results, load_results
 from nnconform.oracles.native.oracle import RELEASE_NAME
 from nnconform.oracles.native.toolchain import HOST
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).parent.parent / "conformance" / "baselines"
-_TOP_FIELDS = ("format", "oracles", "findings")
+_TOP_FIELDS: dict[str, Any] = {
+    "format": int,
+    "oracles": list[str],
+    "operators": list[str],
+    "tested": dict[str, list[str]],
+    "findings": list,
+}
 
 
 class PinnedCase(Struct, forbid_unknown_fields=True):
@@ -35,6 +41,7 @@ class PinnedCase(Struct, forbid_unknown_fields=True):
 class Entry(Remarks, forbid_unknown_fields=True, kw_only=True):
     id: str
     oracle: str = ""
+    earlier_cases: list[Json] = field(default_factory=list)
     case: Json
     observed: Json | None = None
     typical: PinnedCase | None = None
@@ -44,21 +51,49 @@ class Entry(Remarks, forbid_unknown_fields=True, kw_only=True):
     def op(self) -> str:
         return self.id.partition("/")[0]
 
+    @property
+    def rule(self) -> str:
+        return self.id.split("/")[1]
 
-_FIELD_ORDER = ("id", "oracle", *Remarks.__struct_fields__, "case", "observed", "typical")
+    @property
+    def kind(self) -> str:
+        return self.id.split("/")[2]
+
+    @property
+    def needs_sanitizer(self) -> bool:
+        return self.id.count("/") == 3
 
 
 class Baseline(Struct):
     entries: list[Entry] = []
     oracles: list[str] = []
     """The oracles that it was taken from, with or without findings."""
+    operators: list[str] = []
+    """Those that had a spec when it was written. Format 1 does not say."""
+    tested: dict[str, list[str]] = {}
+    """The operators that each oracle had."""
+
+    def has_met(self, oracle: str) -> bool:
+        return oracle in self.oracles or any(entry.oracle == oracle for entry in self.entries)
 
     def applying_to(self, oracle: str, *, alone: bool) -> list[Entry]:
         """An oracle's own entries or, for a library that the baseline has not met, all of them."""
-        met = oracle in self.oracles or any(entry.oracle == oracle for entry in self.entries)
-        if met or (oracle == "reference" and not alone):
-            return [entry for entry in self.entries if entry.oracle in (oracle, "")]
-        return list({entry.id: entry for entry in reversed(self.entries)}.values())[::-1]
+        if self.has_met(oracle) or (oracle == "reference" and not alone):
+            own = [entry for entry in self.entries if entry.oracle in (oracle, "")]
+            entries = sorted(own, key=lambda entry: not entry.oracle)
+        else:
+            entries = self.entries
+        return list({entry.id: entry for entry in reversed(entries)}.values())[::-1]
+
+    def adopted(self) -> set[str]:
+        """The operators that it can speak for."""
+        return {*format_1.OPERATORS, *self.operators, *(entry.op for entry in self.entries)}
+
+    def operators_of(self, oracle: str) -> set[str]:
+        """The operators that this very oracle is known to have had."""
+        if oracle in self.tested:
+            return set(self.tested[oracle])
+        return {entry.op for entry in self.entries if entry.oracle == oracle}
 
 
 def shipped(name: str) -> Baseline | None:
@@ -70,13 +105,14 @@ def shipped(name: str) -> Baseline | None:
     else:
         return None
     parts = [read(file) for file in sorted(SHIPPED.glob(f"{stem}*.json"))]
-    return Baseline([e for part in parts for e in part.entries], parts[0].oracles) if parts else None
+    entries = [entry for part in parts for entry in part.entries]
+    return Baseline(entries, parts[0].oracles, list(operators())) if parts else None
 
 
 def load(choice: str) -> Baseline:
     """What the user wrote after --baseline."""
     if choice in ("none", "reference"):
-        return Baseline()
+        return Baseline(operators=list(operators()))
     if found := shipped(choice):
         return found
     if not (path := Path(choice).expanduser()).exists():
@@ -87,7 +123,7 @@ def load(choice: str) -> Baseline:
 
 def read(path: Path) -> Baseline:
     scanner = Scanner(path)
-    if is_our_results(scanner.text[:200]):
+    if is_our_results(scanner.text):
         return from_results(load_results(path))
     baseline = Baseline()
     seen: dict[tuple[str, str], int] = {}
@@ -101,6 +137,7 @@ def read(path: Path) -> Baseline:
                 line, f"id: {entry.id} is also on line {seen[entry.oracle, entry.id]}; keep one"
             )
         seen[entry.oracle, entry.id] = line
+        entry.id = domain_of(entry.op).current_id(entry.id)
         baseline.entries.append(entry)
     return baseline
 
@@ -117,13 +154,13 @@ def _entry_values(scanner: Scanner, baseline: Baseline) -> Iterator[tuple[int, A
         line, value = scanner.value()
         if key not in _TOP_FIELDS:
             raise scanner.error(line, unknown_name("field of a baseline", str(key), _TOP_FIELDS))
-        if key == "format" and value != FORMAT:
-            raise scanner.error(line, f"format: this release reads format {FORMAT}; upgrade nnconform")
-        if key == "oracles":
+        if key == "format" and value not in range(1, FORMAT + 1):
+            raise scanner.error(line, f"format: this release reads up to format {FORMAT}; upgrade nnconform")
+        if key in Baseline.__struct_fields__:
             try:
-                baseline.oracles = convert(value, list[str])
+                setattr(baseline, key, convert(value, _TOP_FIELDS[key]))
             except Invalid as error:
-                raise scanner.error(line, f"oracles: {error}") from None
+                raise scanner.error(line, f"{key}: {error}") from None
     scanner.expect("")
 
 
@@ -138,30 +175,35 @@ def _parse_entry(value: Any) -> Entry:
         raise Invalid(f"id: expected {op.name}/RULE/KIND, as its case is of {op.name}; got {entry.id[:80]!r}")
     if entry.typical and entry.typical.case["op"] != op.name:
         raise Invalid(f"typical.case.op: expected {op.name}")
-    entry.id = domain_of(op.name).current_id("/".join([op.name, *parts[1:]]))
-    if domain_of(op.name).withdrawal(entry.id):
+    entry.earlier_cases = [_clean_case(case, "earlier_cases") for case in entry.earlier_cases]
+    if any(case["op"] != op.name for case in entry.earlier_cases):
+        raise Invalid(f"earlier_cases: expected cases of {op.name}")
+    domain = domain_of(op.name)
+    entry.id = "/".join([op.name, *(part.lower() for part in parts[1:])])
+    if domain.withdrawal(entry.id) or domain.current_id(entry.id) != entry.id:
         return entry
-    parts = entry.id.split("/")
-    shared = [name for rules in domain_of(op.name).shared_rules.values() for name in rules]
+    shared = [STATE_RULE, *(name for rules in domain.shared_rules.values() for name in rules)]
     rule = known_name(parts[1], {name.lower(): name for name in (*op.rules, *shared)}, "id.rule")
     kind = known_name(parts[2], {name: name for name in KINDS}, "id.kind")
     entry.id = "/".join([op.name, rule, kind, *(part.lower() for part in parts[3:])])
     return entry
 
 
-def _clean_case(case: Json, field: str) -> Json:
+def _clean_case(case: Json, name: str) -> Json:
     try:
         return parse_case(case).to_json()
     except Invalid as error:
-        raise Invalid(f"{field}: {error}") from None
+        raise Invalid(f"{name}: {error}") from None
 
 
 def _entry_for(finding: Finding) -> Entry:
     typical = finding.typical if finding.repeatable else None
+    remarks: Json = finding.remarks() | {"screened": finding.screened and not finding.screened_because}
     return Entry(
-        id=finding.id,
+        id=domain_of(finding.op).current_id(finding.id),
         oracle=finding.oracle,
-        **finding.remarks() | {"screened": finding.screened and not finding.screened_because},
+        **remarks,
+        earlier_cases=[_clean_case(case, "earlier_cases") for case in finding.earlier_cases],
         case=_clean_case(finding.case, "case"),
         observed=finding.observed if finding.repeatable else None,
         typical=PinnedCase(_clean_case(typical.case, "typical.case"), typical.observed) if typical else None,
@@ -170,50 +212,13 @@ def _entry_for(finding: Finding) -> Entry:
 
 def from_results(results: Results) -> Baseline:
     try:
-        return Baseline(list(map(_entry_for, results.findings)), [oracle.name for oracle in results.oracles])
+        entries = list(map(_entry_for, results.findings))
     except Invalid as error:
         raise CannotRun(f"a finding in results.json is damaged: {error}") from None
-
-
-def updated(old: Baseline, results: Results, *, prune: bool) -> Baseline:
-    """The run's findings with the old reasons, and the old entries that it did not show to be gone."""
-    found = from_results(results)
-    gone = {(pin.oracle, pin.id) for pin in results.pins if prune and pin.state != "skipped"}
-    entries: dict[tuple[str, str], Entry] = {}
-    carried: set[int] = set()
-    for oracle in found.oracles:
-        for entry in old.applying_to(oracle, alone=len(found.oracles) == 1):
-            carried.add(id(entry))
-            if (oracle, entry.id) not in gone:
-                entries[oracle, entry.id] = replace(entry, oracle=oracle)
-    for entry in found.entries:
-        if earlier := entries.get((entry.oracle, entry.id)):
-            entry = replace(entry, **{name: said for name, said in earlier.remarks().items() if said})
-        entries[entry.oracle, entry.id] = entry
-    others = [entry for entry in old.entries if id(entry) not in carried]
-    return Baseline([*entries.values(), *others], [*found.oracles, *(entry.oracle for entry in others)])
-
-
-def to_text(baseline: Baseline) -> str:
-    """Stable and made for review: entries in order of id, a field a line."""
-    entries = sorted(baseline.entries, key=lambda entry: (entry.id.lower(), entry.oracle))
-    oracles = json.dumps(sorted(set(baseline.oracles) - {""}))
-    body = _joined(_entry_text(entry) for entry in entries)
-    return f'{{\n "format": {FORMAT},\n "oracles": {oracles},\n "findings": [\n{body}\n ]\n}}\n'
-
-
-def _entry_text(entry: Entry) -> str:
-    typical = entry.typical and {"case": entry.typical.case, "observed": entry.typical.observed}
-    fields: Sequence[tuple[str, object]] = [
-        (name, typical if name == "typical" else getattr(entry, name)) for name in _FIELD_ORDER
-    ]
-    lines = (
-        f'   "{name}": {json.dumps(value, ensure_ascii=False)}'
-        for name, value in fields
-        if value or name == "reason"
-    )
-    return f"  {{\n{_joined(lines)}\n  }}"
-
-
-def _joined(lines: Iterable[str]) -> str:
-    return ",\n".join(lines)
+    tested = {
+        oracle.name: [run.op for run in results.operators if run.oracle == oracle.name and run.cases]
+        for oracle in results.oracles
+    }
+    absent = (op for oracle in results.oracles for op in oracle.absent)
+    with_spec = {*results.left_out, *absent, *(run.op for run in results.operators)}
+    return Baseline(entries, list(tested), sorted(with_spec), tested)

@@ -3,12 +3,14 @@
 import json
 import re
 from collections import defaultdict
+from itertools import count
 from pathlib import Path
 
 from nnconform.core.case import Json
 from nnconform.core.errors import CannotRun
 from nnconform.core.results import Finding
 from nnconform.files.cases import read_cases
+from nnconform.files.jsonfile import read_text
 from nnconform.files.store import write_file
 from nnconform.oracles.native.cache import digest
 
@@ -31,5 +33,23 @@ def read_corpus(folder: Path) -> dict[str, list[Json]]:
 def save_finding(folder: Path, finding: Finding) -> None:
     """One file for each id and oracle, so that corpora from several shards merge by copying."""
     name = re.sub(r"[^\w.-]", "_", finding.id.replace("/", "."))
-    text = json.dumps(finding.case | {"note": {_MARK: finding.id}}) + "\n"
-    write_file(folder / f"{name}.{digest([finding.oracle])[:6]}.jsonl", text, lambda old: _MARK in old)
+    stem = f"{name}.{digest([finding.oracle])[:6]}"
+    cases = [*finding.earlier_cases, finding.case]
+    notes = _notes(finding.id, len(cases))
+    text = "".join(json.dumps(case | {"note": note}) + "\n" for case, note in zip(cases, notes, strict=True))
+
+    def is_untouched(old: str) -> bool:
+        try:
+            found = [json.loads(line)["note"] for line in old.splitlines()]
+        except (ValueError, LookupError, TypeError):
+            return False
+        return found == _notes(finding.id, len(found))
+
+    # A file to which someone has added a case is theirs now.
+    files = (folder / f"{stem}{f'.{number}' * (number > 1)}.jsonl" for number in count(1))
+    free = next(file for file in files if not file.exists() or is_untouched(read_text(file)))
+    write_file(free, text, is_untouched)
+
+
+def _notes(finding_id: str, cases: int) -> list[Json]:
+    return [*({_MARK: finding_id, "step": step} for step in range(1, cases)), {_MARK: finding_id}]

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -20,8 +21,20 @@ def is_our_page(text: str) -> bool:
     return '<meta name="generator" content="nnconform' in text[:2000]
 
 
+class _Signature(msgspec.Struct):
+    format: int
+    tool: Literal["nnconform"]
+    oracles: list[msgspec.Raw]
+
+
 def is_our_results(text: str) -> bool:
-    return re.search(r'"tool":\s*"nnconform"', text) is not None
+    """Also true for one that was cut short, or that a tool has written out in another order."""
+    if re.match(r'\s*{\s*"format":\s*\d+,\s*"tool":\s*"nnconform",\s*"version"', text):
+        return True
+    try:
+        return bool(msgspec.json.decode(text, type=_Signature))
+    except (msgspec.DecodeError, RecursionError):
+        return False
 
 
 def check_writable(path: Path, is_ours: IsOurs) -> None:

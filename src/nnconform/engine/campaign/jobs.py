@@ -9,7 +9,8 @@ from nnconform.engine.search import SearchResult, Shrinkable
 class SearchJob(Struct, tag=True):
     oracle: str
     op: str
-    seed: int
+    seed: str
+    """As text, since it may have more bits than a message's integers."""
     chunks: list[tuple[int, int]]
     """The number of each chunk, and how many of its cases to run."""
     have: dict[str, int] = {}

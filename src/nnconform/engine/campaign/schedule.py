@@ -96,7 +96,7 @@ class Schedule:
             share.charged += self._slice  # An advance, so that two workers do not pick the same one.
             self._searching += 1
             have = self._totals.of(share.subject).have()
-            return SearchJob(*share.subject, self._budget.seed, chunks, have, replay, seconds)
+            return SearchJob(*share.subject, str(self._budget.seed), chunks, have, replay, seconds)
         return None
 
     def _shrink(self, seconds: float | None) -> ShrinkJob | None:

@@ -1,0 +1,53 @@
+"""Folds a finding that only echoes another into that one. Nothing is folded into something milder."""
+
+from collections.abc import Iterable
+
+from nnconform.core.divergence import KINDS
+from nnconform.core.outcome import FATAL
+from nnconform.core.results import Finding, Fold
+
+_HARMLESS_TO_OTHERS = frozenset({"rejects-valid", "wrong-status", "wrong-dtype", "wrong-format"})
+_WRONG_ANSWERS = frozenset({"wrong-shape", "wrong-value", "overflow", "accepts-invalid"})
+
+
+def _explains(cause: Finding, finding: Finding) -> bool:
+    if finding.was and not cause.was:
+        return False
+    if finding.kind in FATAL:
+        return cause.rule in finding.also_under and KINDS.index(cause.kind) <= KINDS.index(finding.kind)
+    # Where a rule's answers are wrong anyway, one that is only wrong with poison is the same fault by luck.
+    if finding.poisoned and cause.rule == finding.rule:
+        return cause.kind in _WRONG_ANSWERS
+    same_or_worse = cause.kind == finding.kind or cause.kind not in _HARMLESS_TO_OTHERS
+    return cause.rule in finding.also_under and same_or_worse
+
+
+def fold_echoes(findings: Iterable[Finding]) -> tuple[list[Finding], list[Fold]]:
+    """One finding for each id of an operator, less those that only echo a finding on another rule.
+
+    A case under several rules could blame the wrong one. It counts only if none of the others is at fault.
+    """
+    kept: dict[str, Finding] = {}
+    folds: dict[str, Fold] = {}
+    for finding in sorted(findings, key=_precedence):
+        held = kept.get(finding.id)
+        if held and not (held.symptom_of and not finding.symptom_of):
+            continue
+        causes = () if finding.known else (each for each in kept.values() if _explains(each, finding))
+        if cause := next(iter(causes), None):
+            folds.setdefault(finding.id, Fold(oracle=finding.oracle, id=finding.id, into=cause.id))
+        else:
+            kept[finding.id] = finding
+    return list(kept.values()), [fold for fold in folds.values() if fold.id not in kept]
+
+
+def _precedence(finding: Finding) -> tuple[object, ...]:
+    return (
+        not finding.was,
+        not finding.known,
+        len(finding.also_under),
+        finding.poisoned,
+        not finding.shrunk,
+        finding.id,
+        finding.also_under,
+    )
