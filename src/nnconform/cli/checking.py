@@ -14,6 +14,7 @@ import msgspec
 from nnconform.cli.arguments import Commands
 from nnconform.core.case import AnyCase, Json
 from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW, BadParameter, CannotRun, printable
+from nnconform.core.outcome import DEFER, OK, REJECT
 from nnconform.core.results import Finding
 from nnconform.domains import find_operator, operators, select
 from nnconform.engine.findings import write_up
@@ -54,6 +55,12 @@ class _Verdict(NamedTuple):
     observed: Json
     findings: list[Finding]
 
+    @property
+    def is_allowed_refusal(self) -> bool:
+        """The case is valid and the library refused it, as the spec lets it."""
+        is_valid = self.expected["status"] in (OK, DEFER) and "note" not in self.observed
+        return is_valid and self.observed["status"] == REJECT and not self.findings
+
 
 def run_check(arguments: argparse.Namespace) -> int:
     if len(arguments.oracle) > 1:
@@ -66,7 +73,7 @@ def run_check(arguments: argparse.Namespace) -> int:
     if not given:
         raise CannotRun(f"{', '.join(arguments.files)}: no case to check")
     ops = select({each.case.op for each in given})
-    flagged = absent = 0
+    flagged = absent = refused = 0
     with prepare(Options.from_arguments(arguments, baseline="none"), ops) as plan, ExitStack() as stack:
         for note in plan.notes:
             print(printable(f"Note: {note}"), file=sys.stderr)
@@ -81,11 +88,13 @@ def run_check(arguments: argparse.Namespace) -> int:
                 batch, _verdicts(batch, libraries, list(plan.targets.values())), strict=True
             ):
                 flagged += bool(verdict.findings)
+                refused += verdict.is_allowed_refusal
                 absent += not verdict.findings and (verdict.oracle is None or "note" in verdict.observed)
                 for text in [_json_line(each, verdict)] if arguments.json else _text(each, verdict):
                     print(text)
     if not arguments.json:
-        print(f"{len(given) - flagged - absent} conforming, {flagged} with findings, {absent} not run")
+        refusals = f" ({refused} refused, which is allowed)" * bool(refused)
+        print(f"{len(given) - flagged - absent} conforming{refusals}, {flagged} with findings, {absent} not run")
     if not libraries:
         raise CannotRun(f"no case was run: {' and '.join(plan.targets)} cannot be tested on {ops[0].name}")
     return NEW_FINDINGS if flagged else NOTHING_NEW
@@ -131,7 +140,8 @@ def _judge_all(cases: list[AnyCase], library: Runner | None, targets: list[Targe
 def _json_line(given: _Given, verdict: _Verdict) -> str:
     findings = [{name: getattr(finding, name) for name in _SHOWN_FIELDS} for finding in verdict.findings]
     line = {"op": given.case.op, "file": printable(given.file), "line": given.line, **verdict._asdict()}
-    return msgspec.json.format(msgspec.json.encode(line | {"findings": findings}), indent=0).decode()
+    line |= {"findings": findings, "allowed_refusal": verdict.is_allowed_refusal}
+    return msgspec.json.format(msgspec.json.encode(line), indent=0).decode()
 
 
 def _text(given: _Given, verdict: _Verdict) -> Iterator[str]:
@@ -140,6 +150,8 @@ def _text(given: _Given, verdict: _Verdict) -> Iterator[str]:
         yield f"{place}: {given.case.op} is {verdict.observed['status']}, so this case was not run"
     if note := verdict.observed.get("note"):
         yield f"{place}: {note}"
+    if verdict.is_allowed_refusal:
+        yield f"{place}: {given.case.op} was refused, which is allowed ({verdict.expected['rule']})"
     for finding in verdict.findings:
         yield f"{place}: {describe(finding)}\n"
 

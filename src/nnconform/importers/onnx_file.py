@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from onnx import GraphProto, NodeProto, TensorProto, numpy_helper
 
 from nnconform.core.errors import CannotRun
@@ -82,8 +82,10 @@ class ModelFile:
             raise CannotRun(f"{path} is not an ONNX model, or is cut short: it {lacking}")
         for weight in filter(_is_external, self.graph.initializer):
             self._locate(weight)
-        for tensor in filter(_is_external, _inner_tensors(self.graph)):
-            tensor.CopyFrom(self._filled(tensor))
+        # These travel with their node to ONNX Runtime, which is never given a path to open.
+        for owner in (*self.graph.node, *self.proto.functions):
+            for tensor in filter(_is_external, _inner_tensors(owner)):
+                tensor.CopyFrom(self._filled(tensor))
 
     def array(self, weight: TensorProto) -> Array:
         """External weights are read when a node needs them, so a model need not fit in memory."""
@@ -127,11 +129,12 @@ def _is_external(tensor: TensorProto) -> bool:
     return tensor.data_location == TensorProto.EXTERNAL
 
 
-def _inner_tensors(graph: GraphProto) -> Iterator[TensorProto]:
-    """Those that travel with a node: its attributes, and the weights of its subgraphs."""
-    for node in graph.node:
-        for attribute in node.attribute:
-            yield from [attribute.t] if attribute.HasField("t") else attribute.tensors
-        for _, inner in subgraphs(node):
-            yield from inner.initializer
-            yield from _inner_tensors(inner)
+def _inner_tensors(message: Message) -> Iterator[TensorProto]:
+    """Every tensor within, wherever ONNX allows one."""
+    if isinstance(message, TensorProto):
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for inner in [value] if isinstance(value, Message) else value:
+                yield from _inner_tensors(inner)

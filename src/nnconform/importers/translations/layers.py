@@ -48,7 +48,7 @@ def group_norm(node: Node) -> list[Call]:
     # Before opset 21, the scale and the bias had a value for each group.
     affine = [each.holding(np.repeat(each.array, x.shape[1] // each.array.size)) for each in affine]
     fields = {"num_groups_": node.attribute("num_groups"), "affine_": True, **_epsilon(node)}
-    return [Call([x.tagged("NCHW"), *affine], [node.y], kernel_params=fields)]
+    return [Call([x.tagged("NCHW"), *affine], [node.y], fields)]
 
 
 def layer_norm(node: Node) -> list[Call]:

@@ -29,6 +29,7 @@ TABLE: dict[str, tuple[str, str, Translation]] = {
     "IsInf": ("Inner_CustomIsInf", "CustomIsInf", elementwise.is_inf),
     "IsNaN": ("NotEqual", "ArithmeticCompare", elementwise.is_nan),
     "Log": ("Log", "Common", plain()),
+    "Log1p": ("Log1p", "Common", plain()),
     "Neg": ("Neg", "Common", plain()),
     "Not": ("LogicalNot", "Common", plain()),
     "Reciprocal": ("Reciprocal", "Common", plain()),
@@ -160,6 +161,6 @@ def translate(node: Node) -> list[tuple[Operator, Call]]:
     if node.proto.domain not in STANDARD_DOMAINS:
         raise NotChecked("it is not an operator of ONNX's standard domain")
     if node.proto.op_type not in TABLE:
-        raise NotChecked("NNACL has no operator for it")
+        raise NotChecked("there is no translation of its type to NNACL")
     kind, shape_function, translation = TABLE[node.proto.op_type]
     return [(call.operator or Operator(kind, shape_function), call) for call in translation(node)]
