@@ -9,7 +9,7 @@ from nnconform.oracles.shape.call import Call
 
 
 class KernelCall(Call):
-    """A case that the shape spec accepts. `inputs` has the shapes and dtypes; the data are the spec's arguments.
+    """A case that the shape spec accepts. `inputs` has no data, which the spec gets as its arguments.
 
     `param`, `array`, `form`, `region`, `may_refuse`, `require` and `unspecified` are as for a shape spec.
     """

@@ -28,6 +28,7 @@ Spec = TypeVar("Spec", bound=Callable[..., Any])
 _WIDE = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.bool_}
 _DTYPE_NAMES = {np.dtype(name): name for name in NUMPY_TYPES if name not in ("int", "uint", "float")}
 _SMALL_CONSTANT = 16
+_LITE_HAS_ITS_OWN = "Lite prefers a C++ kernel of its own to this one."
 _INVALID = KernelExpectation(UNSPECIFIED, INVALID_CALL, (), (INVALID_CALL,))
 
 
@@ -52,6 +53,7 @@ class Kernel:
     tolerance: Tolerance | None
     tolerances: Mapping[str, Tolerance | None]
     copies: bool
+    is_inferred: bool
     sizes_outputs: bool
     wrapper: Wrapper | None
     lite_has_its_own: bool
@@ -83,9 +85,8 @@ class Kernel:
 
     def rule(self, name: str) -> Rule:
         rule = self.rules.get(name) or SHARED[name]
-        return rule._replace(
-            authority=rule.authority or self.authority, screened=rule.screened or self.screened
-        )
+        statement = f"{rule.statement} {_LITE_HAS_ITS_OWN}" if self.lite_has_its_own else rule.statement
+        return Rule(statement, rule.authority or self.authority, screened=rule.screened or self.screened)
 
     def inferred(self, case: KernelCase) -> tuple[list[Tensor], Expectation | None]:
         """The inputs as inference sees them, and what the shape spec makes of them."""
@@ -190,6 +191,7 @@ def kernel(
     tolerance: Tolerance | None = None,
     tolerances: Mapping[str, Tolerance | None] | None = None,
     copies: bool = False,
+    is_inferred: bool = True,
     sizes_outputs: bool = False,
     wrapper: Wrapper | None = None,
     lite_has_its_own: bool = False,
@@ -206,7 +208,8 @@ def kernel(
     def register(spec: Spec) -> Spec:
         KERNELS[PREFIX + name] = Kernel(
             *(PREFIX + name, spec, authority, own | common, dtypes.split(), shape, struct),
-            *(tolerance, tolerances or {}, copies, sizes_outputs, wrapper, lite_has_its_own, screened, heavy),
+            *(tolerance, tolerances or {}, copies, is_inferred, sizes_outputs),
+            *(wrapper, lite_has_its_own, screened, heavy),
         )
         return spec
 

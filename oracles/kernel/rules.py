@@ -26,7 +26,7 @@ WHERE_THEY_APPLY = {
         screened="Lite asks for a float16 kernel only in a build that has float16 arithmetic.",
     ),
     INVALID_CALL: Rule(
-        "A call that the operator does not define is for the shape function to refuse, and is not judged here.",
+        "An invalid call is for the shape function to refuse, and is not judged here.",
         CONVENTION,
     ),
 }

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Tolerance(NamedTuple):
-    """An error of `relative` times the scale, which is the exact result's magnitude unless a spec gives one."""
+    """An error of `relative` times the scale: the exact result's magnitude, unless a spec gives one."""
 
     relative: float
     floor: float = 0.0

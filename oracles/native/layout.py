@@ -36,6 +36,8 @@ class StructLayout(Struct):
     fields: dict[str, Field]
     header: str
     """The header that declares it, as an #include names it."""
+    functions: dict[str, int] = {}
+    """The offsets of its pointers to functions."""
 
 
 class Layout(Struct):
@@ -102,7 +104,7 @@ def _read_structs(include: Path, headers: dict[str, str]) -> dict[str, StructLay
         with warnings.catch_warnings(action="ignore"):
             ffi.cdef(c_declarations(include, headers.values()))
         return {
-            name: StructLayout(ffi.sizeof(name), _named_fields(ffi, name), header)
+            name: StructLayout(ffi.sizeof(name), _named_fields(ffi, name), header, _functions(ffi, name))
             for name, header in headers.items()
         }
     except (cffi.CDefError, cffi.FFIError, cffi.VerificationMissing, TypeError, ValueError) as error:
@@ -139,6 +141,12 @@ def _named_fields(ffi: Any, struct: str) -> dict[str, Field]:
     short.pop("type_", None)
     return short | {
         name: f for name, f in fields.items() if name.removeprefix(BASE) not in short or BASE not in name
+    }
+
+
+def _functions(ffi: Any, struct: str) -> dict[str, int]:
+    return {
+        name: member.offset for name, member in ffi.typeof(struct).fields if member.type.kind == "function"
     }
 
 

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple, cast
 from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import CRASH, HANG, MEMORY, Report
 
-JOB_LOOKUP, JOB_INFER, JOB_NNRT = range(3)
+JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES = range(5)
 FRESH, POISONED, REUSED = range(3)
 RETURN_PARAMS, RETURN_DATA, WRITE_COVERAGE = 1, 2, 4
 ENDINGS = ("", CRASH, MEMORY, HANG)

@@ -24,6 +24,7 @@ static void *map(size_t size) { return mmap(NULL, size, PROT_NONE, MAP_PRIVATE |
 void reserve_buffers(bool far_guards) {
   page = (size_t)sysconf(_SC_PAGESIZE);
   under_asan = dlsym(RTLD_DEFAULT, "__asan_init");
+  has_far_guards = far_guards;
   if (under_asan) return;
   /* With 8 GiB of nothing on each side, any wild int index faults, wherever the rest is mapped. */
   size_t span = SLOTS * PAGES_PER_SLOT * page, guard = (size_t)1 << 33;

@@ -1,39 +1,11 @@
 /* Builds the arguments of an NNACL shape function from a case, calls it and emits what it wrote. */
-#include "runner.h"
+#include "arguments.h"
 
 #include <alloca.h>
 #include <malloc.h>
 #include <stdlib.h>
 
-enum { NULL_TENSOR = -2, NO_DATA = -1, MAX_RANK = 8, DEFERRAL = 4 };
-enum { POISON = 11, STACK_SCRUBBED = 4096, STACK_MARGIN = 1024 };
-
-typedef int (*InferShape)(char *const *inputs, size_t, char **outputs, size_t, void *parameter);
-
-#define FIELD(type, image, name) (*(type *)((image) + batch.tensor.name))
-#define DIMS(image) (&FIELD(int32_t, image, shape))
-
-typedef struct {
-  int32_t data_size, dtype, format, rank;
-  const void *dims, *data;
-} Tensor;
-
-static int32_t filler;
-
-static Tensor take_tensor(Cursor *cursor) {
-  Tensor tensor = {.data_size = take_int(cursor)};
-  if (tensor.data_size == NULL_TENSOR) return tensor;
-  tensor.dtype = take_int(cursor);
-  tensor.format = take_int(cursor);
-  tensor.rank = take_int(cursor);
-  tensor.dims = take(cursor, (size_t)tensor.rank * sizeof(int32_t));
-  if (tensor.data_size != NO_DATA) tensor.data = take(cursor, (size_t)tensor.data_size);
-  return tensor;
-}
-
-static void *guarded_copy(const void *bytes, int32_t size) {
-  return memcpy(guarded_buffer((size_t)size, filler), bytes, (size_t)size);
-}
+enum { POISON = 11, STACK_MARGIN = 1024 };
 
 static char **build_tensors(Cursor *cursor, int32_t count) {
   char **tensors = guarded_buffer((size_t)count * sizeof *tensors, filler);
@@ -41,11 +13,7 @@ static char **build_tensors(Cursor *cursor, int32_t count) {
     Tensor given = take_tensor(cursor);
     if (given.data_size == NULL_TENSOR) continue;
     char *tensor = tensors[index] = guarded_buffer((size_t)batch.tensor.size, filler);
-    FIELD(int32_t, tensor, dtype) = given.dtype;
-    FIELD(int32_t, tensor, format) = given.format;
-    FIELD(size_t, tensor, rank) = (size_t)given.rank;
-    fill_words(DIMS(tensor), (size_t)batch.tensor.slots * sizeof(int32_t), filler);
-    memcpy(DIMS(tensor), given.dims, (size_t)given.rank * sizeof(int32_t));
+    describe_tensor(tensor, &given);
     if (given.data) FIELD(void *, tensor, data) = guarded_copy(given.data, given.data_size);
   }
   return tensors;
@@ -54,35 +22,14 @@ static char **build_tensors(Cursor *cursor, int32_t count) {
 static bool are_unchanged(char **tensors, Cursor cursor, int32_t count) {
   for (int index = 0; index < count; index++) {
     Tensor given = take_tensor(&cursor);
-    char *tensor = tensors[index];
     if (given.data_size == NULL_TENSOR) continue;
-    const void *data = FIELD(void *, tensor, data);
-    if (FIELD(int32_t, tensor, dtype) != given.dtype || FIELD(int32_t, tensor, format) != given.format ||
-        FIELD(size_t, tensor, rank) != (size_t)given.rank ||
-        memcmp(DIMS(tensor), given.dims, (size_t)given.rank * sizeof(int32_t)) || !data != !given.data ||
+    const void *data = FIELD(void *, tensors[index], data);
+    if (!is_as_described(tensors[index], &given) || !data != !given.data ||
         (data && memcmp(data, given.data, (size_t)given.data_size))) {
       return false;
     }
   }
   return true;
-}
-
-static char *build_parameter(Cursor *cursor, int32_t size) {
-  if (size < 0) return NULL;
-  char *parameter = guarded_copy(take(cursor, (size_t)size), size);
-  for (int32_t pointers = take_int(cursor); pointers; pointers--) {
-    int32_t offset = take_int(cursor), length = take_int(cursor);
-    void *array = guarded_copy(take(cursor, (size_t)length), length);
-    memcpy(parameter + offset, &array, sizeof array);
-  }
-  return parameter;
-}
-
-/* Makes reads of uninitialised locals repeatable, and different in the poisoned phase. */
-__attribute__((noinline)) static void scrub_stack(void) {
-  void *area = alloca(STACK_SCRUBBED);
-  fill_words(area, STACK_SCRUBBED, filler);
-  __asm__ volatile("" : : "r"(area) : "memory");
 }
 
 /* The margin takes writes past the callee's locals, which would otherwise hit the runner's own frames. */

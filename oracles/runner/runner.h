@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum Job { JOB_LOOKUP, JOB_INFER, JOB_NNRT };
+enum Job { JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES };
 enum Phase { PHASE_FRESH, PHASE_POISONED, PHASE_REUSED, PHASE_COUNT };
 enum Ending { RETURNED, CRASHED, STRAYED, HUNG };
 enum BatchFlag { RETURN_PARAMS = 1, RETURN_DATA = 2, WRITE_COVERAGE = 4 };
@@ -82,6 +82,8 @@ bool lookup_job(Cursor cursor, enum Phase phase);
 /* A job sets shared->current.code and emits its payload. It returns false for a phase that it lacks. */
 bool infer_job(Cursor cursor, enum Phase phase);
 bool nnrt_job(Cursor cursor, enum Phase phase);
+bool kernel_job(Cursor cursor, enum Phase phase);
+bool kernel_types_job(Cursor cursor, enum Phase phase);
 
 /* buffers.c */
 void reserve_buffers(bool far_guards);
@@ -89,6 +91,14 @@ void *guarded_buffer(size_t size, int32_t filler);
 bool release_buffers(void);
 void fill_words(void *start, size_t size, int32_t word);
 bool is_filled(const void *start, size_t size, int32_t word);
+
+/* blocks.c */
+enum Guard { GUARD_AFTER, GUARD_BEFORE };
+extern bool has_far_guards;
+void *new_block(size_t size, enum Guard guard, int fill);
+bool free_block(void *start);
+void serve_malloc(int fill);
+bool release_blocks(void);
 
 /* faults.c */
 void prepare_fault_handling(void);

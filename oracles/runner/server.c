@@ -20,7 +20,8 @@ static int requests, replies, child_ended[2];
 static Cursor *cases;
 
 static bool (*const JOBS[])(Cursor, enum Phase) = {
-    [JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job, [JOB_NNRT] = nnrt_job};
+    [JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job, [JOB_NNRT] = nnrt_job,
+    [JOB_KERNEL] = kernel_job, [JOB_KERNEL_TYPES] = kernel_types_job};
 
 static void transfer(bool reading, void *bytes, size_t size) {
   for (char *at = bytes; size;) {
@@ -83,7 +84,7 @@ static void advance(bool skip_case) {
 
 static void keep_fault(void) {
   Record *record = &shared->current;
-  if (batch.job != JOB_NNRT) record->payload_size = 0; /* a model's trace shows which call died */
+  if (batch.job != JOB_NNRT && batch.job != JOB_KERNEL) record->payload_size = 0; /* theirs show which call died */
   if (!shared->in_earlier_call) keep_record();
   advance(record->ending == HUNG || record->phase == PHASE_FRESH);
 }

@@ -2,23 +2,21 @@
 
 import struct
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
 
-from nnconform.core.case import Case, Inputs, Json, OutputSlot, Tensor
+from nnconform.core.case import Case, Inputs, OutputSlot, Tensor
 from nnconform.core.dtypes import DTYPE_NAMES, DTYPES, FORMAT_NAMES, FORMATS, MAX_RANK
-from nnconform.core.errors import BadParameter, unknown_name
 from nnconform.core.outcome import DEFER, OK, REJECT, UNSET, UNSET_DIM, Answer, Outcome
 from nnconform.oracles.native.layout import TENSOR_FIELDS, Field, StructLayout
 from nnconform.oracles.native.library import Library
+from nnconform.oracles.native.parameters import ParameterEncoder, packer
 from nnconform.oracles.native.process import FRESH, INT, JOB_INFER, POISONED, RETURN_DATA, RETURN_PARAMS, Job
 from nnconform.oracles.shape.operator import Operator
 from nnconform.oracles.shape.operator_types import OPERATOR_TYPES
 
 _NULL_TENSOR = INT.pack(-2)
-_NO_POINTERS = INT.pack(0)
 _NO_DATA = -1
 _UNSET_DTYPE, _UNSET_FORMAT = 0, -1
 _DEFERRAL = 4
@@ -27,11 +25,6 @@ _OUTPUT = struct.Struct(f"<{4 + MAX_RANK}i")
 _TENSOR_HEADERS = [struct.Struct(f"<{4 + rank}i").pack for rank in range(MAX_RANK + 1)]
 _DTYPE_NAMES = DTYPE_NAMES | {_UNSET_DTYPE: UNSET}
 _FORMAT_NAMES = FORMAT_NAMES | {_UNSET_FORMAT: UNSET}
-
-
-@lru_cache(maxsize=1024)
-def _array(count: int, code: str) -> struct.Struct:
-    return struct.Struct(f"<{count}{code}")
 
 
 def _encode_inputs(inputs: Inputs) -> bytes:
@@ -45,7 +38,7 @@ def _encode_inputs(inputs: Inputs) -> bytes:
         if tensor.data is None:
             parts.append(pack(_NO_DATA, dtype, FORMATS[tensor.format], len(shape), *shape))
         else:
-            data = _array(len(tensor.data), code).pack(*tensor.data)
+            data = packer(len(tensor.data), code).pack(*tensor.data)
             parts += (pack(len(data), dtype, FORMATS[tensor.format], len(shape), *shape), data)
     return b"".join(parts)
 
@@ -89,12 +82,7 @@ class ShapeFunction:
         flags = RETURN_PARAMS * bool(op.rewrites) | RETURN_DATA * op.output_data
         offsets = [tensor.fields[name].offset for name in TENSOR_FIELDS]
         self._job = Job(JOB_INFER, flags, offset, (tensor.size, *offsets, tensor.fields["shape_"].length))
-        self._zeroed = bytes(parameter.size) + _NO_POINTERS
-        self._scalars = {
-            name: (_array(1, field.code).pack_into, field.offset)
-            for name, field in parameter.fields.items()
-            if not field.length and not field.behind
-        }
+        self._parameters = ParameterEncoder(op.struct, parameter)
 
     def fit(self, case: Case) -> Case | None:
         """The case without the fields that the library's struct lacks, or None if it sets one of them."""
@@ -112,49 +100,11 @@ class ShapeFunction:
         size = -1 if params is None else self._parameter.size
         message = _HEADER.pack(len(case.before) + 1, size, count)
         if params is not None:
-            message += self._encode_params(params) if params else self._zeroed
+            message += self._parameters.encode(params, self.missing_fields)
         message += slots
         for earlier in case.before:
             message += _encode_inputs(earlier)
         return message + (INT.pack(-self._op.inputs[0] - 1) if inputs is None else _encode_inputs(inputs))
-
-    def _encode_params(self, params: Json) -> bytes:
-        image = bytearray(self._parameter.size)
-        pointees: dict[int, bytes | bytearray] = {}
-        for name, value in params.items():
-            try:
-                if scalar := self._scalars.get(name):
-                    scalar[0](image, scalar[1], value)
-                    continue
-                field = self._parameter.fields[name]
-                if field.behind:
-                    pointer, size = field.behind
-                    pointee = pointees[pointer] = bytearray(pointees.get(pointer) or size)
-                    _array(1, field.code).pack_into(pointee, field.offset, value)
-                    continue
-                if field.length < 0 and value is None:
-                    continue
-                if len(value) > field.length >= 0:
-                    raise BadParameter(
-                        f"params.{name}: {len(value)} values, but the array holds {field.length}"
-                    )
-                data = _array(len(value), field.code).pack(*value)
-            except KeyError:
-                if not value and name in self.missing_fields:
-                    continue
-                message = unknown_name(f"field of {self._op.struct}", name, self._parameter.fields)
-                raise BadParameter(f"params: {message}") from None
-            except (struct.error, TypeError, OverflowError):
-                wanted = _describe(self._parameter.fields[name])
-                raise BadParameter(f"params.{name}: expected {wanted}, got {str(value)[:60]}") from None
-            if field.length < 0:
-                pointees[field.offset] = data
-            else:
-                image[field.offset : field.offset + len(data)] = data
-        if not pointees:
-            return bytes(image) + _NO_POINTERS
-        pointers = [INT.pack(offset) + INT.pack(len(data)) + data for offset, data in pointees.items()]
-        return b"".join([image, INT.pack(len(pointers)), *pointers])
 
     def run_some(self, cases: Sequence[Case]) -> list[Outcome]:
         """The outcomes of the first cases: of all, unless one hangs or the answers are huge."""
@@ -182,7 +132,7 @@ class ShapeFunction:
             at += _OUTPUT.size
             data = None
             if count != _NO_DATA:
-                data = _array(count, "i").unpack_from(payload, at)
+                data = packer(count, "i").unpack_from(payload, at)
                 at += 4 * count
             outputs.append(
                 Tensor(
@@ -201,12 +151,5 @@ class ShapeFunction:
 
 
 def _read(field: Field, image: bytes, start: int) -> Any:
-    values = _array(field.length or 1, field.code).unpack_from(image, start + field.offset)
+    values = packer(field.length or 1, field.code).unpack_from(image, start + field.offset)
     return values if field.length else values[0]
-
-
-def _describe(field: Field) -> str:
-    bits = 8 * struct.calcsize(f"<{field.code}")
-    signed = "int" if field.code.islower() else "uint"
-    element = "bool" if field.code == "?" else f"{'float' if field.code in 'fd' else signed}{bits}"
-    return f"a list of {element}" if field.length else f"one {element}"

@@ -47,7 +47,7 @@ def length(draw: Draw) -> int:
 
 
 def shape(draw: Draw, rank: int, empty: int = 0) -> Shape:
-    """Small dims, and one that is a `length`: most often the last. It is empty in `empty` percent of draws."""
+    """Small dims and one `length`, most often the last. It is empty in `empty` percent of draws."""
     if not rank:
         return ()
     dims = [draw.integer(1, 4 if rank <= 4 else 2) for _ in range(rank - 1)]
@@ -101,7 +101,7 @@ def numbers(
     constant: bool = False,
     format: str = "NHWC",
 ) -> Operand:
-    """Values spread from `low` to `high`, floats with three digits. By default from -2 to 2, integers to 50."""
+    """Values from `low` to `high`: by default floats of three digits to ±2, and integers to ±50."""
     kind = NUMPY_TYPES[dtype].kind
     usual = {"f": (-2, 2), "i": (-50, 50), "u": (0, 50), "b": (0, 1)}[kind]
     bounds = usual[0] if low is None else low, usual[1] if high is None else high
@@ -118,7 +118,7 @@ def distinct(
     constant: bool = False,
     format: str = "NHWC",
 ) -> Operand:
-    """For kernels that move elements: `first` + 1, `first` + 2 and so on, or at times with signs and fractions."""
+    """For kernels that move elements: `first` + 1, `first` + 2 and so on, at times scaled."""
     if dtype == "bool":
         return numbers(draw, dims, dtype, constant=constant, format=format)
     data = _cut(_counting(dtype), first % _STARTS, dims)

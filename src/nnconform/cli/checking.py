@@ -94,7 +94,9 @@ def run_check(arguments: argparse.Namespace) -> int:
                     print(text)
     if not arguments.json:
         refusals = f" ({refused} refused, which is allowed)" * bool(refused)
-        print(f"{len(given) - flagged - absent} conforming{refusals}, {flagged} with findings, {absent} not run")
+        print(
+            f"{len(given) - flagged - absent} conforming{refusals}, {flagged} with findings, {absent} not run"
+        )
     if not libraries:
         raise CannotRun(f"no case was run: {' and '.join(plan.targets)} cannot be tested on {ops[0].name}")
     return NEW_FINDINGS if flagged else NOTHING_NEW

@@ -7,10 +7,11 @@ from functools import cache, lru_cache
 from nnconform.core.errors import CannotRun, unknown_name
 from nnconform.core.operator import AnyOperator
 from nnconform.domains.interface import AnyDomain
+from nnconform.domains.kernel.domain import KernelDomain
 from nnconform.domains.nnrt.domain import NnrtDomain
 from nnconform.domains.shape.domain import ShapeDomain
 
-DOMAINS: tuple[AnyDomain, ...] = (ShapeDomain(), NnrtDomain())
+DOMAINS: tuple[AnyDomain, ...] = (ShapeDomain(), KernelDomain(), NnrtDomain())
 
 
 @lru_cache(maxsize=4096)

@@ -26,7 +26,7 @@ _FORMATS = {name.lower(): name for name in FORMATS}
 Dims = Annotated[tuple[Int32, ...], Meta(max_length=MAX_RANK)]
 
 
-class _Tensor(Struct, forbid_unknown_fields=True):
+class GivenTensor(Struct, forbid_unknown_fields=True):
     shape: Dims
     dtype: str = "float32"
     format: str = "NHWC"
@@ -39,7 +39,7 @@ class _Slot(Struct, forbid_unknown_fields=True):
     format: str | None = None
 
 
-_Inputs = Annotated[list[_Tensor | None], Meta(max_length=MAX_TENSORS)]
+_Inputs = Annotated[list[GivenTensor | None], Meta(max_length=MAX_TENSORS)]
 
 
 class _Case(Struct, forbid_unknown_fields=True):
@@ -58,7 +58,7 @@ def parse_case(op: str, value: Json) -> Case:
     given = convert(value, _Case)
     return Case(
         op,
-        None if given.params is None else _params(given.params),
+        None if given.params is None else parse_params(given.params),
         None if given.inputs is None else _tensors(given.inputs, "inputs"),
         given.outputs
         if isinstance(given.outputs, int)
@@ -67,11 +67,11 @@ def parse_case(op: str, value: Json) -> Case:
     )
 
 
-def _tensors(tensors: list[_Tensor | None], field: str) -> list[Tensor | None]:
-    return [_tensor(tensor, f"{field}[{i}]") if tensor else None for i, tensor in enumerate(tensors)]
+def _tensors(tensors: list[GivenTensor | None], field: str) -> list[Tensor | None]:
+    return [parse_tensor(tensor, f"{field}[{i}]") if tensor else None for i, tensor in enumerate(tensors)]
 
 
-def _tensor(given: _Tensor, field: str) -> Tensor:
+def parse_tensor(given: GivenTensor, field: str) -> Tensor:
     dtype = known_name(given.dtype, _DTYPES, f"{field}.dtype")
     layout = known_name(given.format, _FORMATS, f"{field}.format")
     shape = given.shape
@@ -91,13 +91,13 @@ def _slot(given: _Slot, field: str) -> OutputSlot:
     )
 
 
-def _params(given: Json, prefix: str = "") -> Json:
+def parse_params(given: Json, prefix: str = "") -> Json:
     """Flat parameters. A nested struct may be an object, or dotted names."""
     params: Json = {}
     for key, value in given.items():
         name = prefix + key
         if isinstance(value, dict):
-            found = _params(value, f"{name}.")
+            found = parse_params(value, f"{name}.")
         else:
             found = {
                 name if name == f"{BASE}type_" else name.removeprefix(BASE): _param(value, f"params.{name}")

@@ -24,7 +24,7 @@ def survey(library: Library, ops: Sequence[Operator]) -> Survey:
             found.notes.append(f"{op.name} was not tested on {oracle.name}: {lost.why_untestable}.")
         else:
             found.notes += [f"{op.name} was tested in part on {oracle.name}: {lost.note}."] * bool(lost.note)
-            found.signatures[op.name] = _signature(oracle, op)
+            found.signatures[op.name] = signature(oracle, op.struct, op.symbol, op.inputs[0])
             testable.append(op)
 
     def unasked() -> list[Operator]:
@@ -39,11 +39,11 @@ def survey(library: Library, ops: Sequence[Operator]) -> Survey:
     return found
 
 
-def _signature(oracle: Oracle, op: Operator) -> Signature:
-    layout = oracle.layout.structs[op.struct]
+def signature(oracle: Oracle, struct: str, symbol: str, least_inputs: int) -> Signature:
+    layout = oracle.layout.structs[struct]
     fields = {name: (field.path, field.code, field.length) for name, field in layout.fields.items()}
     return Signature(
-        symbol=op.symbol, struct=op.struct, header=layout.header, least_inputs=op.inputs[0], fields=fields
+        symbol=symbol, struct=struct, header=layout.header, least_inputs=least_inputs, fields=fields
     )
 
 

@@ -1,0 +1,120 @@
+"""Range, RaggedRange, Tile and DepthToSpace."""
+
+import numpy as np
+
+from nnconform.core.operator import Rule
+from nnconform.oracles.kernel.call import KernelCall
+from nnconform.oracles.kernel.case import NUMPY_TYPES, Array
+from nnconform.oracles.kernel.expectation import Output
+from nnconform.oracles.kernel.operator import kernel
+from nnconform.oracles.kernel.tolerances import ROUNDED
+from nnconform.oracles.shape.call import Call
+from nnconform.oracles.shape.specs.core import range_length
+
+_STEPS = ROUNDED._replace(of="|start| + |i * delta|")
+_EITHER_WAY = "In floats, delta may also be added i times, as ONNX Runtime and TensorFlow do."
+
+
+def _steps(start: Array, delta: Array, count: int, dtype: str) -> Output:
+    offsets = np.arange(count) * delta
+    if offsets.dtype.kind != "f":
+        return Output(start + offsets)
+    terms = np.concatenate([[start], np.full(count, delta)])[:count].astype(NUMPY_TYPES[dtype])
+    return Output(start + offsets, scale=abs(start) + abs(offsets), also=np.cumsum(terms))
+
+
+@kernel(
+    "Range",
+    shape="Range",
+    dtypes="int32 float32 float16",
+    authority="numpy.arange; ONNX Range",
+    tolerance=_STEPS,
+    shared=("empty-tensor",),
+    rules={
+        "values": f"Element i is start + i * delta. {_EITHER_WAY}",
+        "attribute-form": Rule("With one dummy input, the bounds are start_ and delta_.", "Lite's schema"),
+        "float-dummy": Rule("The type of the dummy input does not matter.", "Lite's schema"),
+    },
+)
+def range_(call: KernelCall, start: Array, limit: Array | None = None, delta: Array | None = None) -> Output:
+    if delta is None:
+        call.form("attribute-form")
+        call.region("float-dummy", call.dtype != "int32")
+        start, delta = np.array(call.param("start_")), np.array(call.param("delta_"))
+    return _steps(start.flat[0], delta.flat[0], call.shape[0], call.dtype)
+
+
+@kernel(
+    "RaggedRange",
+    shape="RaggedRange",
+    dtypes="int32 float32",
+    authority="tf.ragged.range",
+    tolerance=_STEPS,
+    rules={
+        "values": f"The rows' ranges follow each other, and the splits say where each starts. {_EITHER_WAY}",
+        "scalar-bounds": "A scalar start, limit or delta holds for every row.",
+    },
+)
+def ragged_range(call: KernelCall, starts: Array, limits: Array, deltas: Array) -> list[Array | Output]:
+    call.region("scalar-bounds", len({each.ndim for each in (starts, limits, deltas)}) > 1)
+    bounds = list(zip(*np.broadcast_arrays(*np.atleast_1d(starts, limits, deltas)), strict=True))
+    counts = [range_length(Call((), {}, 1), *map(np.generic.item, row), call.dtype) for row in bounds]
+    rows = [_steps(start, delta, n, call.dtype) for (start, _, delta), n in zip(bounds, counts, strict=True)]
+    joined = [
+        np.concatenate([starts.reshape(-1)[:0], *(getattr(row, part) for row in rows)])
+        for part in (("values", "scale", "also") if starts.dtype.kind == "f" else ("values",))
+    ]
+    return [np.cumsum([0, *counts]), Output(*joined)]
+
+
+@kernel(
+    "TileFusion",
+    shape="Tile",
+    dtypes="float32 int32 uint8 bool float16",
+    authority="mindspore.ops.tile; numpy.tile",
+    copies=True,
+    shared=("empty-tensor",),
+    rules={
+        "values": "The input is repeated along each axis as often as its multiple says.",
+        "one-axis": "So it is where only one multiple is above 1.",
+        "chosen-axes": Rule("With dims_, multiple i applies to axis dims_[i].", "Caffe Tile layer"),
+        "fewer-multiples": "Fewer multiples than axes apply to the last axes.",
+    },
+)
+def tile(call: KernelCall, x: Array, given: Array) -> Array:
+    multiples = given.ravel().tolist()
+    if count := call.param("dims_size_"):
+        by_axis = {axis % x.ndim: multiples[i] for i, axis in enumerate(call.array("dims_", count))}
+        call.region("chosen-axes", list(by_axis) != list(range(count)))
+        multiples = [by_axis.get(axis, 1) for axis in range(x.ndim)]
+    call.region("fewer-multiples", len(multiples) < x.ndim)
+    if sum(multiple > 1 for multiple in multiples) == 1:
+        call.form("one-axis")
+    return np.tile(x, multiples)
+
+
+@kernel(
+    "DepthToSpace",
+    shape="DepthToSpace",
+    dtypes="float32 float16",
+    authority="ONNX DepthToSpace",
+    copies=True,
+    rules={
+        "values": "In mode 0 (DCR), the channels are read as [block, block, depth] and spread over the blocks.",
+        "crd": "In mode 1 (CRD), they are read as [depth, block, block].",
+        "other-mode": "Any other mode is refused.",
+    },
+)
+def depth_to_space(call: KernelCall, x: Array) -> Array:
+    block, mode = call.param("block_size_"), call.param("mode_")
+    call.require("other-mode", mode in (0, 1))
+    channels_first = call.inputs[0].format.startswith("NC")
+    n, h, w, c = (x := x.transpose(0, 2, 3, 1) if channels_first else x).shape
+    depth = c // block**2
+    if mode:
+        call.form("crd")
+        blocks = x.reshape(n, h, w, depth, block, block).transpose(0, 1, 4, 2, 5, 3)
+    else:
+        blocks = x.reshape(n, h, w, block, block, depth).transpose(0, 1, 3, 2, 4, 5)
+    spread = blocks.reshape(n, h * block, w * block, depth)
+    return spread.transpose(0, 3, 1, 2) if channels_first else spread

@@ -1,0 +1,79 @@
+"""Says which elements of an output are wrong, in little space, and whether two such accounts differ."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nnconform.core.case import Json
+from nnconform.oracles.kernel.answer import is_unwritten, shown_values
+from nnconform.oracles.kernel.case import Array, json_values
+
+_MOST_LISTED = 8
+_ROWS, _COLUMNS = 32, 64
+_MARKS = np.frombuffer(b".ux", np.uint8)
+_SAME_VALUE = 1e-3
+"""Two builds' wrong floats count as the same one within this, since their rounding may differ."""
+
+
+def describe_wrong(output: int, right: Array, seen: Array, wrong: Array) -> Json:
+    """docs/kernels.md has the fields."""
+    unwritten = wrong & is_unwritten(seen)
+    places = np.flatnonzero(wrong)
+    first = places[:_MOST_LISTED]
+    with np.errstate(all="ignore"):
+        expected = json_values(right.reshape(-1)[first].astype(seen.dtype))
+    indices = np.transpose(np.unravel_index(first, seen.shape)).tolist() if seen.ndim else [[]]
+    listed = zip(indices, expected, shown_values(seen.reshape(-1)[first]), strict=True)
+    return {
+        "output": output,
+        "shape": list(seen.shape),
+        "count": len(places),
+        "unwritten": int(unwritten.sum()),
+        "of": seen.size,
+        "first": [{"index": index, "expected": want, "observed": got} for index, want, got in listed],
+        "grid": _grid(np.asarray(wrong * np.uint8(2) - unwritten)),
+    }
+
+
+def _grid(marks: Array) -> Json:
+    """The marks as a matrix, in which one cell has the worst of the elements that it covers."""
+    split = max(marks.ndim - 1, 0)
+    while split > 1 and math.prod(marks.shape[split - 1 :]) <= _COLUMNS:
+        split -= 1
+    matrix = marks.reshape(math.prod(marks.shape[:split]), -1)
+    cell = [-(-side // most) for side, most in zip(matrix.shape, (_ROWS, _COLUMNS), strict=True)]
+    for axis, step in enumerate(cell):
+        if step > 1:
+            matrix = np.maximum.reduceat(matrix, range(0, matrix.shape[axis], step), axis)
+    return {
+        "rows": [row.tobytes().decode() for row in _MARKS[matrix]],
+        "row_axes": list(range(split)),
+        "column_axes": list(range(split, marks.ndim)),
+        "cell": cell,
+    }
+
+
+def _same(first: Any, second: Any) -> bool:
+    if isinstance(first, float) and isinstance(second, float):
+        return math.isclose(first, second, rel_tol=_SAME_VALUE, abs_tol=1e-5)
+    return bool(first == second)
+
+
+def has_new_wrong_element(expected: Json, now: Json, was: Json) -> bool:
+    """Whether an element is wrong that was right, or has another wrong value. Mended ones do not count."""
+    new, old = now.get("wrong"), was.get("wrong")
+    if not new or not old:
+        return bool(new)
+    if new["output"] != old["output"]:
+        return bool(new["output"] < old["output"])
+    marks = zip("".join(new["grid"]["rows"]), "".join(old["grid"]["rows"]), strict=False)
+    if new["count"] > old["count"] or any(mark != "." == earlier for mark, earlier in marks):
+        return True
+    whole = [answer["data"][new["output"]] for answer in (now, was, expected)]
+    if all(whole) and len(set(map(len, whole))) == 1:
+        return any(not (_same(got, had) or _same(got, right)) for got, had, right in zip(*whole, strict=True))
+    had = {tuple(each["index"]): each["observed"] for each in old["first"]}
+    return any(
+        not _same(each["observed"], had.get(tuple(each["index"]), each["observed"])) for each in new["first"]
+    )

@@ -1,0 +1,191 @@
+"""Compares what a kernel did with what its spec allows."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+from msgspec.structs import replace
+
+from nnconform.core.case import Tensor
+from nnconform.core.divergence import Divergence
+from nnconform.core.dtypes import sized
+from nnconform.core.outcome import FATAL, OK, REJECT, Outcome
+from nnconform.domains.faults import judge_faults
+from nnconform.domains.kernel.elements import describe_wrong
+from nnconform.oracles.kernel.answer import INFERENCE, SUPPORT, TOO_LARGE, KernelAnswer, is_unwritten
+from nnconform.oracles.kernel.case import Array, KernelCase, Operand
+from nnconform.oracles.kernel.expectation import KernelExpectation, Output
+from nnconform.oracles.kernel.operator import Kernel
+from nnconform.oracles.kernel.rules import INVALID_CALL
+
+
+def judge(op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome: Outcome) -> list[Divergence]:
+    fresh, poisoned, reused = cast(
+        "tuple[KernelAnswer, KernelAnswer | None, KernelAnswer | None]",
+        (outcome.fresh, outcome.poisoned, outcome.reused),
+    )
+    found = _judge_answer(op, case, expectation, fresh)
+    if fresh.note or fresh.status in FATAL:
+        return found
+    # A second answer adds a finding only where it is worse than the fresh one.
+    is_right = all(each.check or each.rule in ("inputs-unchanged", "true-is-1") for each in found)
+    if poisoned:
+        for each in _further(found, _judge_answer(op, case, expectation, poisoned)):
+            if each.kind in FATAL:
+                found.append(each)
+            elif is_right and not each.check:
+                found.append(replace(each, kind="unstable"))
+                is_right = False
+    if reused and is_right and "float16" not in expectation.regions and reuse_rule(op, case):
+        for each in _further(found, _judge_answer(op, case, expectation, reused))[:1]:
+            kind = each.kind if each.kind in FATAL or each.check else "unstable"
+            found.append(Divergence("reuse", kind, reused, expectation.regions, each.report))
+    return found
+
+
+def _further(found: list[Divergence], more: list[Divergence]) -> list[Divergence]:
+    seen = {each.id("") for each in found}
+    return [each for each in more if each.id("") not in seen]
+
+
+def reuse_rule(op: Kernel, case: KernelCase) -> str | None:
+    """The rule for a case's earlier calls, or None if the runtime would never make them."""
+    for earlier in case.before:
+        if not all(map(_may_follow, earlier, case.inputs)):
+            return None
+        if op.expect(replace(case, inputs=earlier, before=())).status != OK:
+            return None
+    return "reuse"
+
+
+def _may_follow(old: Operand, new: Operand) -> bool:
+    if (old.dtype, old.format, old.constant, old.data.ndim) != (
+        new.dtype,
+        new.format,
+        new.constant,
+        new.data.ndim,
+    ):
+        return False
+    return (
+        not new.constant or old is new or (old.shape, old.data.tobytes()) == (new.shape, new.data.tobytes())
+    )
+
+
+def _judge_answer(
+    op: Kernel, case: KernelCase, expectation: KernelExpectation, answer: KernelAnswer
+) -> list[Divergence]:
+    answer.expectation = expectation
+    answer.note = _why_not_judged(op, case, expectation, answer)
+    if answer.note:
+        return []
+    rule, regions = expectation.rule, expectation.regions
+    found = judge_faults(expectation, answer)
+    if answer.stage == SUPPORT and answer.status == REJECT:
+        found.append(Divergence("dtype", "rejects-valid", answer))
+    elif kind := _kind_of_difference(expectation, answer):
+        found.append(Divergence(rule, kind, answer, [each for each in regions if each != rule]))
+    elif answer.status == OK and _has_odd_bool(answer):
+        found.append(Divergence("true-is-1", "wrong-value", answer))
+    if answer.modified_input and "float16" not in regions:
+        found.append(Divergence("inputs-unchanged", "wrong-value", answer))
+    return found
+
+
+def _why_not_judged(
+    op: Kernel, case: KernelCase, expectation: KernelExpectation, answer: KernelAnswer
+) -> str:
+    if expectation.rule == INVALID_CALL:
+        return "the call is invalid, which is for the shape function to say, so the kernel was not judged"
+    if answer.stage == SUPPORT and answer.status == REJECT:
+        is_usual = case.dtype in op.dtypes and case.dtype != "float16"
+        return "" if is_usual else f"the library has no such kernel for {case.dtype}"
+    if op.shape is None:
+        return ""
+    if answer.stage == INFERENCE:
+        is_wrong = expectation.status != REJECT or answer.status != REJECT
+    elif answer.stage == TOO_LARGE:
+        is_wrong = True
+    else:
+        is_checked = answer.outputs and expectation.status == OK and not op.sizes_outputs
+        is_wrong = bool(is_checked) and not fitting_answers(expectation, answer)
+    return f"inference did not give the right outputs, which is for {op.shape.name} to judge" * is_wrong
+
+
+def _kind_of_difference(expectation: KernelExpectation, answer: KernelAnswer) -> str:
+    if answer.status in FATAL:
+        return ""
+    if answer.status != OK:
+        return "rejects-valid" if expectation.status == OK and not expectation.may_refuse else ""
+    if expectation.status != OK:
+        return "accepts-invalid" if expectation.status == REJECT else ""
+    if not (fitting := fitting_answers(expectation, answer)):
+        return "wrong-shape"
+    return "" if mark_wrong(fitting, expectation, answer) else "wrong-value"
+
+
+def _fits(wanted: Tensor, seen: Tensor) -> bool:
+    """Dims of 1 move no element, so they are left to the shape spec."""
+    if wanted.dtype != seen.dtype and sized(wanted.dtype) != sized(seen.dtype):
+        return False
+    return wanted.shape == seen.shape or (
+        [dim for dim in wanted.shape if dim != 1] == [dim for dim in seen.shape if dim != 1]
+    )
+
+
+def fitting_answers(expectation: KernelExpectation, answer: KernelAnswer) -> list[Sequence[Output]]:
+    """The right answers that have this one's shapes and types."""
+    every = zip(
+        (expectation.outputs, *expectation.alternatives),
+        (expectation.right, *expectation.also_right),
+        strict=True,
+    )
+    return [right for outputs, right in every if all(map(_fits, outputs, answer.outputs))]
+
+
+def mark_wrong(
+    fitting: Sequence[Sequence[Output]], expectation: KernelExpectation, answer: KernelAnswer
+) -> bool:
+    """Returns whether the answer is one of the right ones. If not, it is told where it differs from the first."""
+    differences = []
+    for outputs in fitting:
+        for index, right in enumerate(outputs):
+            if right.values.tobytes() == answer.contents[index]:
+                continue
+            seen = answer.array(index).reshape(right.values.shape)
+            if (wrong := _wrong_elements(right, seen, expectation)).any():
+                differences.append((index, right.values, seen, wrong))
+                break
+        else:
+            return True
+    answer.wrong = describe_wrong(*differences[0])
+    return False
+
+
+def _wrong_elements(right: Output, seen: Array, expectation: KernelExpectation) -> Array:
+    if seen.dtype != bool:
+        return right.wrong(seen, expectation.tolerance)
+    return right.wrong(np.asarray(seen.view(np.uint8) != 0), None) | is_unwritten(seen)
+
+
+def _has_odd_bool(answer: KernelAnswer) -> bool:
+    pairs = zip(answer.outputs, answer.contents, strict=True)
+    return any(output.dtype == "bool" and content.strip(b"\0\1") for output, content in pairs)
+
+
+def disagree(first: KernelAnswer, second: KernelAnswer) -> bool:
+    """Right answers may differ within the tolerance. So two builds disagree if they are wrong differently."""
+    expectation = first.expectation
+    if (
+        first.note
+        or expectation is None
+        or expectation.status != OK
+        or SUPPORT in (first.stage, second.stage)
+    ):
+        return False
+    if first.status != OK or second.status != OK:
+        return first.status != second.status
+    if first.outputs != second.outputs or first.contents == second.contents:
+        return first.outputs != second.outputs
+    if fitting := fitting_answers(expectation, second):
+        mark_wrong(fitting, expectation, second)
+    return (first.wrong or {}).get("grid") != (second.wrong or {}).get("grid")

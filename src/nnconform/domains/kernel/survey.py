@@ -1,0 +1,63 @@
+"""Finds out which kernels a library has, and which of them can be tested."""
+
+from collections.abc import Sequence
+
+from nnconform.core.errors import BadParameter
+from nnconform.domains.interface import Survey
+from nnconform.domains.shape.survey import signature
+from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction, registered_dtypes
+from nnconform.oracles.kernel.operator import KERNELS, PREFIX, Kernel
+from nnconform.oracles.kernel.operator_types import TYPE_NAMES
+from nnconform.oracles.native.library import Library
+from nnconform.oracles.shape.encoding import locate
+from nnconform.strategies.draw import RandomDraw
+from nnconform.strategies.kernel.variations import draw_case
+
+_SEARCHED_TYPES = range(512)
+
+
+def registered(library: Library) -> dict[int, frozenset[str]]:
+    """The dtypes of each operator type for which the library has a kernel."""
+    if not library.offset_of("CreateKernel"):
+        return {}
+    found = zip(_SEARCHED_TYPES, registered_dtypes(library, _SEARCHED_TYPES), strict=False)
+    return {number: dtypes for number, dtypes in found if dtypes}
+
+
+def survey(library: Library, ops: Sequence[Kernel]) -> Survey:
+    oracle, found, types = library.oracle, Survey(), registered(library)
+    for op in ops:
+        if op.type not in types:
+            found.absent.append(op.name)
+        elif reason := why_untestable(library, op):
+            found.untested[op.name] = reason
+            found.notes.append(f"{op.name} was not tested on {oracle.name}: {reason}.")
+        else:
+            symbol = op.shape.symbol if op.shape and not library.offset_of("GetInferFunc") else "GetInferFunc"
+            found.signatures[op.name] = signature(oracle, op.struct, symbol, op.input_counts[0])
+    for number in sorted(types.keys() - {op.type for op in KERNELS.values()}):
+        found.untested[PREFIX + TYPE_NAMES.get(number, str(number))] = "it has no spec"
+    return found
+
+
+def why_untestable(library: Library, op: Kernel) -> str:
+    layout = library.oracle.layout
+    for struct in (*INTERFACE, op.struct, *([op.wrapper.struct] if op.wrapper else [])):
+        if struct in layout.unreadable:
+            return f"{layout.unreadable[struct]}; pass complete headers with --include"
+    if library.oracle.is_verified:
+        return ""
+    if op.is_inferred and op.type not in library.registry and not (op.shape and locate(library, op.shape)):
+        return "the library has the kernel, but not its shape function"
+    draw = RandomDraw(op.name)
+    try:
+        function = KernelFunction(library, op)
+        for _ in range(20):
+            function.encode(draw_case(draw, op))
+    except KeyError as error:
+        return f"the headers lack the field {error.args[0]}, which the runner needs; restore it"
+    except BadParameter as error:
+        return (
+            f"{op.struct} differs from the one that its spec is for ({error}); restore it, or adapt the spec"
+        )
+    return ""
