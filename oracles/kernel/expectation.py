@@ -26,6 +26,8 @@ class Output(Struct, eq=False, gc=False):
     """A second right value for each element, where the authorities disagree."""
     free: Array | None = None
     """True for the elements that no authority defines."""
+    roughly: tuple[str, Tolerance] | None = None
+    """A rule of accuracy, and a coarse bound. A wrong output within that bound breaks only this rule."""
 
     def wrong(self, seen: Array, tolerance: Tolerance | None) -> Array:
         """For each element of `seen`, which has the values' shape, whether it is wrong."""

@@ -119,20 +119,22 @@ class Kernel:
             if answers and len(answers[0]) != case.outputs:
                 return _INVALID
             tensors = [self._tensors(answer, case, outputs) for answer in answers]
-            results = [each.values for each in answers[0]] if answers else []
+            right = answers[0] if answers else []
+            results = [each.values for each in right]
             shared = _shared_regions(arrays, results, self.copies)
         plain = call.conclude(status, rule, ())
         regions = [*shared, *plain.regions]
+        accuracy = [each.roughly[0] for each in right if each.roughly]
         named = (self.tolerances[each] for each in (*regions, *plain.reached) if each in self.tolerances)
         return KernelExpectation(
             status,
             rule or (regions[0] if regions else plain.rule),
             regions,
-            [*(each for each in plain.reached if each in self.rules), *shared],
+            [*(each for each in plain.reached if each in self.rules), *shared, *accuracy],
             tensors[0] if tensors else (),
             tensors[1:],
             may_refuse=plain.may_refuse or bool(inferred and inferred.may_refuse),
-            right=answers[0] if answers else (),
+            right=right,
             also_right=answers[1:],
             tolerance=next(named, self.tolerance),
         )

@@ -47,7 +47,7 @@ def tile(draw: Draw, dtype: str) -> KernelCase:
     x = distinct(draw, any_shape(draw, 1, empty=2), dtype)
     rank = x.data.ndim
     form = draw.choice(("all",) * 6 + ("listed", "chosen", "chosen", "fewer"))
-    count = rank if form in ("all", "listed") else draw.integer(form == "chosen", rank)
+    count = rank if form in ("all", "listed") else draw.integer(int(form == "chosen"), rank)
     multiples = [1] * count
     for _ in range(draw.integer(1, 3) if count else 0):
         multiples[draw.integer(0, count - 1)] = 0 if draw.boolean(2) else draw.integer(2, 4)

@@ -100,7 +100,7 @@ def tile(call: KernelCall, x: Array, given: Array) -> Array:
     authority="ONNX DepthToSpace",
     copies=True,
     rules={
-        "values": "In mode 0 (DCR), the channels are read as [block, block, depth] and spread over the blocks.",
+        "values": "In mode 0 (DCR), the channels are read as [block, block, depth], one pixel a block.",
         "crd": "In mode 1 (CRD), they are read as [depth, block, block].",
         "other-mode": "Any other mode is refused.",
     },

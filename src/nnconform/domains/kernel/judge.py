@@ -83,6 +83,7 @@ def _judge_answer(
     if answer.stage == SUPPORT and answer.status == REJECT:
         found.append(Divergence("dtype", "rejects-valid", answer))
     elif kind := _kind_of_difference(expectation, answer):
+        rule = _accuracy_rule(expectation, answer) or rule
         found.append(Divergence(rule, kind, answer, [each for each in regions if each != rule]))
     elif answer.status == OK and _has_odd_bool(answer):
         found.append(Divergence("true-is-1", "wrong-value", answer))
@@ -123,6 +124,15 @@ def _kind_of_difference(expectation: KernelExpectation, answer: KernelAnswer) ->
     return "" if mark_wrong(fitting, expectation, answer) else "wrong-value"
 
 
+def _accuracy_rule(expectation: KernelExpectation, answer: KernelAnswer) -> str:
+    """The rule of accuracy, for an answer that is wrong but roughly right."""
+    if not answer.wrong or not (right := expectation.right[answer.wrong["output"]]).roughly:
+        return ""
+    rule, coarse = right.roughly
+    seen = answer.array(answer.wrong["output"]).reshape(right.values.shape)
+    return "" if right.wrong(seen, coarse).any() else rule
+
+
 def _fits(wanted: Tensor, seen: Tensor) -> bool:
     """Dims of 1 move no element, so they are left to the shape spec."""
     if wanted.dtype != seen.dtype and sized(wanted.dtype) != sized(seen.dtype):
@@ -145,7 +155,7 @@ def fitting_answers(expectation: KernelExpectation, answer: KernelAnswer) -> lis
 def mark_wrong(
     fitting: Sequence[Sequence[Output]], expectation: KernelExpectation, answer: KernelAnswer
 ) -> bool:
-    """Returns whether the answer is one of the right ones. If not, it is told where it differs from the first."""
+    """Whether the answer is one of the right ones. If not, notes on it where it differs from the first."""
     differences = []
     for outputs in fitting:
         for index, right in enumerate(outputs):
