@@ -1,25 +1,29 @@
 """Generators for the fused transformer blocks."""
 
+import math
+
 from nnconform.core.case import Case, Shape, Tensor
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator
 from nnconform.strategies.shape.mismatch import mismatched
-
-_FLOATS = ("float32", "float16")
+from nnconform.strategies.sizes import HEADS
 
 
 @generator("Attention")
 def attention(draw: Draw) -> Case:
     odd = flaw(draw, "mismatch", "mismatch", "rank", "heads", "wide", "width", "mixed", percent=35)
-    heads, head_size = draw.choice((1, 2, 3, 12)), draw.choice((1, 2, 5, 64))
+    heads, head_size = (
+        draw.choice(HEADS) if draw.boolean(35) else (edges.count(draw, 1, 3, 64), edges.size(draw, 128))
+    )
     width = heads * head_size + (odd == "width")
-    batch: Shape = (draw.integer(1, 4),) if draw.boolean(70) else ()
-    length = edges.size(draw) if odd or not draw.boolean(12) else draw.choice((0, edges.large(draw)))
+    batch: Shape = (edges.batch(draw),) if draw.boolean(70) else ()
+    longest = min(edges.room(*batch, width), math.isqrt(edges.room(*batch)))
+    length = edges.size(draw, longest) if odd or not draw.boolean(12) else draw.choice((0, edges.large(draw)))
     query = key = (*batch, length, width)
     if cross := odd == "mixed" or draw.boolean(40):
         key_batch = (2,) * (not batch) if odd == "mixed" else batch
-        key = (*key_batch, edges.size(draw), width)
+        key = (*key_batch, edges.size(draw, longest), width)
     weights: list[Shape] = [(width, width), (width, 2 * width)] if cross else [(width, 3 * width)]
     shapes = [query, key, key, *weights, (width, width), (3 * width,), (width,)]
     if draw.boolean():
@@ -33,7 +37,7 @@ def attention(draw: Draw) -> Case:
         heads, head_size = draw.choice(((bad, head_size), (heads, bad)))
     elif odd == "wide":
         heads, head_size = draw.choice(((65536, 65536), (46341, 46341), (65537, 65536), (2, 2**30)))
-    dtype = draw.choice(_FLOATS)
+    dtype = draw.choice(edges.FLOAT_DTYPES)
     return case(
         *(Tensor(dims, dtype) for dims in shapes),
         outputs=3 if draw.boolean(40) else 1,
@@ -45,8 +49,8 @@ def attention(draw: Draw) -> Case:
 
 def _layer(draw: Draw, least: int) -> Case:
     """Only the first input bears on the shape, so vectors stand for the layer's weights."""
-    rank = edges.rank(draw) if draw.boolean(10) else draw.integer(2, 3)
-    x = edges.tensor(draw, edges.shape(draw, rank), _FLOATS)
+    rank = edges.rank(draw) if draw.boolean(25) else draw.integer(2, 3)
+    x = edges.tensor(draw, edges.shape(draw, rank), edges.FLOAT_DTYPES)
     return case(x, *[x.like(x.shape[-1:])] * (least - 1 + draw.integer(0, 5)))
 
 

@@ -6,8 +6,9 @@ from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, scalar, tensor
 from nnconform.strategies.shape.mismatch import mismatched
+from nnconform.strategies.sizes import SAMPLE_RATES
 
-_SIGNAL_DTYPES = ("float32",) * 9 + ("float16",)
+_SIGNAL_DTYPES = ("float32",) * 12 + ("float16", "float16", "float64", "float")
 
 
 @generator("Mfcc")
@@ -18,7 +19,11 @@ def mfcc(draw: Draw) -> Case:
     else:
         dims = (1, 98, 257) if draw.boolean(10) else edges.shape(draw, 3)
     count = edges.negative(draw) if broken == "negative" else 0 if broken == "zero" else edges.edge_size(draw)
-    rate = constant([16000] * draw.choice((2, 3, 0))) if broken == "rate" else scalar(draw, 16000)
+    rate = (
+        constant([16000] * draw.choice((2, 3, 0)))
+        if broken == "rate"
+        else scalar(draw, draw.choice(SAMPLE_RATES))
+    )
     return case(tensor(draw, dims, _SIGNAL_DTYPES), rate, dct_coeff_num_=count)
 
 
@@ -40,14 +45,17 @@ def complex_part(draw: Draw) -> Case:
     dims = (
         edges.plain_shape(draw, edges.rank(draw)) if draw.boolean(15) else (*edges.any_shape(draw, 0, 7), 2)
     )
-    return case(tensor(draw, dims, ("complex64",) * 9 + ("float32",)))
+    return case(tensor(draw, dims, ("complex64",) * 12 + ("float32", "complex128")))
 
 
 @generator("Splice")
 def splice(draw: Draw) -> Case:
     broken = flaw(draw, "rank", "empty", "negative", "partial", "index", "width")
-    context, rows = draw.integer(1 + (broken == "partial"), 5), draw.integer(1 if broken else 0, 6)
-    batch = draw.choice((2, 3, 0)) if not broken and draw.boolean(15) else 1
+    context, rows = (
+        edges.count(draw, 1 + (broken == "partial"), 5, 15),
+        edges.count(draw, 1 if broken else 0, 6, 64),
+    )
+    batch = edges.count(draw, 0, 3, 256) if not broken and draw.boolean(20) else 1
     frames = edges.edge_size(draw, 0 if broken else 10)
     features = min(edges.edge_size(draw, 0 if broken else 10), INT32_MAX // context)
     indexes = [min(row + offset, frames - 1) for row in range(rows) for offset in range(context)]
@@ -67,7 +75,7 @@ def splice(draw: Draw) -> Case:
         edges.plain_shape(draw, edges.other_rank(draw, 3)) if broken == "rank" else (batch, frames, features)
     )
     return case(
-        Tensor(dims, draw.choice(("float32", "float16"))),
+        Tensor(dims, draw.choice(edges.FLOAT_DTYPES)),
         context_=offsets,
         context_dim_=counts[0],
         forward_indexes_=indexes,
@@ -94,12 +102,13 @@ def affine(draw: Draw) -> Case:
         *("no-rows", "transposed", "batch", "weight-batch"),
         percent=40,
     )
-    stride, left = draw.integer(1, 3), draw.integer(0, 2)
-    offsets = [stride * (i - left) for i in range(draw.integer(2 if odd else 1, 5))]
-    rows = {"short": -1, "no-rows": 0}.get(odd, min(edges.edge_size(draw, 0 if odd else 8), INT32_MAX - 12))
-    features, columns = edges.size(draw), edges.size(draw)
+    stride, left = draw.integer(1, 3), draw.integer(0, 4)
+    offsets = [stride * (i - left) for i in range(edges.count(draw, 2 if odd else 1, 5, 15))]
+    rows = {"short": -1, "no-rows": 0}.get(odd, min(edges.edge_size(draw, 0 if odd else 8), INT32_MAX - 64))
+    features = edges.size(draw, edges.room(abs(rows) + 64))
+    columns = edges.size(draw, edges.room(max(rows, features * len(offsets))))
     width = features * len(offsets) + (odd == "width")
-    batch = draw.choice((2, 3, 0)) if odd == "batch" else 1
+    batch = edges.count(draw, 0, 3, 64) if odd == "batch" else 1
     x: Shape = (batch, rows + offsets[-1] - offsets[0], features)
     b_transpose = draw.boolean()
     weight: Shape = (rows if odd == "transposed" else width, columns)[:: -1 if b_transpose else 1]
@@ -120,4 +129,7 @@ def affine(draw: Draw) -> Case:
         "matmul_parameter_.b_transpose_": b_transpose,
     }
     params = {"context_": offsets, "context_size_": len(offsets), "output_dim_": width}
-    return Case("", params if odd == "no-matmul" else params | matmul, [Tensor(dims) for dims in shapes])
+    dtype = draw.choice(edges.FLOAT_DTYPES)
+    return Case(
+        "", params if odd == "no-matmul" else params | matmul, [Tensor(dims, dtype) for dims in shapes]
+    )

@@ -26,6 +26,7 @@ def transpose(draw: Draw) -> Case:
     rank = len(dims)
     if broken == "negative":
         order[place(draw, order)] -= rank
+        order = [axis - rank if axis >= 0 and draw.boolean(30) else axis for axis in order]
     elif broken == "none":
         order = []
     elif broken == "length":
@@ -33,7 +34,8 @@ def transpose(draw: Draw) -> Case:
     elif broken == "axis":
         order[place(draw, order)] = edges.bad_axis(draw, rank)
     elif broken == "repeat":
-        order[0] = order[-1]
+        kept, lost = edges.sample(draw, range(rank), 2)
+        order[lost] = order[kept]
     given = index_tensor(draw, order, broken, (1, rank) if broken == "matrix" else None)
     return case(tensor(draw, dims), given, outputs=1, **_quantization(draw))
 
@@ -45,22 +47,22 @@ def squeeze(draw: Draw) -> Case:
     dims = list(edges.operand_shape(draw, broken, 2 if broken else 0))
     rank = len(dims)
     fewest = 2 if broken else 0
-    axes = sorted(edges.sample(draw, range(rank), draw.integer(fewest, min(rank, 3))))
+    axes = sorted(edges.sample(draw, range(rank), edges.count(draw, fewest, 2, rank)))
     for axis in axes:
         dims[axis] = 1
     if broken == "unsorted":
         axes.reverse()
     elif broken == "repeat":
-        axes.insert(0, axes[0])
+        axes.insert(draw.integer(0, len(axes)), draw.choice(axes))
     elif broken == "many":
         axes += axes[-1:] * draw.choice((7, 8, 200))
     elif broken == "not-1":
-        dims[draw.choice(axes)] = draw.integer(2, 5)
+        dims[draw.choice(axes)] = edges.size(draw, 8) + 1
     elif broken == "scalar":
         dims, axes, rank = [], [0], 1
     axes = from_either_end(draw, axes, rank)
     if broken == "axis":
-        axes[-1] = edges.bad_axis(draw, rank)
+        axes[place(draw, axes)] = edges.bad_axis(draw, rank)
     x = tensor(draw, dims)
     if broken in INDEX_FLAWS or draw.boolean(35):
         return case(x, index_tensor(draw, axes, broken))
@@ -81,7 +83,7 @@ def unsqueeze(draw: Draw) -> Case:
     rank = len(dims) + count
     axes = sorted(edges.sample(draw, range(rank), count), reverse=broken == "unsorted")
     if broken == "repeat":
-        axes[1] = axes[0]
+        axes[draw.integer(1, count - 1)] = axes[0]
     axes = from_either_end(draw, axes, rank)
     if broken == "axis":
         axes[place(draw, axes)] = edges.bad_axis(draw, rank)

@@ -2,13 +2,11 @@
 
 import math
 
-from nnconform.core.case import Case, Shape, Tensor
+from nnconform.core.case import Case, Shape
 from nnconform.core.dtypes import MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, tensor
-
-_MOST_DATA = 64
 
 
 def _stretching_to(draw: Draw, dims: Shape, *, same_rank: bool = False) -> Shape:
@@ -35,27 +33,16 @@ def _operand_shapes(draw: Draw, broken: str, count: int) -> list[Shape]:
     return [_stretching_to(draw, dims) for _ in range(count)]
 
 
-def _as_constant(operand: Tensor) -> Tensor:
-    """The operand with data, if it is small enough."""
-    if operand.size > _MOST_DATA:
-        return operand
-    return Tensor(operand.shape, operand.dtype, operand.format, (1,) * operand.size)
-
-
-def _other_dtype(dtype: str) -> str:
-    return "int32" if dtype == "float32" else "float32"
-
-
 @generator("Arithmetic", "ArithmeticCompare")
 def arithmetic(draw: Draw) -> Case:
     broken = flaw(draw, "clash", "clash", "dtype", percent=20)
     first, second = _operand_shapes(draw, broken, 2)
     a = tensor(draw, first)
-    dtype = _other_dtype(a.dtype) if broken == "dtype" else a.dtype
+    dtype = edges.other_dtype(draw, a.dtype) if broken == "dtype" else a.dtype
     operands = [a, tensor(draw, second, (dtype,))]
     if draw.boolean(25):
         index = draw.integer(0, 1)
-        operands[index] = _as_constant(operands[index])
+        operands[index] = edges.filled(operands[index], 1)
     return case(*operands)
 
 
@@ -85,11 +72,11 @@ def addn(draw: Draw) -> Case:
         empty = tuple([dim if dim == each else 0 for dim, each in zip(one, other, strict=True)])
         shapes = {"clash": [one, other], "later": [fits_both, one, other], "zero": [fits_both, empty]}[broken]
     else:
-        count = 1 if broken == "single" else draw.choice((2, 2, 3, 4, 9))
-        stretch = count < 9 and draw.boolean(40)
+        count = 1 if broken == "single" else edges.count(draw, 2, 4, 32)
+        stretch = count < 6 and draw.boolean(40)
         shapes = [_stretching_to(draw, dims, same_rank=True) if stretch else dims for _ in range(count)]
-    first = tensor(draw, shapes[0])
-    dtype = _other_dtype(first.dtype) if broken == "dtype" else None
+    first = tensor(draw, shapes[0], edges.NUMBER_DTYPES)
+    dtype = edges.other_dtype(draw, first.dtype) if broken == "dtype" else None
     return case(first, *[first.like(shape, dtype) for shape in shapes[1:]])
 
 
@@ -97,9 +84,9 @@ def addn(draw: Draw) -> Case:
 def power(draw: Draw) -> Case:
     broken = flaw(draw, "clash", "general", "rank", "short", "computed", "dtype", percent=25)
     highest = MAX_RANK - 2 if broken == "rank" else MAX_RANK
-    base = tensor(draw, edges.operand_shape(draw, broken, 0, highest), ("float32", "int32"))
+    base = tensor(draw, edges.operand_shape(draw, broken, 0, highest), edges.NUMBER_DTYPES)
     if not broken and draw.boolean(25):
-        return case(tensor(draw, base.shape), power_=2.0, scale_=1.0)
+        return case(base, power_=draw.choice((2.0, 0.5, -1.0, 0.0, 1.0, 3.0)), scale_=draw.choice((1.0, 0.5)))
     dims: Shape = (1,) * draw.integer(0, min(base.rank, 2))
     if broken in ("clash", "general"):
         small = tuple([draw.integer(1, 3) for _ in range(draw.integer(1, 3))])
@@ -111,10 +98,10 @@ def power(draw: Draw) -> Case:
         base = base.like(dtype="float16")
     elif broken == "short":
         base, dims = base.like((0,)), (0,)
-    elif 0 < base.size <= _MOST_DATA and draw.boolean():
+    elif 0 < base.size <= edges.MOST_DATA and draw.boolean():
         dims = base.shape
-    exponent = base.like(dims, _other_dtype(base.dtype) if broken == "dtype" else None)
-    return case(base, exponent if broken == "computed" else _as_constant(exponent), scale_=1.0)
+    exponent = base.like(dims, edges.other_dtype(draw, base.dtype) if broken == "dtype" else None)
+    return case(base, exponent if broken == "computed" else edges.filled(exponent, 1), scale_=1.0)
 
 
 @generator("Where")
@@ -123,8 +110,8 @@ def where(draw: Draw) -> Case:
     if broken == "constant":
         return case(constant([draw.boolean() for _ in range(6)], "bool", draw.choice(((6,), (2, 3)))))
     if not broken and draw.boolean(12):
-        return case(tensor(draw, edges.any_shape(draw), ("bool",)))
+        return case(tensor(draw, edges.any_shape(draw), ("bool", "bool", "float32", "int32")))
     condition, first, second = _operand_shapes(draw, broken, 3)
     x = tensor(draw, first)
-    y = x.like(second, _other_dtype(x.dtype) if broken == "dtype" else None)
+    y = x.like(second, edges.other_dtype(draw, x.dtype) if broken == "dtype" else None)
     return case(tensor(draw, condition, ("float32" if broken == "condition" else "bool",)), x, y)

@@ -4,7 +4,7 @@ from nnconform.core.case import Case, OutputSlot, Shape, Tensor
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, tensor
-from nnconform.strategies.shape.training import broadcasting_pair, operand, squashed
+from nnconform.strategies.shape.training import broadcasting_pair, squashed
 
 
 def _condition(draw: Draw, dims: Shape | None = None) -> Tensor:
@@ -21,13 +21,13 @@ def _plain_tensors(draw: Draw, count: int) -> list[Tensor]:
 @generator("AssertOp")
 def assert_op(draw: Draw) -> Case:
     condition = Tensor((draw.integer(2, 5),), "bool") if draw.boolean(12) else _condition(draw)
-    inputs = (condition, *_plain_tensors(draw, draw.integer(0, 2)))
+    inputs = (condition, *_plain_tensors(draw, edges.count(draw, 0, 2, 8)))
     return Case("", {}, inputs, [OutputSlot((1,), "float32", "NHWC")] if draw.boolean(70) else 0)
 
 
 def _select_elements(draw: Draw) -> Case:
     broken = flaw(draw, "shapes", percent=20)
-    x = operand(draw, broken, 1)
+    x = tensor(draw, edges.operand_shape(draw, broken, 1 if broken else 0))
     shapes = [x.shape] * 3
     if broken:
         shapes = [(*x.shape[1:], 2)] * 3
@@ -42,7 +42,7 @@ def _select_elements(draw: Draw) -> Case:
 
 def _select_branches(draw: Draw) -> Case:
     broken = flaw(draw, "count", "condition", "unequal")
-    count = draw.integer(2 if broken == "condition" else 1, 3)
+    count = edges.count(draw, 2 if broken == "condition" else 1, 3, 10)
     if_true = _plain_tensors(draw, count)
     if_false = if_true[: -1 if broken == "count" else None]
     condition = _condition(draw, (2,) if broken == "condition" else None)

@@ -56,13 +56,14 @@ def _filter_case(
     rows, columns = windows.rows, windows.columns
     if odd == "no-kernel":
         windows.chosen.kernel = 0
-    batch = 0 if odd == "no-batch" else 1 if odd in LONG_AXES else draw.integer(1, 3)
+    batch = 0 if odd == "no-batch" else windows.batch
     x = image(draw, (batch, rows.size, columns.size, channels), odd, ("NCHW", "NC4HW4", "NC8HW8"))
     inputs = [x, _weight(draw, odd, x.dtype, weight[0], rows.kernel, columns.kernel, weight[1])]
     if odd == "input-rank" and x.rank != 2 and draw.boolean():
         inputs[1] = inputs[1].like((weight[0], *(rows.kernel,) * (x.rank - 2), weight[1]))
-    if odd == "bias" or draw.boolean(30):
-        inputs.append(Tensor((edges.other_than(draw, filters) if odd == "bias" else filters,), x.dtype))
+    if odd == "bias" or draw.boolean(35):
+        length = edges.other_than(draw, filters) if odd == "bias" else filters
+        inputs.append(Tensor((length,), "int32" if x.dtype in ("int8", "uint8") else x.dtype))
     if odd == "kernel-mismatch":
         windows.chosen.kernel = edges.other_than(draw, windows.chosen.kernel)
     params |= windows.conv_params()
@@ -81,8 +82,16 @@ def _forward_geometry(draw: Draw, odd: str) -> Geometry:
         axis.before = axis.after = INT32_MAX
         axis.stride = draw.choice((1, 4, 1, INT32_MAX))
     elif odd == "wide-kernel":
-        axis.size, axis.kernel = 40_000, draw.choice((10_000, 9_999, 12_000))
+        axis.size, axis.kernel, axis.dilation = 40_000, draw.choice((10_000, 9_999, 12_000)), 1
+        windows.batch, windows.channels = 1, min(windows.channels, 3)
     return windows
+
+
+def _filter_count(draw: Draw, windows: Geometry, groups: int = 1) -> int:
+    """For each group, and so few that neither the weight nor the output is huge."""
+    rows, columns = windows.rows, windows.columns
+    weight, output = rows.kernel * columns.kernel * windows.channels, windows.batch * rows.size * columns.size
+    return edges.size(draw, edges.room(groups, max(weight, output)))
 
 
 @generator("Conv2d")
@@ -98,11 +107,14 @@ def conv2d(draw: Draw) -> Case:
     if odd in LONG_AXES:
         return _filter_case(draw, odd, windows, 1, (1, 1), 1, {"group_": 1})
     grouped = odd.startswith(("dense", "indivisible")) or (odd != "single-channel" and draw.boolean(35))
-    groups = draw.choice((2, 3, 4, 32)) if grouped else 1
-    depth = draw.integer(1, 4) if grouped else draw.choice((3, 1, 2, 8, 64))
-    channels, filters = groups * depth, groups * draw.choice((1, 2, 1, 3, 16))
+    groups, depth = 1, windows.channels
+    if grouped:
+        groups = max(depth, 2) if draw.boolean(35) else edges.count(draw, 2, 4, 64)
+        depth = max(depth // groups, 1)
+    channels = groups * depth
+    filters = channels if draw.boolean(25) else groups * _filter_count(draw, windows, groups)
     if odd == "channels":
-        channels += groups
+        channels = groups * edges.other_than(draw, depth)
     elif odd == "single-channel":
         channels, depth = 1, depth + 1
     elif odd == "dense-weight":
@@ -118,12 +130,13 @@ def conv2d(draw: Draw) -> Case:
 @generator("DepthwiseConv2d")
 def depthwise_conv2d(draw: Draw) -> Case:
     odd = flaw(draw, *_FORWARD_ODDITIES, "multiplier", "no-multiplier", percent=50)
-    channels = 1 if odd in LONG_AXES else draw.choice((3, 1, 2, 8, 32, 144))
-    multiplier = draw.integer(2, 3) if odd == "multiplier" else 1
+    windows = _forward_geometry(draw, odd)
+    channels = windows.channels
+    multiplier = edges.count(draw, 2, 3, 8) if odd == "multiplier" else 1
     filters = channels * multiplier
     weight = (edges.other_than(draw, filters) if odd == "channels" else filters, 1)
     params = {"channel_multiplie_": edges.not_positive(draw) if odd == "no-multiplier" else multiplier}
-    return _filter_case(draw, odd, _forward_geometry(draw, odd), channels, weight, filters, params)
+    return _filter_case(draw, odd, windows, channels, weight, filters, params)
 
 
 def _transposed_geometry(draw: Draw, odd: str) -> tuple[Geometry, int]:
@@ -131,7 +144,8 @@ def _transposed_geometry(draw: Draw, odd: str) -> tuple[Geometry, int]:
     windows = geometry(draw, odd, dilated=True)
     axis = windows.chosen
     for each in (windows.rows, windows.columns):
-        each.size += each.before + each.after
+        if (each.size - 1) * each.stride < each.before + each.after:
+            each.size += each.before + each.after
         if odd in ("pads-exceed", "same-extra", "valid-extra"):
             each.before = each.after = 0
         if odd and windows.mode == VALID and each.dilation > 1:
@@ -147,7 +161,7 @@ def _transposed_geometry(draw: Draw, odd: str) -> tuple[Geometry, int]:
     elif odd == "long":
         axis.size = min(INT32_MAX // axis.stride + draw.integer(-3, 1), INT32_MAX)
     elif not odd and windows.mode == EXPLICIT:
-        extra = draw.integer(0, axis.stride - 1)
+        extra = draw.integer(0, max(axis.stride, axis.dilation) - 1)
     return windows, extra
 
 
@@ -170,11 +184,12 @@ def deconv2d(draw: Draw) -> Case:
         percent=50,
     )
     windows, extra = _transposed_geometry(draw, odd)
-    channels, depth = (1, 1) if odd == "long" else (draw.choice((2, 1, 3, 8, 64)), draw.choice((2, 1, 3, 16)))
+    growth = windows.rows.stride * windows.columns.stride
+    channels, depth = windows.channels, 1 if odd == "long" else _filter_count(draw, windows, growth)
     groups = 1
     if odd == "grouped":
-        groups = draw.integer(2, 4)
-        channels, depth = channels * groups, depth + 1
+        groups = edges.count(draw, 2, 4, 32)
+        channels, depth = max(channels // groups, 1) * groups, depth // groups + 2
     elif odd == "indivisible-channels":
         groups = channels + 1
     elif draw.boolean(25):
@@ -183,5 +198,8 @@ def deconv2d(draw: Draw) -> Case:
         "group_": {"unset-group": 0, "negative-group": -groups}.get(odd, groups),
         "output_padding_h_" if windows.chosen is windows.rows else "output_padding_w_": extra,
     }
+    if not odd and windows.mode == EXPLICIT and draw.boolean():
+        other = windows.columns if windows.chosen is windows.rows else windows.rows
+        params = dict.fromkeys(("output_padding_h_", "output_padding_w_"), extra % other.stride) | params
     weight = (edges.other_than(draw, channels) if odd == "channels" else channels, depth)
     return _filter_case(draw, odd, windows, channels, weight, groups * depth, params)

@@ -12,13 +12,15 @@ from nnconform.core.dtypes import FLOAT32_EXACT, INT32_MAX, INT32_MIN, MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, scalar, tensor
+from nnconform.strategies.shape.image_layout import block_size
+from nnconform.strategies.sizes import SAMPLE_RATES
 
 _INT_BOUNDS = (0, 1, -1, FLOAT32_EXACT + 1, 2**30, -(2**30), 2 * 10**9, -2 * 10**9, INT32_MAX, INT32_MIN)
 _INT_STEPS = (1, -1, 2, 10**9, -(10**9), INT32_MAX, INT32_MIN)
 _FLOAT_STEPS = (1.0, 0.5, 0.25, 0.1, 0.3, 2.5, 1e-3, 2e-6, 1e10)
 _TINY_STEPS = (1e-6, 5e-7, 1e-30)
 _FAR_LIMITS = (1e10, 2.0**31, 2.0**31 - 128, 2.0**24, 3e38, -1e10, -3e38)
-_RANGE_DTYPES = ("int32", "float32") * 6 + ("int", "float", "int64", "float64")
+_RANGE_DTYPES = ("int32", "float32") * 6 + ("int", "float", "int64", "int64", "float64")
 
 
 def _sign(draw: Draw) -> int:
@@ -27,13 +29,15 @@ def _sign(draw: Draw) -> int:
 
 def _plain_integer_range(draw: Draw) -> tuple[int, int, int]:
     sign = _sign(draw)
-    return draw.integer(-10, 10), sign * edges.size(draw) * draw.integer(0, 3), sign * draw.integer(1, 4)
+    start = _sign(draw) * edges.size(draw) if draw.boolean(25) else draw.integer(-10, 10) * draw.integer(0, 1)
+    return start, sign * edges.size(draw) * draw.choice((0, 1, 1, 1, 3)), sign * edges.count(draw, 1, 4, 4096)
 
 
 def _plain_float_range(draw: Draw, steps: tuple[float, ...] = _FLOAT_STEPS) -> tuple[float, float, float]:
     delta = draw.choice(steps) * _sign(draw)
     start = draw.integer(-4, 4) * delta
-    return start, start + delta * draw.integer(-4, 40) / draw.choice((1, 2, 4)), delta
+    steps_taken = edges.size(draw) if draw.boolean(30) else draw.integer(-4, 40)
+    return start, start + delta * steps_taken / draw.choice((1, 2, 4)), delta
 
 
 def integer_range(draw: Draw) -> tuple[int, int, int]:
@@ -75,7 +79,9 @@ def _attribute_range(draw: Draw) -> Case:
 def range_(draw: Draw) -> Case:
     if draw.boolean(25):
         return _attribute_range(draw)
-    broken = flaw(draw, "zero", "not-finite", "mixed", "alias", "empty", "vector", "bool", percent=25)
+    broken = flaw(
+        draw, "zero", "not-finite", "mixed", "alias", "empty", "vector", "bool", "narrow", percent=25
+    )
     dtype = "float32" if broken == "not-finite" else draw.choice(_RANGE_DTYPES)
     is_float = dtype.startswith("float")
     bounds: list[float]
@@ -90,6 +96,9 @@ def range_(draw: Draw) -> Case:
         bounds[index] = draw.choice((math.nan, math.inf, -math.inf))
     elif broken == "bool":
         dtype, bounds = "bool", [False, True, True]
+    elif broken == "narrow":
+        dtype = draw.choice(("int8", "uint8", "int16", "uint16", "uint32", "uint64", "float16"))
+        bounds = [draw.integer(0, 10), draw.integer(0, 127), draw.integer(1, 4)]
     inputs = [scalar(draw, bound, dtype) for bound in bounds]
     if broken == "mixed":
         inputs[index] = scalar(draw, 1, draw.choice(("int32" if is_float else "float32", "int8", "float16")))
@@ -102,7 +111,10 @@ def range_(draw: Draw) -> Case:
 
 
 def _multiples(draw: Draw, count: int) -> list[int]:
-    return [draw.integer(1, 3) for _ in range(count)]
+    return [
+        edges.count(draw, 1, 3, 2048 if count < 3 else 64) if index < 4 else draw.integer(1, 3)
+        for index in range(count)
+    ]
 
 
 def _tile_case(draw: Draw, dims: Shape, multiples: list[int], axes: list[int]) -> Case:
@@ -174,19 +186,28 @@ def tile(draw: Draw) -> Case:
 @generator("AudioSpectrogram")
 def audio_spectrogram(draw: Draw) -> Case:
     broken = flaw(draw, "window", "stride", "rank", percent=20)
-    style = draw.choice(("small", "speech") if broken else ("small", "speech", "power") * 3 + ("edge",))
-    stride, channels = edges.size(draw), draw.choice((1, 2, 6))
+    style = draw.choice(
+        ("small", "speech") if broken else ("small", "speech", "power", "any") * 3 + ("edge",)
+    )
+    stride, channels = edges.size(draw), edges.count(draw, 1, 2, 64)
     if style == "small":
         window = draw.integer(2, 9)
     elif style == "speech":
-        window, stride = draw.choice((512, 400, 1024, 480, 256, 640)), 160
+        window = draw.choice((512, 400, 1024, 480, 256, 640, 320, 2048))
+        stride = draw.choice((160, 128, 320, window // 4, window // 2, window))
     elif style == "power":
         window = max(2, 2 ** draw.integer(1, 24) + draw.choice((0, 1, -1, 0)))
+    elif style == "any":
+        window = edges.size(draw) + 1
     else:
         window, channels = draw.choice((2, edges.large(draw))), 1
         stride = edges.large(draw) if draw.boolean() else 1
-    last = window + stride * draw.integer(0, 9)
-    samples = draw.choice((window, last, last - 1, last + 1, window - 1, min(16000, last + window)))
+    last = window + stride * edges.count(draw, 0, 9, 4096)
+    samples = draw.choice((window, last, last - 1, last + 1, window - 1, last + stride // 2))
+    if draw.boolean(25):
+        samples = (
+            edges.size(draw) if draw.boolean() else draw.choice(SAMPLE_RATES) * edges.count(draw, 1, 3, 60)
+        )
     if not broken and draw.boolean(8):
         samples, channels = draw.choice(((0, channels), (samples, 0), (INT32_MAX, 1)))
     dims: Shape = (min(samples, INT32_MAX), channels)
@@ -196,14 +217,16 @@ def audio_spectrogram(draw: Draw) -> Case:
         stride = edges.not_positive(draw)
     elif broken == "rank":
         dims = edges.plain_shape(draw, edges.other_rank(draw, 2))
-    return case(tensor(draw, dims), window_size_=window, stride_=stride)
+    return case(tensor(draw, dims, edges.NUMBER_DTYPES), window_size_=window, stride_=stride)
 
 
 @generator("DepthToSpace")
 def depth_to_space(draw: Draw) -> Case:
     broken = flaw(draw, "block", "indivisible", "rank", "huge-block", percent=25)
-    block = draw.choice((2, 2, 3, 4, 8, 1))
-    n, h, w, depth = edges.plain_shape(draw, 4) if broken else edges.shape(draw, 4)
+    block = block_size(draw)
+    n, h, w, depth = edges.image_shape(draw) if broken or draw.boolean() else edges.shape(draw, 4)
+    if depth % block**2 == 0 or n * h * w * depth > edges.room(block, block):
+        depth = -(-depth // block**2)
     if not broken and draw.boolean(12):
         block = draw.choice((block, 46340))
         side = min(INT32_MAX // block + draw.integer(0, 1), INT32_MAX)
@@ -212,7 +235,7 @@ def depth_to_space(draw: Draw) -> Case:
     if broken == "block":
         block = draw.choice((0, -block, -1, INT32_MIN))
     elif broken == "indivisible":
-        c += draw.choice((1, block))
+        c += draw.choice((1, block, -1)) if c > 1 else 1
     elif broken == "huge-block":
         block = draw.choice((46341, 65536, 65537, INT32_MAX))
     layout = draw.choice(("NCHW", "NCHW", "NC4HW4")) if not broken and draw.boolean(12) else "NHWC"

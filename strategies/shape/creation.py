@@ -19,7 +19,9 @@ def _shape_tensor(draw: Draw, usual_dtypes: tuple[str, ...] = ("int32",)) -> Ten
     if not odd:
         return constant(edges.any_shape(draw), draw.choice(usual_dtypes))
     count = MAX_RANK + draw.integer(1, 3) if odd == "long" else draw.integer(1, 4)
-    dims = tuple(draw.integer(1, 5) for _ in range(count))
+    dims = (
+        edges.plain_shape(draw, count) if odd == "int64" else tuple(draw.integer(1, 5) for _ in range(count))
+    )
     if odd == "negative":
         dims = edges.with_dim(dims, draw.integer(0, count - 1), edges.negative(draw))
     elif odd == "outside":
@@ -27,7 +29,7 @@ def _shape_tensor(draw: Draw, usual_dtypes: tuple[str, ...] = ("int32",)) -> Ten
     elif odd == "not-1d":
         return constant(dims, dims=() if count == 1 else draw.choice(((1, count), (count, 1))))
     elif odd == "narrow":
-        return constant(dims, draw.choice(("int8", "int16", "uint32", "int")))
+        return constant(dims, draw.choice(("int8", "int16", "uint32", "int", "uint8", "uint64")))
     return constant(dims, {"float": "float32", "int64": "int64"}.get(odd, "int32"))
 
 
@@ -53,7 +55,7 @@ def fill_v2(draw: Draw) -> Case:
 
 @generator("ConstantOfShape")
 def constant_of_shape(draw: Draw) -> Case:
-    dtype = "int64" if draw.boolean(5) else draw.choice(("float32", "int32", "float16", "bool"))
+    dtype = draw.choice(edges.DATA_DTYPES)
     return case(_shape_tensor(draw, ("int32", "int64")), data_type_=DTYPES[dtype].id)
 
 
@@ -64,7 +66,7 @@ def random_of_shape(draw: Draw) -> Case:
 
 @generator("RandomNormal")
 def random_normal(draw: Draw) -> Case:
-    return case(tensor(draw, edges.any_shape(draw), ("float32", "float32", "float16", "float64", "int32")))
+    return case(tensor(draw, edges.any_shape(draw), (*edges.FLOAT_DTYPES, "int32")))
 
 
 @generator("LinSpace")
@@ -74,8 +76,8 @@ def lin_space(draw: Draw) -> Case:
         *("negative", "zero", "vector", "mixed", "float", "int64", "narrow", "outside", "counts"),
         percent=40,
     )
-    dtype = draw.choice(("float32", "float32", "float16", "float64"))
-    bounds = [scalar(draw, 0.0, dtype), scalar(draw, 1.0, dtype)]
+    dtype = draw.choice(edges.FLOAT_DTYPES)
+    bounds = [scalar(draw, draw.choice((0.0, 1.0, -1.0, 0.5, 100.0)), dtype) for _ in range(2)]
     if odd == "mixed":
         bounds[1] = scalar(draw, 1)
     elif odd == "vector":
@@ -95,14 +97,14 @@ def lin_space(draw: Draw) -> Case:
 
 def _plain_row(draw: Draw, is_float: bool) -> tuple[float, float, float]:
     start, delta = draw.integer(-5, 5), draw.choice((1, 2, 3, -1, -2))
-    span = draw.integer(-1, 30)
+    span = edges.count(draw, -1, 30, 2**16)
     return start, start + (span if delta > 0 else -span), delta / 2 if is_float else delta
 
 
 def _ragged_rows(draw: Draw, is_float: bool, broken: str) -> list[tuple[float, float, float]]:
     if broken == "total":
         return [(0, draw.choice((2**30, INT32_MAX - 127)), 1)] * draw.integer(2, 4)
-    rows = [_plain_row(draw, is_float) for _ in range(draw.integer(1, 4))]
+    rows = [_plain_row(draw, is_float) for _ in range(edges.count(draw, 1, 4, 32))]
     index = draw.integer(0, len(rows) - 1)
     if broken == "zero":
         rows[index] = (0, 1, 0)

@@ -1,5 +1,6 @@
 """Generators for the gradients of convolution, pooling and resizing."""
 
+import math
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from nnconform.core.dtypes import INT32_MAX
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator
-from nnconform.strategies.shape.image_layout import IMAGE_FLAWS, image
+from nnconform.strategies.shape.image_layout import IMAGE_FLAWS, image, new_sides
 from nnconform.strategies.shape.sliding_window import LONG_AXES, SAME, WINDOW_FLAWS, geometry
 
 _SIZES_FLAWS = ("float", "int64", "count", "negative")
@@ -32,9 +33,10 @@ def _mismatched(draw: Draw, dims: Shape, axes: Sequence[int] = range(4)) -> Shap
 def _convolution_gradient(draw: Draw, *, of_filter: bool) -> Case:
     odd = flaw(draw, *_SIZES_FLAWS, "channels-first", "other-layout", "input-rank", "mismatch", percent=40)
     windows = geometry(draw, "", dilated=True)
-    batch, channels, filters = draw.integer(1, 3), draw.choice((3, 1, 16)), draw.choice((2, 1, 8, 64))
+    batch, channels, filters = windows.batch, windows.channels, edges.size(draw, 2048)
+    groups = math.gcd(channels, filters) if draw.boolean(25) else 1
     x = (batch, windows.rows.size, windows.columns.size, channels)
-    weight = (filters, windows.rows.kernel, windows.columns.kernel, channels)
+    weight = (filters, windows.rows.kernel, windows.columns.kernel, channels // groups)
     forward = (batch, *windows.counts(), filters)
     dy = image(draw, _mismatched(draw, forward) if odd == "mismatch" else forward, odd)
     operand, (n, h, w, c) = (
@@ -43,7 +45,7 @@ def _convolution_gradient(draw: Draw, *, of_filter: bool) -> Case:
     sizes = _sizes(draw, odd, (n, h, w, c))
     if odd == "channels-first":
         sizes = replace(constant((n, c, h, w)), format=draw.choice(("NCHW", "KCHW")))
-    return case(dy, operand, sizes, group_=1, **windows.conv_params())
+    return case(dy, operand, sizes, group_=groups, **windows.conv_params())
 
 
 @generator("Conv2dGradFilter")
@@ -62,7 +64,7 @@ def pooling_grad(draw: Draw) -> Case:
     windows = geometry(draw, odd, dilated=False)
     if not odd and draw.boolean(30):
         windows.mode, windows.rows.stride, windows.columns.stride = SAME, 1, 1
-    batch, channels = (1, 1) if odd in LONG_AXES else (draw.integer(1, 3), edges.size(draw))
+    batch, channels = windows.batch, windows.channels
     x = image(draw, (batch, windows.rows.size, windows.columns.size, channels), odd)
     height, width = (1, 1) if odd in ("global", "stride") else windows.counts()
     height, width = min(height, INT32_MAX), min(width, INT32_MAX)
@@ -78,9 +80,9 @@ def pooling_grad(draw: Draw) -> Case:
 @generator("ResizeGrad")
 def resize_grad(draw: Draw) -> Case:
     odd = flaw(draw, *IMAGE_FLAWS, *_SIZES_FLAWS, "mismatch", percent=35)
-    batch, channels = draw.integer(1, 3), edges.size(draw)
-    dy = image(draw, (batch, edges.size(draw), edges.size(draw), channels), odd)
-    height, width = edges.size(draw), edges.size(draw)
+    batch, _, _, channels = dims = edges.image_shape(draw)
+    dy = image(draw, dims, odd)
+    height, width = new_sides(draw, dims)
     if odd in (*_SIZES_FLAWS, "other-layout") or (odd != "mismatch" and draw.boolean()):
         return case(dy, _sizes(draw, odd, (height, width)))
     dims = (batch, height, width, channels)

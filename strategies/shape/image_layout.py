@@ -11,7 +11,7 @@ IMAGE_FLAWS = ("input-rank", "scalar-input", "other-layout")
 
 def image(draw: Draw, nhwc: Sequence[int], odd: str = "", layouts: Sequence[str] = ("NCHW",)) -> Tensor:
     """An NHWC image, or one that departs from that in the way that `odd` names, if it is in IMAGE_FLAWS."""
-    dtype = draw.choice(edges.DATA_DTYPES)
+    dtype = draw.choice(edges.NUMBER_DTYPES)
     n, h, w, c = nhwc
     if odd == "other-layout":
         return Tensor((n, c, h, w), dtype, draw.choice(layouts))
@@ -20,3 +20,20 @@ def image(draw: Draw, nhwc: Sequence[int], odd: str = "", layouts: Sequence[str]
             draw.choice(((h, w, c), (n, 1, h, w, c), (n, c), (c,), (n, h, w, c, 1, 1, 1, 1))), dtype
         )
     return Tensor(() if odd == "scalar-input" else (n, h, w, c), dtype)
+
+
+def new_sides(draw: Draw, nhwc: Sequence[int]) -> list[int]:
+    """A height and a width to resize an image to."""
+    n, h, w, c = nhwc
+    if draw.boolean(25):
+        up, down = draw.choice(((2, 1), (1, 1), (1, 2), (4, 1)))
+        return [max(h * up // down, 1), max(w * up // down, 1)]
+    height = edges.size(draw, edges.room(n, c))
+    return [
+        height,
+        height if draw.boolean(25) and height <= 1024 else edges.size(draw, edges.room(n, height, c)),
+    ]
+
+
+def block_size(draw: Draw) -> int:
+    return edges.count(draw, 1, 8, 64) if draw.boolean() else draw.choice((2, 2, 4))

@@ -14,7 +14,7 @@ def _batch(draw: Draw, broken: str, other_dims: int, most: int = MAX_RANK) -> Sh
     if broken == "rank":
         return tuple([draw.integer(1, 2) for _ in range(min(room + 1, most))])
     rank = min(draw.choice((1, 2, 1, 0, 3, MAX_RANK)), room, most)
-    if broken or draw.boolean(60):
+    if broken or draw.boolean(45):
         return tuple([draw.integer(1, 3) for _ in range(rank)])
     return edges.shape(draw, rank)
 
@@ -27,7 +27,13 @@ def gather(draw: Draw) -> Case:
     if broken == "stray":
         picks = constant((0, draw.choice((dims[axis], -dims[axis] - 1))))
     elif not broken and draw.boolean(15):
-        picks = constant((0, max(dims[axis] - 1, 0)))
+        picks = constant(
+            [
+                draw.integer(-dims[axis], dims[axis] - 1) if dims[axis] else 0
+                for _ in range(draw.integer(1, 4))
+            ],
+            edges.index_dtype(draw),
+        )
     else:
         picks = indices(draw, _batch(draw, broken, max(len(dims) - 1, 0)), odd=broken == "indices")
     given = one_integer(draw, axis, odd=broken == "tensor")
@@ -55,7 +61,7 @@ def embedding_lookup(draw: Draw) -> Case:
     broken = flaw(draw, "scalar", "rows", "table-rank", "rank", "dtype", "indices", percent=25)
     first = tensor(draw, edges.operand_shape(draw, broken, 2 if broken else 1))
     row = first.shape[1:]
-    tables = [first, *[first.like((edges.size(draw), *row)) for _ in range(draw.choice((0, 0, 1, 3)))]]
+    tables = [first, *[first.like((edges.size(draw), *row)) for _ in range(edges.count(draw, 0, 1, 12))]]
     if broken == "scalar":
         tables[draw.integer(0, len(tables) - 1)] = first.like(())
     elif broken == "rows":
@@ -66,7 +72,7 @@ def embedding_lookup(draw: Draw) -> Case:
     elif broken == "table-rank":
         tables.append(first.like(first.shape[:-1]))
     elif broken == "dtype":
-        tables.append(first.like(dtype="uint8"))
+        tables.append(first.like(dtype=edges.other_dtype(draw, first.dtype)))
     return case(*tables, indices(draw, _batch(draw, broken, len(row)), odd=broken == "indices"))
 
 
@@ -83,7 +89,7 @@ def one_hot(draw: Draw) -> Case:
     rank = len(dims) + 1
     axis = draw.integer(-1, rank - 1) if broken or draw.boolean(85) else edges.axis(draw, rank)
     depth = 0 if broken == "zero" else edges.edge_size(draw, 0 if broken else 8)
-    dtype = draw.choice(("float32", "float32", "float16", "int32"))
+    dtype = draw.choice((*edges.NUMBER_DTYPES, "bool"))
     values = [constant((0, 1), dtype)] if draw.boolean(40) else [scalar(draw, on, dtype) for on in (1, 0)]
     if broken in ("few", "many"):
         values[-1] = constant([0] * (values[-1].size + (1 if broken == "many" else -1)), dtype)
@@ -97,12 +103,14 @@ def one_hot(draw: Draw) -> Case:
 
 @generator("InvertPermutation")
 def invert_permutation(draw: Draw) -> Case:
-    broken = flaw(draw, "rank", "float32", "int64", "repeat", percent=25)
+    broken = flaw(draw, "rank", "float32", "int64", "repeat", percent=20)
     if broken == "rank":
         return case(Tensor(edges.plain_shape(draw, edges.other_rank(draw, 1)), "int32"))
     if broken == "repeat":
-        return case(constant((1, 0, draw.choice((0, 3, -1)))))
+        order = edges.sample(draw, range(length := draw.integer(2, 8)), length)
+        order[draw.integer(1, length - 1)] = draw.choice((order[0], length, -1))
+        return case(constant(order))
     if broken or draw.boolean():
-        length = draw.integer(1, MAX_RANK)
+        length = edges.count(draw, 1, 16, 64)
         return case(constant(edges.sample(draw, range(length), length), broken or "int32"))
     return case(tensor(draw, edges.shape(draw, 1), ("int32",)))

@@ -8,14 +8,26 @@ from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import constant, scalar
 
 INDEX_FLAWS = ("dtype", "dtype", "inexact")
-_OTHER_DTYPES = ("int64", "int64", "int64", "int8", "float32", "float", "int", "uint32")
+_OTHER_DTYPES = (
+    "int64",
+    "int64",
+    "int64",
+    "int8",
+    "float32",
+    "float",
+    "int",
+    "uint32",
+    "int16",
+    "uint8",
+    "uint64",
+)
 
 
 def index_tensor(draw: Draw, values: Sequence[int], broken: str, dims: Iterable[int] | None = None) -> Tensor:
     """An int32 constant, unless `broken` is one of INDEX_FLAWS."""
     if broken == "dtype":
         dtype = draw.choice(_OTHER_DTYPES)
-        lowest = 0 if dtype == "uint32" else -128
+        lowest = 0 if dtype.startswith("u") else -128
         return constant(values, dtype if all(lowest <= v < 128 for v in values) else "int64", dims)
     if broken == "inexact" and values:
         dtype, error = draw.choice((("int64", 2**32), ("int64", -(2**32)), ("float", 0.5)))
@@ -45,4 +57,9 @@ def one_integer(draw: Draw, value: int, *, odd: bool) -> Tensor:
 
 def indices(draw: Draw, dims: Iterable[int], *, odd: bool = False) -> Tensor:
     """Indices without data; if `odd`, of a type that no kernel takes."""
-    return Tensor(tuple(dims), draw.choice(("int16", "float32")) if odd else edges.index_dtype(draw))
+    return Tensor(
+        tuple(dims),
+        draw.choice(("int16", "float32", "int8", "uint8", "uint32", "uint64"))
+        if odd
+        else edges.index_dtype(draw),
+    )

@@ -11,12 +11,12 @@ _JOIN_FLAWS = ("axis", "rank", "dim", "dtype", "precision")
 
 
 def _input_count(draw: Draw, broken: str) -> int:
-    return draw.integer(2 if broken else 1, 12 if draw.boolean(8) else 4)
+    return edges.count(draw, 2 if broken else 1, 4, 40)
 
 
 def _joined(draw: Draw, shapes: list[Shape], axis: int, broken: str) -> Case:
     """A case of these shapes, of which `broken` spoils one."""
-    first = tensor(draw, (), ("float32",) if broken else edges.DATA_DTYPES)
+    first = tensor(draw, shapes[0], ("float32",) if broken == "precision" else edges.DATA_DTYPES)
     inputs = [first.like(dims) for dims in shapes]
     index = place(draw, inputs)
     dims = shapes[index]
@@ -26,8 +26,10 @@ def _joined(draw: Draw, shapes: list[Shape], axis: int, broken: str) -> Case:
         changed = place(draw, dims)
         inputs[index] = first.like(with_dim(dims, changed, edges.other_than(draw, dims[changed])))
     elif broken in ("dtype", "precision"):
-        others = ("int32", "int8", "float64") if broken == "dtype" else ("float16", "float")
-        inputs[index] = first.like(dims, draw.choice(others))
+        other = (
+            edges.other_dtype(draw, first.dtype) if broken == "dtype" else draw.choice(("float16", "float"))
+        )
+        inputs[index] = first.like(dims, other)
     return case(*inputs, axis_=axis)
 
 
@@ -41,9 +43,13 @@ def concat(draw: Draw) -> Case:
     axis = edges.axis(draw, rank)
     if broken == "long":
         shapes = [with_dim((1,) * rank, axis, edges.large(draw)) for _ in range(count)]
+    elif draw.boolean(20):
+        shapes = [dims] * count
     else:
-        lengths = [0 if not broken and draw.boolean(4) else edges.size(draw) for _ in range(count - 1)]
-        shapes = [dims, *(with_dim(dims, axis, length) for length in lengths)]
+        most = edges.room(*with_dim(dims, axis, count))
+        lengths = [0 if not broken and draw.boolean(4) else edges.size(draw, most) for _ in range(count - 1)]
+        shapes = [with_dim(dims, axis, length) for length in lengths]
+        shapes.insert(draw.integer(0, count - 1), dims)
     return _joined(draw, shapes, axis, broken)
 
 
@@ -59,7 +65,7 @@ def stack(draw: Draw) -> Case:
 def unstack(draw: Draw) -> Case:
     broken = flaw(draw, "axis", "count", percent=25)
     dims = edges.operand_shape(draw, broken, 0 if broken == "axis" else 1)
-    count = draw.integer(1, 32 if draw.boolean(5) else 5)
+    count = edges.count(draw, 1, 5, 128)
     if broken == "axis":
         return case(tensor(draw, dims), outputs=count, axis_=edges.bad_axis(draw, len(dims)))
     axis = edges.axis(draw, len(dims))
@@ -73,14 +79,18 @@ def split(draw: Draw) -> Case:
     flaws = ("axis", "axis", "count", "implied", "null", "uneven", "uneven", "near-int32")
     broken = flaw(draw, *size_flaws, *flaws, percent=40)
     dims = edges.operand_shape(draw, broken, 1)
-    axis, count = edges.axis(draw, len(dims)), draw.integer(2 if broken else 1, 5)
+    axis, count = edges.axis(draw, len(dims)), edges.count(draw, 2 if broken else 1, 5, 32)
     equal = broken in ("uneven", "near-int32", "empty") or (broken not in size_flaws and draw.boolean(30))
-    sizes = [edges.size(draw)] * count if equal else [edges.size(draw) for _ in range(count)]
-    if not broken and not equal and draw.boolean(10):
+    most = edges.room(*with_dim(dims, axis, count))
+    sizes = [edges.size(draw, most)] * count if equal else [edges.size(draw, most) for _ in range(count)]
+    if dims[axis] >= count and draw.boolean(40):
+        sizes = [dims[axis] // count] * count
+        sizes[0] += 0 if equal else dims[axis] % count
+    if not broken and not equal and sum(sizes) < 2**30 and draw.boolean(10):
         sizes[place(draw, sizes)] = draw.choice((0, 2**24 + 1, 2**30))
     dim = sum(sizes)
     if broken in ("uneven", "pending"):
-        dim = draw.integer(1, 12)
+        dim = edges.size(draw, most)
     elif broken == "near-int32":
         dims, dim = (1,) * len(dims), INT32_MAX - draw.integer(0, count - 1)
     elif broken == "sum":
@@ -124,7 +134,11 @@ def split_with_overlap(draw: Draw) -> Case:
     low, high = {"one": (1, 1), "many": (8, 10), "too-many": (11, 12)}.get(broken, (2, 7))
     count = draw.integer(low, high)
     ratios = [draw.integer(1, 4) for _ in range(min(count, 10))]
-    dim = 2 * sum(ratios) + edges.size(draw)
+    dim = (
+        dims[axis]
+        if 2 * sum(ratios) < dims[axis] < 2**16
+        else 2 * sum(ratios) + edges.size(draw, edges.room(*dims))
+    )
     overlap = draw.integer(-1, 2) if draw.boolean(70) else 0
     inner = [max(overlap, 0)] * (len(ratios) - 1)
     tops, bottoms = [0, *inner], [overlap] * len(inner) + [0]

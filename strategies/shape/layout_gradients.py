@@ -54,8 +54,8 @@ class _Index:
                 (
                     (begin - dim, end, 1),
                     (begin, INT32_MAX, 2),
-                    (begin, end, 3),
-                    (end - 1, begin - dim - 1, -1),
+                    (begin, end, edges.count(draw, 2, 4, 256)),
+                    (end - 1, begin - dim - 1, -edges.count(draw, 1, 2, 64)),
                 )
             )
         open_begin, open_end = masked and draw.boolean(), masked and draw.boolean()
@@ -115,7 +115,8 @@ def strided_slice_grad(draw: Draw) -> Case:
     shape = shape_operand(draw, dims, broken)
     columns = [[entry[part] for entry in index.entries] for part in range(3)]
     if broken == "length":
-        columns[draw.integer(0, 2)].pop()
+        column = draw.choice(columns)
+        column[-1:] = column[-1:] * draw.choice((0, 2))
     vectors = [constant(column, "int32" if broken else shape.dtype) for column in columns]
     dy = x.like(index.result)
     if broken == "size":

@@ -2,7 +2,7 @@
 
 import math
 
-from nnconform.core.case import Case, Shape, Tensor
+from nnconform.core.case import Case, Shape
 from nnconform.core.dtypes import INT32_MAX, MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
@@ -21,8 +21,7 @@ _BATCH_PAIRS = {
 }
 
 
-def _batches(draw: Draw, odd: str) -> tuple[Shape, Shape]:
-    dims = [draw.integer(1, 4) for _ in range(edges.rank(draw, 2) - 2)]
+def _batches(draw: Draw, odd: str, dims: list[int]) -> tuple[Shape, Shape]:
     a, b = ([1 if draw.boolean(25) else dim for dim in dims[draw.integer(0, len(dims)) :]] for _ in range(2))
     a, b = (dims, b) if draw.boolean() else (a, dims)
     if odd in _BATCH_PAIRS:
@@ -37,7 +36,7 @@ def _matmul_bias(draw: Draw, odd: str, rows: int, columns: int) -> Shape:
     if odd == "bias-rank":
         return (1,) * draw.integer(6, 7) + (columns,)
     wrong = {
-        "bias-length": (columns + 1,),
+        "bias-length": (edges.other_than(draw, columns),),
         "bias-row": (1, columns + 1),
         "bias-mismatch": (rows + 1, columns),
     }
@@ -47,9 +46,11 @@ def _matmul_bias(draw: Draw, odd: str, rows: int, columns: int) -> Shape:
 @generator("Matmul")
 def matmul(draw: Draw) -> Case:
     odd = flaw(draw, *_MATMUL_ODDITIES, percent=50)
-    sizes = [edges.size(draw) for _ in range(3)]
+    *batch, rows, inner = edges.plain_shape(draw, edges.rank(draw, 2))
+    columns = draw.choice((inner, rows)) if draw.boolean(20) else edges.size(draw)
+    sizes = [rows, inner, min(columns, edges.room(*batch, max(rows, inner)))]
     if odd == "large":
-        sizes = [1, 1, 1]
+        batch, sizes = [dim % 2 + 1 for dim in batch], [1, 1, 1]
     if odd in ("empty", "large"):
         sizes[draw.integer(0, 2)] = 0 if odd == "empty" else edges.large(draw)
     rows, inner, columns = sizes
@@ -58,7 +59,7 @@ def matmul(draw: Draw) -> Case:
     b_inner = edges.other_than(draw, inner) if odd in ("inner", "vector-length") else inner
     plain_flags = "vector" not in odd and odd != "scalar"
     flip_a, flip_b = plain_flags and draw.boolean(25), plain_flags and draw.boolean(35)
-    a_batch, b_batch = _batches(draw, odd)
+    a_batch, b_batch = _batches(draw, odd, batch)
     a_dims = a_batch + ((inner, rows) if flip_a else (rows, inner))
     b_dims = b_batch + ((columns, b_inner) if flip_b else (b_inner, columns))
     if odd in ("left-vector", "vectors"):
@@ -67,10 +68,10 @@ def matmul(draw: Draw) -> Case:
         b_dims, flip_b = (b_inner,), odd == "transposed-vector"
     if odd == "scalar":
         a_dims, b_dims = draw.choice((((), b_dims), (a_dims, ()), ((), ())))
-    a = tensor(draw, a_dims, ("int8",) if odd == "quantised" else edges.DATA_DTYPES)
+    a = tensor(draw, a_dims, ("int8",) if odd == "quantised" else edges.NUMBER_DTYPES)
     b = tensor(draw, b_dims, ("int8", "float16", "float32") if odd == "mixed" else (a.dtype,))
-    if b.size <= 64 and draw.boolean(60):
-        b = Tensor(b.shape, b.dtype, b.format, (0,) * b.size)
+    if draw.boolean(60):
+        b = edges.filled(b, 0)
     inputs = [a, b]
     if odd.startswith("bias") or (not odd and draw.boolean(30)):
         inputs.append(a.like(_matmul_bias(draw, odd, rows, columns)))
@@ -118,14 +119,15 @@ def full_connection(draw: Draw) -> Case:
     use_axis = odd in ("axis", "unusual-axis", "inner", "rank-9") or (
         odd not in ("partial-row", "no-features") and draw.boolean()
     )
-    units, features = edges.size(draw), math.prod(dims[axis:]) % (INT32_MAX + 1)
+    features = math.prod(dims[axis:]) % (INT32_MAX + 1)
+    units = edges.size(draw, edges.room(max(features, math.prod(dims[:axis]))))
     if odd == "axis":
         axis = draw.choice((len(dims) + 1, -len(dims) - 1, 100, INT32_MAX))
     elif odd in ("inner", "partial-row"):
         features = edges.other_than(draw, features)
     elif odd == "no-features":
         features = 0
-    x = tensor(draw, dims)
+    x = tensor(draw, dims, edges.NUMBER_DTYPES)
     weight = (units, features)
     inputs = [
         x,
@@ -137,7 +139,11 @@ def full_connection(draw: Draw) -> Case:
     if odd == "bias-broadcast":
         inputs.append(x.like(draw.choice(((1, units), (units, 1), (1,), ()))))
     elif odd == "unannounced-bias" or (has_bias and odd != "missing-bias"):
-        inputs.append(x.like({"bias-length": (units + 1,), "bias-size": (units, 2)}.get(odd, (units,))))
+        inputs.append(
+            x.like(
+                {"bias-length": (edges.other_than(draw, units),), "bias-size": (units, 2)}.get(odd, (units,))
+            )
+        )
     return case(
         *inputs, has_bias_=has_bias, use_axis_=use_axis, axis_=axis if use_axis else 0, b_transpose_=True
     )

@@ -18,7 +18,9 @@ def _operands(draw: Draw, count: int, hyperparameters: int) -> tuple[list[Tensor
     tensors = [variable] * (count + 1)
     index = draw.integer(1, count)
     tensors[index] = (resized if broken in ("size", "huge") else sometimes_reshaped)(draw, variable)
-    scalars = [Tensor((1,) if draw.boolean() else ())] * hyperparameters
+    scalars = [
+        Tensor((1,) if draw.boolean() else (), variable.dtype if draw.boolean(30) else "float32")
+    ] * hyperparameters
     if broken == "hyperparameter":
         scalars[draw.integer(0, hyperparameters - 1)] = Tensor((edges.other_than(draw, 1),))
     return tensors, scalars

@@ -2,7 +2,6 @@
 
 from nnconform.core.case import Case
 from nnconform.oracles.shape.specs.pooling import CEIL, FLOOR
-from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator
 from nnconform.strategies.shape.image_layout import image
@@ -24,10 +23,14 @@ def pooling(draw: Draw) -> Case:
     if odd == "no-window":
         axis.kernel = draw.choice((0, -1, -3))
     elif odd == "pad-covers":
-        windows.mode, axis.after = EXPLICIT, axis.kernel + draw.integer(0, 2)
+        windows.mode = EXPLICIT
+        setattr(axis, draw.choice(("after", "before")), axis.kernel + draw.integer(0, 2))
     elif odd == "wide-pad":
         windows.mode, axis.kernel, axis.before, axis.after = EXPLICIT, 101, 51, 50
-    batch, channels = (1, 1) if odd in LONG_AXES else (draw.integer(1, 3), edges.size(draw))
+    elif not odd and draw.boolean(6):
+        for each in (windows.rows, windows.columns):
+            each.kernel, each.before, each.after = each.size, 0, 0
+    batch, channels = windows.batch, windows.channels
     x = image(
         draw, (0 if odd == "no-batch" else batch, windows.rows.size, windows.columns.size, channels), odd
     )

@@ -20,8 +20,8 @@ class _Sizes(NamedTuple):
 
 
 def _sizes(draw: Draw, plain: bool) -> _Sizes:
-    steps, batch = edges.size(draw), draw.integer(1, 4)
-    features, hidden = edges.size(draw), draw.choice((2, 1, 3, 4, 5, 16, 64, 256))
+    batch, features, hidden = edges.batch(draw), edges.size(draw, 8192), edges.size(draw, 2048)
+    steps = edges.size(draw, edges.room(batch, max(features, 16 * hidden)))
     if not plain and draw.boolean(15):
         long = edges.large(draw)
         steps, batch = draw.choice(((0, batch), (steps, 0), (long, 1), (1, long)))
@@ -30,7 +30,7 @@ def _sizes(draw: Draw, plain: bool) -> _Sizes:
 
 
 def _tensors(draw: Draw, shapes: Sequence[Shape]) -> list[Tensor]:
-    dtype = "float16" if draw.boolean(20) else "float32"
+    dtype = draw.choice(edges.FLOAT_DTYPES)
     return [Tensor(dims, dtype) for dims in shapes]
 
 
@@ -51,7 +51,7 @@ def lstm(draw: Draw) -> Case:
         sizes = _Sizes(draw.choice((2**20, 2**21 + 1, 3 * 2**20, 2**19)), 2, 1, 256, 1)
     steps, batch, features, hidden, directions = sizes
     projected = draw.integer(1, hidden - 1) if hidden > 1 and (odd == "projection" or draw.boolean(20)) else 0
-    layers = draw.integer(2, 3) if odd == "stacked" else 1
+    layers = draw.integer(2, 4) if odd == "stacked" else 1
     x: Shape = (steps, batch, features)
     states: list[Shape] = [(layers * directions, batch, size) for size in (projected or hidden, hidden)]
     if odd == "2d" and directions == 1:
@@ -81,6 +81,8 @@ def _lengths(draw: Draw, sizes: _Sizes, odd: str) -> Tensor:
         return Tensor((sizes.batch,))
     if odd == "one-length":
         return edges.scalar(draw, sizes.steps)
+    if sizes.batch > edges.MOST_DATA:
+        return Tensor((sizes.batch,), "int32")
     return constant([sizes.steps] * sizes.batch, edges.index_dtype(draw))
 
 
@@ -117,7 +119,7 @@ def _gradient(draw: Draw, roles: str, outputs: int) -> Case:
     if odd == "wide":
         sizes = sizes._replace(steps=1, hidden=draw.choice((2**14, 23170, 2**15, 2**16, 2**28)), batch=1)
     steps, batch, features, hidden, directions = sizes
-    layers = draw.integer(2, 3) if odd == "stacked" else 1
+    layers = draw.integer(2, 4) if odd == "stacked" else 1
     by_role: dict[str, Shape] = {
         "x": (steps, batch, features),
         "y": (steps, batch, directions * hidden),

@@ -7,10 +7,12 @@ from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, scalar, tensor
 from nnconform.strategies.shape.integer_inputs import one_integer
 
+_REDUCE_ALL = 7
+
 
 def _up_to(draw: Draw, dim: int) -> int:
     """A count from 1 to `dim`, or 0 for an empty axis."""
-    return dim if dim < 2 or draw.boolean(25) else draw.integer(1, min(dim, 10))
+    return dim if dim < 2 or draw.boolean(25) else edges.size(draw, dim)
 
 
 def _above(draw: Draw, dim: int) -> int:
@@ -23,7 +25,9 @@ def reduce(draw: Draw) -> Case:
     x = tensor(draw, edges.operand_shape(draw, broken, 1 if broken else 0))
     form = draw.choice(("listed",) * 3 + (("to-end",) if broken else ("to-end", "missing", "empty")))
     to_end = broken == "count" or (form == "to-end" and broken != "repeat")
-    params = {"keep_dims_": draw.boolean(15 if to_end else 50), "reduce_to_end_": to_end}
+    params: dict[str, int] = {"keep_dims_": draw.boolean(15 if to_end else 50), "reduce_to_end_": to_end}
+    if x.dtype == "bool":
+        params["mode_"] = _REDUCE_ALL
     if form in ("missing", "empty"):
         return case(x, *([constant(())] if form == "empty" else []), outputs=1, **params)
     rank = max(x.rank, 1)
@@ -53,7 +57,7 @@ def arg_min_max(draw: Draw) -> Case:
     elif broken:
         count = _above(draw, dims[axis]) if broken == "above" else edges.not_positive(draw)
     return case(
-        tensor(draw, dims),
+        tensor(draw, dims, edges.NUMBER_DTYPES),
         outputs=draw.choice((1, 1, 2)),
         axis_=axis,
         topk_=count,
@@ -74,13 +78,13 @@ def top_k(draw: Draw) -> Case:
     elif broken in ("negative", "above"):
         k = _above(draw, dims[axis]) if broken == "above" else edges.negative(draw)
     given = one_integer(draw, k, odd=broken == "tensor")
-    return case(tensor(draw, dims), given, outputs=2, axis_=axis, sorted_=draw.boolean())
+    return case(tensor(draw, dims, edges.NUMBER_DTYPES), given, outputs=2, axis_=axis, sorted_=draw.boolean())
 
 
 @generator("Cumsum")
 def cumsum(draw: Draw) -> Case:
     broken = flaw(draw, "axis", "axis", "missing", percent=15)
-    x = tensor(draw, edges.operand_shape(draw, broken, 1 if broken else 0))
+    x = tensor(draw, edges.operand_shape(draw, broken, 1 if broken else 0), edges.NUMBER_DTYPES)
     if broken == "missing":
         return case(x)
     if broken:

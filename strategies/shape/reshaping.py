@@ -20,15 +20,25 @@ def _with_target(draw: Draw, x: Tensor, target: list[int], broken: str, length_f
     return case(x, index_tensor(draw, target, broken, (1, len(target)) if broken == "matrix" else None))
 
 
+def _factors(draw: Draw, dims: Shape) -> list[int]:
+    """The dims, with one split in two where it can be, as a width is into heads."""
+    axis = place(draw, dims)
+    factor = math.gcd(dims[axis], draw.choice((2, 3, 12, 64, 35)))
+    return [*dims[:axis], dims[axis] // factor, factor, *dims[axis + 1 :]]
+
+
 def _regrouped(draw: Draw, dims: Shape) -> list[int]:
     """Another shape of as many elements."""
-    target = [1] * edges.rank(draw, 0 if math.prod(dims) == 1 else 1)
-    for dim in dims if target else ():
-        index = place(draw, target)
-        if target[index] * dim > INT32_MAX:
-            return list(dims)
-        target[index] *= dim
-    return target
+    factors = _factors(draw, dims) if dims and draw.boolean(40) else list(dims)
+    if 1 < len(factors) <= MAX_RANK and draw.boolean(35):
+        start = place(draw, factors)
+        end = draw.integer(start + 1, len(factors))
+        target = [*factors[:start], math.prod(factors[start:end]), *factors[end:]]
+    else:
+        target = [1] * edges.rank(draw, 0 if math.prod(dims) == 1 else 1)
+        for factor in factors if target else ():
+            target[place(draw, target)] *= factor
+    return target if max(target, default=0) <= INT32_MAX else list(dims)
 
 
 @generator("Reshape")
@@ -58,7 +68,7 @@ def reshape(draw: Draw) -> Case:
         if target and draw.boolean(45) and broken not in ("count", "inexact"):
             target[place(draw, target)] = -1
     if broken == "count":
-        target = [*target[:-1], max(target, default=1) + draw.integer(1, 3)]
+        target = [*target[:-1], edges.other_than(draw, max([*target[-1:], 1]))]
     elif broken == "indivisible":
         target = [-1, math.prod(dims) // draw.integer(1, 3) + 1]
     elif broken in ("wildcards", "negative"):
@@ -102,9 +112,11 @@ def broadcast_to(draw: Draw) -> Case:
         target = [-1, *target[-6:]]
         dims = dims[-6:]
     elif broken == "short":
-        dims = [edges.size(draw), *target]
+        dims = [edges.count(draw, 1, 3, 64), *[1] * (len(target) - rank), *dims]
     elif dims and broken == "incompatible":
-        dims[index], target[index] = target[index] + 1, target[index] + 2
+        dims[index], target[index] = edges.sample(
+            draw, (target[index] + 1, draw.choice((target[index] + 2, 2 * target[index] + 2))), 2
+        )
     elif dims and broken in ("two-way", "keep"):
         target[index] = 1 if broken == "two-way" else -1
     return _with_target(draw, tensor(draw, dims), target, broken, "shape_size_")

@@ -7,9 +7,9 @@ from nnconform.core.dtypes import INT32_MAX
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, scalar
-from nnconform.strategies.shape.image_layout import IMAGE_FLAWS, image
+from nnconform.strategies.shape.image_layout import IMAGE_FLAWS, image, new_sides
 
-_SCALES = (2.0, 1.0, 3.0, 1.5, 4.0, 1.25, 2.5)
+_SCALES = (2.0, 1.0, 3.0, 1.5, 4.0, 1.25, 2.5, 2.0, 8.0, 16.0, 5.0, 6.0, 32.0)
 """Exact in float16 too."""
 _RESIZE_FORMS = {
     **dict.fromkeys(("size", "aspect-ratio"), ("attributes", "sizes")),
@@ -21,12 +21,12 @@ _RESIZE_FORMS = {
 
 
 def _image_dims(draw: Draw, odd: str) -> Shape:
-    dims = (draw.integer(1, 3), edges.size(draw), edges.size(draw), edges.size(draw))
+    dims = edges.image_shape(draw)
     return edges.with_dim(dims, draw.integer(0, 3), 0) if odd == "empty" else dims
 
 
-def _new_sizes(draw: Draw, odd: str) -> list[int]:
-    sizes = [edges.size(draw), edges.size(draw)]
+def _new_sizes(draw: Draw, odd: str, dims: Shape) -> list[int]:
+    sizes = new_sides(draw, dims)
     if odd == "size":
         sizes[draw.integer(0, 1)] = edges.not_positive(draw)
     return sizes
@@ -34,6 +34,8 @@ def _new_sizes(draw: Draw, odd: str) -> list[int]:
 
 def _scales(draw: Draw, odd: str) -> list[float]:
     scales = [draw.choice(_SCALES[:3] if odd else _SCALES) for _ in range(2)]
+    if draw.boolean(30):
+        scales[1] = scales[0]
     unusual = {
         "scale": (0.0, -1.0, -0.5, math.nan, math.inf),
         "shrink": (0.5, 0.25, 0.125, 0.75),
@@ -42,13 +44,15 @@ def _scales(draw: Draw, odd: str) -> list[float]:
     }
     if odd in unusual:
         scales = [1.0, 1.0] if odd == "overflow" else scales
-        scales[draw.integer(0, 1)] = draw.choice(unusual[odd])
+        scales[draw.integer(0, 1)] = scale = draw.choice(unusual[odd])
+        if odd == "shrink" and draw.boolean():
+            scales = [scale, scale]
     return scales
 
 
 def _sizes_or_scales(draw: Draw, odd: str, form: str, dims: Shape) -> Tensor:
     is_scales = form == "scales"
-    values: list[float] = [*(_scales(draw, odd) if is_scales else _new_sizes(draw, odd))]
+    values: list[float] = [*(_scales(draw, odd) if is_scales else _new_sizes(draw, odd, dims))]
     if odd == "all-axes" or draw.boolean():
         values = [1, *values, 1] if is_scales else [dims[0], *values, dims[3]]
     if odd == "all-axes":
@@ -80,12 +84,14 @@ def resize(draw: Draw) -> Case:
     x = image(draw, dims, odd)
     keeps_ratio = {"preserve_aspect_ratio_": True} if odd == "aspect-ratio" else {}
     if form == "attributes":
-        sizes = _new_sizes(draw, odd)
+        sizes = _new_sizes(draw, odd, dims)
         if odd == "overflow":
             sizes[draw.integer(0, 1)] = draw.choice(edges.PAST_INT32)
         return case(x, new_height_=sizes[0], new_width_=sizes[1], **keeps_ratio)
     if form == "zoom":
-        return case(x, scalar(draw, draw.choice((0, -1, -3) if odd == "zoom" else (2, 1, 3, 8))))
+        return case(
+            x, scalar(draw, draw.choice((0, -1, -3)) if odd == "zoom" else edges.count(draw, 1, 4, 16))
+        )
     return case(x, _sizes_or_scales(draw, odd, form, dims), **keeps_ratio)
 
 
@@ -104,14 +110,15 @@ def crop_and_resize(draw: Draw) -> Case:
         "large",
         percent=40,
     )
-    x = image(draw, _image_dims(draw, odd), odd)
-    count = draw.integer(0 if odd == "empty" else 1, 6)
+    dims = _image_dims(draw, odd)
+    x = image(draw, dims, odd)
+    count = edges.count(draw, 0 if odd == "empty" else 1, 6, 300)
     box_dims = (
         draw.choice(((count, 5), (count, 2), (count,), (count, 4, 2), ())) if odd == "boxes" else (count, 4)
     )
     boxes = constant((0.5,) * math.prod(box_dims), "float32", box_dims)
     indices = Tensor((edges.other_than(draw, count) if odd == "indices" else count,), "int32")
-    sizes = [edges.large(draw), 1] if odd == "large" else _new_sizes(draw, odd)
+    sizes = [edges.large(draw), 1] if odd == "large" else _new_sizes(draw, odd, dims)
     if odd == "count":
         sizes = (sizes * 2)[: draw.choice((3, 1, 0, 4))]
     return case(x, boxes, indices, constant(sizes, {"float": "float32", "int64": "int64"}.get(odd, "int32")))
@@ -120,10 +127,11 @@ def crop_and_resize(draw: Draw) -> Case:
 @generator("ROIPooling")
 def roi_pooling(draw: Draw) -> Case:
     odd = flaw(draw, *IMAGE_FLAWS, "regions", "caffe-regions", "size", "empty", "large", percent=40)
-    x = image(draw, _image_dims(draw, odd), odd)
+    dims = _image_dims(draw, odd)
+    x = image(draw, dims, odd)
     count = edges.large(draw) if odd == "large" else edges.size(draw)
-    dims: Shape = (count, 5, 1, 1) if odd == "caffe-regions" else (count, 5)
+    regions: Shape = (count, 5, 1, 1) if odd == "caffe-regions" else (count, 5)
     if odd == "regions":
-        dims = draw.choice(((count, 4), (count, 6), (count,), (1, count + 1, 5), ()))
-    height, width = _new_sizes(draw, odd)
-    return case(x, Tensor(dims), pooledH_=height, pooledW_=width, scale_=draw.choice((1.0, 0.0625)))
+        regions = draw.choice(((count, 4), (count, 6), (count,), (1, count + 1, 5), ()))
+    height, width = _new_sizes(draw, odd, (count, 7, 7, dims[3]))
+    return case(x, Tensor(regions), pooledH_=height, pooledW_=width, scale_=draw.choice((1.0, 0.0625)))

@@ -24,6 +24,8 @@ def _indices_and_updates(draw: Draw, broken: str, dims: Shape) -> tuple[Tensor, 
     room = MAX_RANK - max(len(dims) - coordinates, 1)
     rank = 0 if broken == "vector" else min(draw.choice((1, 1, 2, 3)), room)
     batch = tuple([draw.integer(0 if not broken and draw.boolean(3) else 1, 4) for _ in range(rank)])
+    if batch and draw.boolean(35):
+        batch = (*batch[:-1], edges.size(draw, edges.room(*batch, *dims[coordinates:])))
     updates = batch + dims[coordinates:]
     if broken == "long":
         coordinates, updates = len(dims) + draw.integer(1, 2), batch
@@ -56,15 +58,15 @@ def scatter_nd_update(draw: Draw) -> Case:
     broken = flaw(draw, *_UPDATE_FLAWS, "dtype")
     x = tensor(draw, edges.operand_shape(draw, broken, 1))
     picks, updates = _indices_and_updates(draw, broken, x.shape)
-    return case(x, picks, x.like(updates, "uint8" if broken == "dtype" else None))
+    return case(x, picks, x.like(updates, edges.other_dtype(draw, x.dtype) if broken == "dtype" else None))
 
 
 @generator("UnsortedSegmentSum")
 def unsorted_segment_sum(draw: Draw) -> Case:
     broken = flaw(draw, *["tensor"] * 3, "ids", "deep", "scalar", "rank", "negative", "zero", "indices")
     ranks = {"rank": (MAX_RANK, MAX_RANK), "deep": (1, MAX_RANK - 1)}.get(broken, (1, MAX_RANK))
-    x = tensor(draw, edges.operand_shape(draw, broken, *ranks))
-    covered = () if broken in ("scalar", "rank") else x.shape[: draw.choice((1, 1, 2, x.rank))]
+    x = tensor(draw, edges.operand_shape(draw, broken, *ranks), edges.NUMBER_DTYPES)
+    covered = () if broken in ("scalar", "rank") else x.shape[: edges.count(draw, 1, 2, x.rank)]
     if broken == "ids":
         axis = draw.integer(0, len(covered) - 1)
         covered = edges.with_dim(covered, axis, edges.other_than(draw, covered[axis]))
@@ -86,7 +88,9 @@ def sparse_to_dense(draw: Draw) -> Case:
     elif len(dims) == 1:
         layout = layout[: draw.choice((2, 1, 0))]
         count = count if layout else 1
-    values = tensor(draw, (count + 1,) if broken == "values" else draw.choice(((count,), (count,), ())))
+    values = tensor(
+        draw, (count + draw.integer(1, 2),) if broken == "values" else draw.choice(((count,), (count,), ()))
+    )
     default = [] if broken == "default" else [scalar(draw, 0, values.dtype)]
     picks = Tensor(layout, {"indices": "int16", "int64": "int64"}.get(broken, "int32"))
     return case(picks, _shape_tensor(draw, broken, dims), values, *default)

@@ -24,11 +24,12 @@ def slice_(draw: Draw) -> Case:
         axes = from_either_end(draw, axes, rank)
     index = place(draw, axes) if broken else 0
     if broken == "count":
-        draw.choice((begins, sizes)).append(0)
+        column = draw.choice((begins, sizes))
+        column[-1:] = column[-1:] * draw.choice((2, 0))
     elif broken == "axis":
         axes[index] = edges.bad_axis(draw, rank)
     elif broken == "repeat":
-        axes = [0] * rank
+        axes[index] = axes[index - 1]
     elif broken == "negative":
         sizes[index] = min(edges.negative(draw), -2)
     elif broken == "outside":
@@ -72,10 +73,16 @@ def pad(draw: Draw) -> Case:
     broken = flaw(draw, *INDEX_FLAWS, "negative", "fewer", "odd", "more", "long", percent=40)
     dims = edges.operand_shape(draw, broken, 1, 6) if broken else edges.operand_shape(draw, broken)
     paddings = [draw.integer(0, 3) for _ in range(2 * len(dims))]
+    if dims and draw.boolean(40):
+        # As in a model: only an axis or two are padded, often alike at both ends.
+        paddings, width = [0] * len(paddings), edges.size(draw, 1024)
+        for axis in {place(draw, dims), place(draw, dims)}:
+            paddings[2 * axis : 2 * axis + 2] = draw.choice(((width, width), (0, width), (width, 0)))
     if broken == "long":
         dims = (1,) * len(dims)
         paddings = [0] * len(paddings)
-        paddings[-2:] = edges.large(draw), draw.choice((0, edges.large(draw)))
+        at = 2 * place(draw, dims)
+        paddings[at : at + 2] = edges.large(draw), draw.choice((0, edges.large(draw)))
     elif broken == "negative":
         paddings[place(draw, paddings)] = edges.negative(draw)
     count = len(paddings)
@@ -87,7 +94,8 @@ def pad(draw: Draw) -> Case:
     ]
     if draw.boolean(15):
         inputs.append(constant([0], inputs[0].dtype, ()))
-    padded = case(*inputs)
+    mirrors = not broken and all(width < dims[i // 2] for i, width in enumerate(paddings))
+    padded = case(*inputs, pad_mode_=draw.integer(1, 2)) if mirrors and draw.boolean() else case(*inputs)
     if broken == "fewer" and draw.boolean(30):
         full = constant(paddings, dims=(count // 2, 2) if as_pairs else None)
         padded.before = [[inputs[0], full, *inputs[2:]]]

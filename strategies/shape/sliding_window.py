@@ -11,6 +11,21 @@ EXPLICIT, SAME, VALID = range(3)
 WINDOW_FLAWS = ("pad-mode", "stride", "negative-pad", "valid-with-pads")
 LONG_AXES = ("long", "long", "long-padded")
 """Oddities for which the other dims must be 1, or the tensor would be huge."""
+_MODEL_WINDOWS = (
+    *((3, 1, 1), (3, 1, 1), (1, 1, 0), (3, 2, 1), (3, 2, 0), (2, 2, 0), (1, 2, 0), (4, 2, 1), (4, 4, 0)),
+    *(
+        (5, 1, 2),
+        (5, 2, 2),
+        (7, 2, 3),
+        (7, 1, 0),
+        (7, 1, 3),
+        (11, 4, 2),
+        (14, 14, 0),
+        (16, 16, 0),
+        (32, 32, 0),
+    ),
+)
+"""A kernel, a stride and a pad."""
 
 
 @dataclass(slots=True)
@@ -34,6 +49,8 @@ class Geometry:
     columns: Axis
     chosen: Axis
     """The one of the two that carries the case's oddity."""
+    batch: int
+    channels: int
 
     def params(self) -> Json:
         rows, columns = self.rows, self.columns
@@ -66,15 +83,26 @@ class Geometry:
         ]
 
 
-def _axis(draw: Draw, *, padded: bool, dilated: bool) -> Axis:
-    axis = Axis(edges.size(draw), draw.choice((1, 3, 2, 3, 5, 7, 4)), draw.choice((1, 2, 1, 2, 3, 4)))
-    if dilated:
-        axis.dilation = draw.choice((1, 1, 1, 1, 1, 2, 3))
+def _window(draw: Draw, *, padded: bool, dilated: bool) -> Axis:
+    if draw.boolean(30):
+        kernel, stride, pad = draw.choice(_MODEL_WINDOWS)
+        return Axis(1, kernel, stride, 1, pad * padded, pad * padded)
+    axis = Axis(1, edges.count(draw, 1, 5, 40), edges.count(draw, 1, 3, 40))
+    if dilated and draw.boolean(30):
+        axis.dilation = edges.count(draw, 2, 3, 40)
     if padded:
-        axis.before, axis.after = draw.integer(0, axis.kernel - 1), draw.integer(0, axis.kernel - 1)
-    if axis.before + axis.size + axis.after < axis.extent:
-        axis.size += axis.extent - 1
+        # A convolution may be padded by more than its kernel covers.
+        most = axis.extent + 1 if dilated and draw.boolean(15) else axis.extent - 1
+        axis.before = draw.integer(0, most)
+        axis.after = axis.before if draw.boolean(30) else draw.integer(0, most)
     return axis
+
+
+def _over(window: Axis, size: int) -> Axis:
+    """The window along an axis of this size, or of a larger one if it would not fit."""
+    if window.before + size + window.after < window.extent:
+        size += window.extent - 1
+    return Axis(size, window.kernel, window.stride, window.dilation, window.before, window.after)
 
 
 def _mode(draw: Draw, odd: str) -> int:
@@ -92,8 +120,15 @@ def geometry(draw: Draw, odd: str, *, dilated: bool) -> Geometry:
     mode = _mode(draw, odd)
     # SAME has to overwrite whatever pads it finds.
     padded = mode == EXPLICIT or (mode == SAME and draw.boolean(20))
-    axis = _axis(draw, padded=padded, dilated=dilated)
-    other = Axis() if odd in LONG_AXES else _axis(draw, padded=padded, dilated=dilated)
+    batch, height, width, channels = (1, 1, 1, 1) if odd in LONG_AXES else edges.image_shape(draw)
+    window = _window(draw, padded=padded, dilated=dilated)
+    rows = _over(window, height)
+    if odd in LONG_AXES:
+        rows, columns = (rows, Axis()) if (by_rows := draw.boolean()) else (Axis(), rows)
+    else:
+        columns = _over(window if draw.boolean(45) else _window(draw, padded=padded, dilated=dilated), width)
+        by_rows = draw.boolean()
+    axis = rows if by_rows else columns
     if odd == "pad-mode":
         mode = draw.choice((3, 100))
     elif odd == "stride":
@@ -101,9 +136,11 @@ def geometry(draw: Draw, odd: str, *, dilated: bool) -> Geometry:
     elif odd == "dilation":
         axis.dilation = draw.choice((0, 0, -1, -2))
     elif odd == "negative-pad":
-        axis.size, axis.before = axis.size + axis.extent + 2, -draw.integer(1, 2)
+        axis.size += axis.extent + 2
+        setattr(axis, draw.choice(("before", "after")), -draw.integer(1, 2))
     elif odd == "valid-with-pads":
-        axis.kernel, axis.size, axis.after = axis.kernel + 1, axis.size + axis.dilation, 1
+        axis.kernel, axis.size = axis.kernel + 1, axis.size + axis.dilation
+        axis.before, axis.after = draw.choice(((0, 1), (1, 0), (1, 1)))
     elif odd == "kernel-exceeds":
         axis.kernel = axis.before + axis.size + axis.after + draw.integer(1, 5)
     elif odd == "dilated-exceeds":
@@ -118,4 +155,4 @@ def geometry(draw: Draw, odd: str, *, dilated: bool) -> Geometry:
         axis.size, axis.kernel = INT32_MAX - draw.integer(0, 1), draw.integer(3, 5)
         if mode == EXPLICIT:
             axis.before, axis.after = axis.kernel - 1, draw.integer(0, axis.kernel - 1)
-    return Geometry(mode, axis, other, axis) if draw.boolean() else Geometry(mode, other, axis, axis)
+    return Geometry(mode, rows, columns, axis, batch, channels)

@@ -7,13 +7,14 @@ from nnconform.core.dtypes import INT32_MAX
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator, tensor
+from nnconform.strategies.shape.image_layout import block_size
 from nnconform.strategies.shape.integer_inputs import INDEX_FLAWS, index_tensor, place
 
 _BLOCK_FLAWS = ("layout", "rank", "block", "count", "one-block", "negative", "indivisible", "long", "long")
 
 
-def _image(draw: Draw, batch: int, space: list[int], broken: str) -> Tensor:
-    channels = edges.size(draw) if broken != "long" else 1
+def _image(draw: Draw, batch: int, space: list[int], channels: int, broken: str) -> Tensor:
+    channels = 1 if broken == "long" else min(channels, edges.room(batch, *space))
     dims = [batch, channels, *space] if broken == "layout" else [batch, *space, channels]
     if broken == "rank":
         dims = [*dims, 1, 1, 1, 1][: edges.other_rank(draw, 4)]
@@ -25,20 +26,28 @@ def _image(draw: Draw, batch: int, space: list[int], broken: str) -> Tensor:
 @generator("SpaceToDepth")
 def space_to_depth(draw: Draw) -> Case:
     broken = flaw(draw, "layout", "rank", "block", "indivisible", "long", percent=35)
-    block = draw.choice((2, 2, 2, 3, 4, 8, 1))
-    space = [block * edges.size(draw), block * edges.size(draw)]
+    block = block_size(draw)
+    batch, *space, channels = edges.image_shape(draw)
+    space = [side * block if side < block else side - side % block for side in space]
     if broken == "long":
         block = draw.choice((46340, 46341, 65536, 65537, 2**30))
-        space = [block, block]
+        batch, space = draw.integer(1, 3), [block, block]
     elif broken == "indivisible":
-        space[place(draw, space)] += 1
+        space[place(draw, space)] += draw.integer(1, max(block - 1, 1))
     elif broken == "block":
         block = draw.choice((0, -block, -block, edges.negative(draw)))
-    return case(_image(draw, draw.integer(1, 3), space, broken), block_size_=block)
+    return case(_image(draw, batch, space, channels, broken), block_size_=block)
 
 
 def _blocks_and_borders(draw: Draw, count: int) -> tuple[list[int], list[int]]:
-    return [draw.integer(1, 4) for _ in range(count)], [draw.integer(0, 2) for _ in range(2 * count)]
+    blocks = (
+        [block_size(draw)] * count
+        if draw.boolean(35)
+        else [edges.count(draw, 1, 4, 32) for _ in range(count)]
+    )
+    return blocks, [edges.count(draw, 0, 2, 64) for _ in range(2 * count)] if draw.boolean(75) else [
+        0
+    ] * 2 * count
 
 
 def _spoil(draw: Draw, blocks: list[int], borders: list[int], broken: str) -> None:
@@ -50,7 +59,9 @@ def _spoil(draw: Draw, blocks: list[int], borders: list[int], broken: str) -> No
 
 def _tensor_form(draw: Draw, x: Tensor, blocks: list[int], borders: list[int], broken: str) -> Case:
     if broken == "count":
-        blocks, borders = draw.choice((([], borders), ([*blocks, 1], borders), (blocks, borders[:2])))
+        blocks, borders = draw.choice(
+            (([], borders), ([*blocks, 1], borders), (blocks, borders[:2]), (blocks, [*borders, 0, 0]))
+        )
     elif broken == "one-block" and draw.boolean():
         borders = [*borders, 0, 0]
     block_flaw, border_flaw = (broken, "") if draw.boolean() else ("", broken)
@@ -61,7 +72,7 @@ def _tensor_form(draw: Draw, x: Tensor, blocks: list[int], borders: list[int], b
 def _space_to_batch(draw: Draw, *, tensors: bool) -> Case:
     broken = flaw(draw, *_BLOCK_FLAWS, *INDEX_FLAWS[: 3 * tensors], percent=42)
     blocks, paddings = _blocks_and_borders(draw, 1 if broken == "one-block" else 2)
-    batch, space = draw.integer(1, 3), [edges.size(draw), edges.size(draw)]
+    batch, *space, channels = edges.image_shape(draw)
     if broken == "long":
         batch, space = 1, [1, 1]
         if draw.boolean():
@@ -77,7 +88,7 @@ def _space_to_batch(draw: Draw, *, tensors: bool) -> Case:
         at = place(draw, blocks)
         space[at] += 1
     _spoil(draw, blocks, paddings, broken)
-    x = _image(draw, batch, space, broken)
+    x = _image(draw, batch, space, channels, broken)
     if tensors:
         return _tensor_form(draw, x, blocks, paddings, broken)
     count = draw.choice((0, 3, 4)) if broken == "count" else len(blocks)
@@ -98,10 +109,10 @@ def space_to_batch_nd(draw: Draw) -> Case:
 def batch_to_space(draw: Draw) -> Case:
     broken = flaw(draw, *_BLOCK_FLAWS, *INDEX_FLAWS, "crop", "crop", percent=45)
     blocks, crops = _blocks_and_borders(draw, 1 if broken == "one-block" else 2)
-    space = [edges.size(draw), edges.size(draw)]
+    batch, *space, channels = edges.image_shape(draw)
     for i, block in enumerate(blocks):
-        space[i] += (crops[2 * i] + crops[2 * i + 1]) // block
-    batch, at = draw.integer(1, 3) * math.prod(blocks), place(draw, blocks)
+        space[i] = max(space[i], (crops[2 * i] + crops[2 * i + 1]) // block + 1)
+    batch, at = batch * math.prod(blocks), place(draw, blocks)
     if broken == "long":
         blocks, space, crops = [1, 1], [1, 1], [0] * 4
         batch = blocks[at] = draw.choice((2, 4, 8))
@@ -113,7 +124,7 @@ def batch_to_space(draw: Draw) -> Case:
     elif broken == "crop":
         crops[2 * at : 2 * at + 2] = space[at] * blocks[at], draw.choice((0, 1, 5, INT32_MAX))
     _spoil(draw, blocks, crops, broken)
-    x = _image(draw, batch, space, broken)
+    x = _image(draw, batch, space, channels, broken)
     if broken in (*INDEX_FLAWS, "count", "one-block") or draw.boolean(40):
         return _tensor_form(draw, x, blocks, crops, broken)
     return case(x, block_shape_=blocks, crops_=crops)

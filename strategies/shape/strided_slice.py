@@ -40,7 +40,9 @@ def _index(draw: Draw, dim: int) -> Index:
     """An index within the dim, which seldom selects nothing."""
     low = draw.integer(0, max(dim - 1, 0))
     high = draw.integer(low, dim) if draw.boolean(10) else draw.integer(min(low + 1, dim), dim)
-    stride = draw.choice((1, 1, 1, 2, 3, -1, -2))
+    if draw.boolean(20):
+        low, high = 0, dim
+    stride = edges.count(draw, 1, 3, 256) * draw.choice((1, 1, -1)) if draw.boolean(60) else 1
     begin, end = (low, high) if stride > 0 else (high - 1, low - 1)
     if begin < 0 or draw.boolean(20):
         begin = begin - dim if 0 <= begin < dim else 0
@@ -56,7 +58,7 @@ def _spoil(draw: Draw, indices: list[Index], dims: Shape, broken: str) -> None:
     if broken == "outside":
         index[draw.integer(0, 1)] = draw.choice((dim + 1, -dim - 2, dim + 100, INT32_MAX, INT32_MIN))
     elif broken == "reverse":
-        index[:] = dim, draw.integer(0, dim - 1), -1
+        index[:] = dim, draw.integer(-dim - 1, dim - 1), -draw.integer(1, 3)
     elif broken == "int64":
         index[draw.integer(0, 1)] = draw.choice((INT64_MAX, INT64_MIN, INT32_MAX, -INT64_MAX, -(2**32)))
     elif broken == "stride":
@@ -72,8 +74,8 @@ def _spoil(draw: Draw, indices: list[Index], dims: Shape, broken: str) -> None:
 def _tensors(draw: Draw, columns: list[list[int]], broken: str) -> list[Tensor]:
     """The begins and ends, and then the axes and strides that the form has."""
     if broken == "count":
-        longer = columns[draw.integer(1, len(columns) - 1)]
-        longer.append(longer[-1])
+        column = draw.choice(columns)
+        column[-1:] = column[-1:] * draw.choice((2, 0))
     bounds = "int64" if broken == "int64" or (not broken and draw.boolean(10)) else "int32"
     given = [constant(column, bounds if i < 2 else "int32") for i, column in enumerate(columns)]
     if broken in INDEX_FLAWS:
@@ -104,7 +106,7 @@ def _onnx_case(draw: Draw) -> Case:
     if broken == "axis":
         axes[place(draw, axes)] = edges.bad_axis(draw, rank)
     elif broken == "repeat":
-        axes[1] = axes[0]
+        axes[draw.integer(1, len(axes) - 1)] = axes[0]
     elif broken == "before-start":
         indices[0] = [INT32_MIN, INT32_MIN, -1]
     elif broken == "empty":

@@ -7,7 +7,7 @@ from nnconform.core.dtypes import INT32_MAX, MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 
-_DTYPES = ("float32",) * 14 + ("float16",) * 4 + ("float64", "int32")
+_DTYPES = ("float32", "float32", "float16") * 8 + edges.DATA_DTYPES
 SHAPE_FLAWS = ("negative-dim", "scalar-shape", "matrix-shape", "float-shape")
 
 
@@ -15,8 +15,8 @@ def operand(draw: Draw, broken: str, low: int = 0, high: int = MAX_RANK) -> Tens
     """A case's leading tensor, with a rank from `low` to `high`. It has edges only in a valid case."""
     rank = edges.rank(draw, low, high)
     if broken:
-        return Tensor(edges.plain_shape(draw, rank))
-    return edges.tensor(draw, edges.shape(draw, rank), _DTYPES)
+        return Tensor(edges.plain_shape(draw, rank), "float16" if draw.boolean(15) else "float32")
+    return edges.tensor(draw, edges.shape(draw, rank), _DTYPES, edges.PLAIN_FORMATS)
 
 
 def resized(draw: Draw, tensor: Tensor) -> Tensor:

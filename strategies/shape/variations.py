@@ -1,4 +1,4 @@
-"""Changes to a valid case that apply to every operator: NULLs, counts, unknowns and reuse."""
+"""What varies for every operator: attributes, constants, NULLs, counts, unknowns and reuse."""
 
 from collections.abc import Callable
 from typing import cast
@@ -11,14 +11,23 @@ from nnconform.core.outcome import DEFER, OK
 from nnconform.oracles.shape.operator import MANY, Operator
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Batch, Draw, RandomDraw
+from nnconform.strategies.shape.attributes import set_attributes
 
 Variation = Callable[[Draw, Operator, Case, list[Tensor]], Case]
 _VARIED_PERCENT = 25
+_ATTRIBUTES_PERCENT = 35
+
+
+def _generate(draw: Draw, op: Operator) -> Case:
+    case = edges.GENERATORS[op.name](draw)
+    case.op = op.name
+    if draw.boolean(_ATTRIBUTES_PERCENT):
+        set_attributes(draw, op.struct, case)
+    return case
 
 
 def draw_case(draw: Draw, op: Operator) -> Case:
-    case = edges.GENERATORS[op.name](draw)
-    case.op = op.name
+    case = _generate(draw, op)
     if not draw.boolean(_VARIED_PERCENT):
         return case
     return _vary(draw, op, case, op.expect(case)) or case
@@ -30,8 +39,7 @@ def draw_batch(draw: RandomDraw, op: Operator, count: int) -> Batch:
     while len(cases) < count:
         tape: list[int] = []
         draw.tape = tape
-        case = edges.GENERATORS[op.name](draw)
-        case.op = op.name
+        case = _generate(draw, op)
         cases.append(case)
         expectations.append(op.expect(case))
         if not draw.boolean(_VARIED_PERCENT):
@@ -51,7 +59,8 @@ def _vary(draw: Draw, op: Operator, case: Case, expectation: Expectation) -> Cas
     valid = expectation.status in (OK, DEFER) and expectation.rule != "unknown-value"
     if not valid or not case.inputs or (expectation.regions and vary is not _reuse):
         return None
-    return vary(draw, op, case, cast("list[Tensor]", list(case.inputs)))
+    varied = vary(draw, op, case, cast("list[Tensor]", list(case.inputs)))
+    return None if varied == case else varied
 
 
 def _null_argument(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
@@ -85,6 +94,29 @@ def _unknown_dim(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> 
     return replace(case, inputs=inputs)
 
 
+def _dynamic_size(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
+    """Leaves one size open wherever it occurs, as a model does with its batch or its sequence length."""
+    known = [dim for tensor in inputs if tensor.data is None and tensor.rank > 1 for dim in tensor.shape]
+    if not known:
+        return _unknown_dim(draw, op, case, inputs)
+    return replace(case, inputs=_resized(inputs, draw.choice(known), -1))
+
+
+def _resized(inputs: list[Tensor], old: int, new: int) -> list[Tensor]:
+    return [
+        tensor.like([new if dim == old else dim for dim in tensor.shape]) if tensor.data is None else tensor
+        for tensor in inputs
+    ]
+
+
+def _constant_input(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
+    """Gives data to an input that had none, as to a weight or in a graph that was not folded."""
+    index = draw.choice([i for i, tensor in enumerate(inputs) if tensor.data is None] or [0])
+    if inputs[index].data is None:
+        inputs[index] = edges.filled(inputs[index], 0)
+    return replace(case, inputs=inputs)
+
+
 def _unknown_rank(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
     index = draw.choice([i for i, tensor in enumerate(inputs) if tensor.data is None] or range(len(inputs)))
     inputs[index] = inputs[index].like((-1,))
@@ -108,13 +140,7 @@ def _reuse(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
         earlier = _unknown_dim(draw, op, case, inputs).inputs
     elif how == "resized" and sizes:
         old = draw.choice(sizes)
-        new = edges.other_than(draw, old)
-        earlier = [
-            tensor.like([new if dim == old else dim for dim in tensor.shape])
-            if tensor.data is None
-            else tensor
-            for tensor in inputs
-        ]
+        earlier = _resized(inputs, old, edges.other_than(draw, old))
     else:
         others = edges.GENERATORS[op.name](draw).inputs or ()
         earlier = [
@@ -127,5 +153,5 @@ def _reuse(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
 
 _VARIATIONS: tuple[Variation, ...] = (
     *(_unknown_dim, _unknown_rank, _unknown_value, _reuse, _reuse, _reuse),
-    *(_null_argument, _wrong_count, _wrong_count),
+    *(_null_argument, _wrong_count, _dynamic_size, _constant_input, _constant_input),
 )

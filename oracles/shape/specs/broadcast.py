@@ -45,7 +45,7 @@ def _common_dtype(call: Call, operands: Sequence[Tensor]) -> str:
     if len({sized(operand.dtype) for operand in operands}) == 1:
         return operands[0].dtype
     call.may_refuse("mixed-dtypes")
-    return call.decide("mixed-dtypes", operands[0].dtype, also=EVERYTHING)
+    return call.decide("mixed-dtypes", sized(operands[0].dtype), also=EVERYTHING)
 
 
 def _common_format(operands: Sequence[Tensor]) -> str:

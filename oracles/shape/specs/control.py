@@ -9,7 +9,7 @@ from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import MANY, operator
 from nnconform.oracles.shape.rules import CODE_ONLY
 from nnconform.oracles.shape.specs.shapes import broadcast
-from nnconform.oracles.shape.specs.training import Rules, layout, one_value, stored_outputs
+from nnconform.oracles.shape.specs.training import Rules, either_dtype, layout, one_value, stored_outputs
 
 _CONDITION_RULES: Rules = {"condition-not-bool": "A condition that is not bool may be refused."}
 
@@ -45,7 +45,7 @@ def _either(call: Call, first: Tensor, second: Tensor) -> Tensor:
     dtype = first.dtype
     if second.dtype != dtype:
         call.may_refuse("mixed-dtypes")
-        dtype = call.decide("mixed-dtypes", dtype, also=(second.dtype,))
+        dtype = either_dtype(call, "mixed-dtypes", first, second)
     return Tensor(first.shape, dtype, layout(first, second))
 
 

@@ -119,7 +119,7 @@ def dropout(call: Call) -> Sequence[Tensor]:
     (x,) = call.inputs
     if call.output_count == 1:
         return [x.like()]
-    return [x.like(), x.like(dtype=call.decide("mask-dtype", x.dtype, also=("bool",)))]
+    return [x.like(), x.like(dtype=call.decide("mask-dtype", sized(x.dtype), also=("bool",)))]
 
 
 @operator(

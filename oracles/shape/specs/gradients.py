@@ -14,6 +14,7 @@ from nnconform.oracles.shape.specs.training import (
     FLOAT_RULES,
     RESHAPED_RULES,
     Rules,
+    either_dtype,
     layout,
     prefer_floats,
     require_elements,
@@ -83,7 +84,7 @@ def _operand_gradients(call: Call, dy: Tensor, x1: Tensor, x2: Tensor) -> Sequen
     return [
         Tensor(
             x.shape,
-            dy.dtype if x.dtype == dy.dtype else call.decide("other-dtype", dy.dtype, also=(x.dtype,)),
+            dy.dtype if x.dtype == dy.dtype else either_dtype(call, "other-dtype", dy, x),
             layout(x, dy),
         )
         for x in (x1, x2)
@@ -258,7 +259,7 @@ def layer_norm_grad(call: Call) -> Sequence[Tensor]:
     require_elements(call, "operand-size", x.shape[params_axis:], gamma)
     call.may_refuse("axis-below-minus-1", min(axes) < -1)
     prefer_floats(call, x, dy, gamma)
-    dtype = x.dtype if gamma.dtype == x.dtype else call.decide("other-dtype", gamma.dtype, also=(x.dtype,))
+    dtype = x.dtype if gamma.dtype == x.dtype else either_dtype(call, "other-dtype", gamma, x)
     dx, dgamma = shaped_like(x, dy), Tensor(x.shape[params_axis:], dtype, ANY)
     if gamma.shape != dgamma.shape:
         call.also_allow(dx, dgamma.like(gamma.shape), dgamma.like(gamma.shape))

@@ -12,6 +12,7 @@ from nnconform.oracles.shape.specs.training import (
     FLOAT_RULES,
     RESHAPED_RULES,
     Rules,
+    either_dtype,
     one_value,
     prefer_floats,
     require_elements,
@@ -103,7 +104,7 @@ def nll_loss(call: Call) -> Sequence[Tensor]:
     loss = logits.like(_nll_loss_shape(call, logits, labels, weight), format=ANY)
     dtype = weight.dtype
     if dtype != logits.dtype:
-        dtype = call.decide("other-dtype", dtype, also=(logits.dtype,))
+        dtype = either_dtype(call, "other-dtype", weight, logits)
     return [loss, Tensor((), dtype, ANY)]
 
 

@@ -42,7 +42,7 @@ def _product_like(call: Call, a: Tensor, b: Tensor, dims: Sequence[int]) -> Tens
     elif sized(a.dtype) != sized(b.dtype):
         call.may_refuse("mixed-dtypes")
         if (a.data is None) == (b.data is None):
-            dtype = call.decide("mixed-dtypes", dtype, also=(sized(a.dtype), sized(b.dtype)))
+            dtype = call.decide("mixed-dtypes", sized(dtype), also=(sized(a.dtype), sized(b.dtype)))
     return activation.like(dims, dtype)
 
 

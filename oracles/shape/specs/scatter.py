@@ -142,5 +142,5 @@ def sparse_to_dense(call: Call) -> Sequence[Tensor]:
     call.require("values-shape", values.shape in ((), (1,), (count,)) and all(each.size for each in default))
     call.may_refuse("unusual-default", not default or default[0].size > 1 or default[0].dtype != values.dtype)
     check_index_dtype(call, indices)
-    dtype = values.dtype if values.dtype == given.dtype else call.decide("values-dtype", values.dtype)
+    dtype = values.dtype if values.dtype == given.dtype else call.decide("values-dtype", sized(values.dtype))
     return [Tensor(dims, dtype, ANY)]

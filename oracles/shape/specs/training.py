@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nnconform.core.case import Shape, Tensor
-from nnconform.core.dtypes import INT32S, INTEGERS
+from nnconform.core.dtypes import INT32S, INTEGERS, sized
 from nnconform.core.expectation import ANY
 from nnconform.core.operator import Rule
 from nnconform.core.outcome import UNSET, UNSET_DIM
@@ -28,6 +28,10 @@ def prefer_floats(call: Call, *operands: Tensor) -> None:
     """Applies FLOAT_RULES."""
     dtypes = {operand.dtype for operand in operands}
     call.may_refuse("other-dtype", dtypes not in ({"float32"}, {"float16"}))
+
+
+def either_dtype(call: Call, rule: str, first: Tensor, second: Tensor) -> str:
+    return call.decide(rule, sized(first.dtype), also=(sized(second.dtype),))
 
 
 def require_elements(call: Call, rule: str, shape: Shape, *operands: Tensor) -> None:

@@ -47,7 +47,7 @@ class ShapeDomain(Domain[Operator, Case]):
         return case.inputs or ()
 
     def effort(self, op: Operator) -> Effort:
-        return Effort(500, 4000) if op.name in _CORE else Effort(200, 1000)
+        return Effort(200, 10_000) if op.name in _CORE else Effort(40, 4000)
 
     def bind(self, library: Library, op: Operator) -> ShapeFunction:
         function, lost = ShapeFunction(library, op), loss(library, op)
