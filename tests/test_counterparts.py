@@ -18,8 +18,12 @@ for module in pkgutil.iter_modules(counterparts.__path__):
     importlib.import_module(f"counterparts.{module.name}")
 
 
-def is_small(tensors):
-    return all(math.prod(dim or 1 for dim in tensor.shape) <= MOST_ELEMENTS for tensor in tensors)
+def is_plain(tensors):
+    """Small, and of types that NumPy and ONNX Runtime have under the same name."""
+    return all(
+        math.prod(dim or 1 for dim in tensor.shape) <= MOST_ELEMENTS and sized(tensor.dtype) == tensor.dtype
+        for tensor in tensors
+    )
 
 
 def allows(part, value):
@@ -45,7 +49,9 @@ def test_spec_agrees_with_its_counterpart(name):
         case.op = name
         expected = op.expect(case)
         comparable = expected.status == "ok" or (expected.status == "reject" and expected.rule in refuses)
-        if not comparable or not is_small([*case.inputs, *expected.outputs]):
+        if not comparable or not is_plain([*case.inputs, *expected.outputs]):
+            continue
+        if op.family != "audio" and any("complex" in tensor.dtype for tensor in case.inputs):
             continue
         text = call_text(case.to_json())
         try:

@@ -151,6 +151,8 @@ def _tile_with_odd_multiples(draw: Draw) -> Case:
     if broken == "negative":
         multiples[draw.integer(0, rank - 1)] = edges.negative(draw)
     dtype = draw.choice(("int64", "float32", "int8")) if broken == "dtype" else "int32"
+    if dtype == "int8":
+        multiples = [min(multiple, 127) for multiple in multiples]
     shape = ((1, count) if count > 1 else ()) if broken == "not-1d" else None
     return case(tensor(draw, dims), constant(multiples, dtype, shape))
 

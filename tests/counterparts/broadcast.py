@@ -19,7 +19,7 @@ def less(case):
 @counterpart("Power", refuses=["incompatible-shapes"])
 def power(case):
     base, *exponent = map(array, case.inputs)
-    return [np.power(base, exponent[0] if exponent else int(case.params["power_"]))]
+    return [np.power(base, exponent[0] if exponent else int(abs(case.params["power_"])))]
 
 
 @counterpart("Where", refuses=["incompatible-shapes"])

@@ -22,7 +22,7 @@ def check_forward(y, dy):
 def conv2d_grad_filter(case):
     dy, x, sizes = case.inputs
     weight = sized_operand(sizes)
-    check_forward(convolve(channels_first(x), weight, case.params, 1), dy)
+    check_forward(convolve(channels_first(x), weight, case.params, case.params["group_"]), dy)
     return [in_layout(weight, dy.format)]
 
 
@@ -30,7 +30,7 @@ def conv2d_grad_filter(case):
 def conv2d_grad_input(case):
     dy, weight, sizes = case.inputs
     x = sized_operand(sizes)
-    check_forward(convolve(x, channels_first(weight), case.params, 1), dy)
+    check_forward(convolve(x, channels_first(weight), case.params, case.params["group_"]), dy)
     return [in_layout(x, dy.format)]
 
 

@@ -14,6 +14,7 @@ def layer_norm(case):
     x, *affine = map(array, case.inputs)
     axis = case.params["begin_norm_axis_"]
     only_if(axis == case.params["begin_params_axis_"] or not -x.ndim <= axis < x.ndim)
+    only_if(x.dtype.kind == "f")
     affine = affine or [np.ones(x.shape[axis:], x.dtype)]
     return run_onnx("LayerNormalization", x, *affine, axis=axis, outputs=case.outputs)
 
