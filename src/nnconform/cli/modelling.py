@@ -10,7 +10,6 @@ import msgspec
 
 from nnconform.cli.arguments import Commands
 from nnconform.core.errors import COULD_NOT_RUN, CannotRun, printable
-from nnconform.domains import select
 from nnconform.engine.plan import Options, prepare
 from nnconform.files import model_files
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE
@@ -50,6 +49,7 @@ def run_model(arguments: argparse.Namespace) -> int:
         raise CannotRun("checking a model needs ONNX and ONNX Runtime: pip install 'nnconform[onnx]'")
     from nnconform.importers.checking import ModelCheck
     from nnconform.importers.inputs import Inputs
+    from nnconform.importers.judging import wanted_operators
     from nnconform.importers.onnx_file import ModelFile
 
     if len(arguments.oracle) > 1:
@@ -58,7 +58,8 @@ def run_model(arguments: argparse.Namespace) -> int:
     model = ModelFile(arguments.file)
     check = ModelCheck(model, Inputs(model.graph, arguments.input))
     model_files.claim(arguments.report, arguments.save, arguments.corpus)
-    with prepare(Options.from_arguments(arguments), select([])) as plan, report.Progress(sys.stderr) as show:
+    ops = wanted_operators(arguments.values)
+    with prepare(Options.from_arguments(arguments), ops) as plan, report.Progress(sys.stderr) as show:
         (target,) = plan.targets.values()
         results = check.run(target, arguments.values, show)
     results.notes += plan.notes + _keep(arguments, check.cases)

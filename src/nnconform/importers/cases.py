@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnconform.core.case import Case, Tensor
+from nnconform.core.case import Case, Json, Tensor
 from nnconform.importers.node import Call, Operand, Operator
 from nnconform.oracles.kernel import case as kernel
 from nnconform.oracles.kernel.operator import PREFIX
@@ -22,8 +22,7 @@ def shape_case(operator: Operator, call: Call) -> Case:
 
 
 def _kernel_operand(operand: Operand) -> kernel.Operand:
-    # Lite asks for the float32 kernel unless the CPU's float16 is switched on.
-    dtype = "float32" if operand.dtype == "float16" else operand.dtype
+    dtype = operand.kernel_dtype
     return kernel.Operand(np.asarray(operand.narrowed(), dtype, "C"), dtype, operand.constant, operand.format)
 
 
@@ -36,3 +35,9 @@ def kernel_case(operator: Operator, call: Call) -> kernel.KernelCase:
     return kernel.KernelCase(
         kernel_name(operator), call.params | call.kernel_params, inputs, len(call.outputs)
     )
+
+
+def outline(op: str, call: Call) -> Json:
+    """A case to show to a person: it has only the data that decides the shapes."""
+    params = call.params | call.kernel_params if op.startswith(PREFIX) else call.params
+    return Case(op, params, list(map(_tensor, call.inputs)), len(call.outputs)).to_json()

@@ -1,31 +1,36 @@
 """Runs a node's calls on a library, and says where its answers are not ONNX's."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+import numpy as np
 from msgspec.structs import replace
 
-from nnconform.core.case import AnyCase, Case, Tensor
-from nnconform.core.dtypes import sized
+from nnconform.core.case import AnyCase
+from nnconform.core.divergence import Divergence
 from nnconform.core.errors import BadParameter
 from nnconform.core.model_results import ALLOWED_REFUSAL, MISSING_FIELD, NOT_AS_ONNX, NodeFinding
-from nnconform.core.outcome import DEFER, OK, REJECT
+from nnconform.core.operator import AnyOperator
+from nnconform.core.outcome import DEFER, OK, REJECT, Answer
 from nnconform.domains import domain_of, operators
+from nnconform.domains.fields import MAX_DATA
 from nnconform.engine.plan import Target
 from nnconform.engine.runner import JudgedCase, Runner
-from nnconform.importers.cases import shape_case
-from nnconform.importers.node import Call, Node, NotChecked, Operand
+from nnconform.importers import cases, comparing
+from nnconform.importers.node import Call, Node, NotChecked, Operator
 from nnconform.importers.translations.table import translate
+from nnconform.oracles.kernel.answer import KernelAnswer
+from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, MAX_OUTPUT_BYTES
 
-_ABOUT_THE_SPEC = ("accepts-invalid", "wrong-shape", "wrong-dtype", "wrong-format")
+_ABOUT_THE_SPEC = ("accepts-invalid", "wrong-shape", "wrong-dtype")
 """Kinds that do a model no harm if the answer is ONNX's all the same."""
 _AROUND_REFUSALS = {
-    "empty-input": "Keep the tensor from being empty, for example with Where on whole tensors in place of "
-    "picking elements by a mask.",
+    "empty-input": "Keep the tensor from being empty: use Where on whole tensors, not a mask to pick elements.",
     "rank-above-4": "Reshape to rank 4 or less before it, and back afterwards.",
     "general-broadcast": "Expand both operands to the result's shape first.",
+    "broadcast-bias": "Leave the bias out, and Add it afterwards.",
     "no-bias": "Give it a bias of zeros.",
-    "negative-padding": "Crop with Slice, and pad by amounts of 0 or more.",
+    "negative-padding": "Crop with Slice, and pad only by amounts of 0 or more.",
 }
 
 
@@ -42,11 +47,17 @@ class Verdict(NamedTuple):
     shapes_checked: bool = False
 
 
+def wanted_operators(values: bool) -> list[AnyOperator]:
+    domains = ("shape", "kernel") if values else ("shape",)
+    return [op for op in operators().values() if domain_of(op.name).name in domains]
+
+
 class Judge:
     def __init__(self, target: Target, runner: Runner, values: bool) -> None:
         self._target, self._runner, self._values = target, runner, values
         self._known = {entry.id: entry for entry in target.known}
         self._shapes: dict[str, JudgedCase] = {}
+        self._right_values: set[str] = set()
 
     def judge(self, node: Node) -> Verdict:
         found: list[Found] = []
@@ -55,28 +66,33 @@ class Judge:
         try:
             calls = translate(node)
             for operator, call in calls:
-                found += self._judge_shapes(node, call, shape_case(operator, call))
+                found += self._judge_shapes(node, operator, call)
                 ran.append(operator.shape_function)
             shapes_checked = True
+            # After a wrong shape the values have no meaning.
+            for operator, call in calls if self._values and not found else ():
+                found += self._judge_values(operator, call)
+                ran.append(cases.kernel_name(operator))
         except NotChecked as error:
             return Verdict(found, ran, str(error), shapes_checked)
         return Verdict(found, ran, "", shapes_checked)
 
-    def _require(self, op: str, what: str) -> None:
+    def _require(self, op: str, otherwise: str) -> None:
         if op in self._target.record.untested:
             raise NotChecked(f"{op} cannot be tested: {self._target.record.untested[op]}")
         if op not in self._target.ops:
-            raise NotChecked(f"the library has no {what}")
+            raise NotChecked(otherwise)
 
     def _run(self, case: AnyCase) -> JudgedCase:
         try:
             (judged,) = self._runner.judge(operators()[case.op], [case])
         except BadParameter as error:
-            raise NotChecked(f"the call does not fit: {error}") from None
+            raise NotChecked(f"the call does not fit the library's struct: {error}") from None
         return judged
 
-    def _judge_shapes(self, node: Node, call: Call, case: Case) -> Iterator[Found]:
-        self._require(case.op, f"shape function {case.op}")
+    def _judge_shapes(self, node: Node, operator: Operator, call: Call) -> Iterator[Found]:
+        self._require(operator.shape_function, f"the library lacks {operator.shape_function}")
+        case = cases.shape_case(operator, call)
         if (key := repr(case)) not in self._shapes:
             self._shapes[key] = self._run(case)
         judged = self._shapes[key]
@@ -84,54 +100,105 @@ class Judge:
         if answer.status == DEFER:
             is_right = expectation.status == DEFER or expectation.may_defer
         else:
-            is_right = answer.status == OK and all(map(_is_like, call.outputs, answer.outputs))
-        faults = [each for each in judged.divergences if each.kind != "wrong-format"]
-        faults = [each for each in faults if not (is_right and each.kind in _ABOUT_THE_SPEC)]
-        if is_right and not faults and not node.lacking:
-            return
-        domain = domain_of(case.op)
-        shown = NodeFinding(
-            **dict.fromkeys(("id", "kind", "rule", "statement"), ""),
-            call=domain.call_text(case.to_json()),
-            onnx=", ".join(f"{each.dtype}{list(each.shape)}" for each in call.outputs if each),
-            library=domain.observed_text(answer.to_json()),
-            observed=answer.to_json(),
-        )
-        for fault in faults:
-            observed = fault.answer.to_json()
-            seen = replace(shown, observed=observed, library=domain.observed_text(observed))
-            yield Found(self._named(seen, fault.id(case.op), fault.rule, fault.kind), case)
+            is_right = answer.status == OK and comparing.have_shapes(call.outputs, answer.outputs)
+        # A tensor's format is the converter's choice, which is not ours to guess.
+        harmless = ("wrong-format", *_ABOUT_THE_SPEC * is_right)
+        findings = [
+            self._fault(case.op, call, each) for each in judged.divergences if each.kind not in harmless
+        ]
         for attribute, effect, workaround in node.lacking:
             lack = replace(
-                shown,
-                id=f"{case.op}/{attribute}/{MISSING_FIELD}",
+                _blank(case.op, call, answer),
+                id=f"{node.proto.op_type}/{attribute}/{MISSING_FIELD}",
                 kind=MISSING_FIELD,
                 rule=attribute,
                 statement=f"NNACL has no field for {node.proto.op_type}'s {attribute}: {effect}.",
                 workaround=workaround,
-                library=shown.library + ", with other values" * is_right,
             )
-            yield Found(lack, case)
-        if not is_right and not faults and not node.lacking:
-            yield Found(self._within_the_spec(shown, judged), case)
+            findings.append(replace(lack, library=lack.library + ", with other values" * is_right))
+        if not is_right and not findings:
+            findings.append(self._within_the_spec(judged, call))
+        return (Found(finding, case) for finding in findings)
 
-    def _named(self, shown: NodeFinding, finding_id: str, rule: str, kind: str) -> NodeFinding:
-        statement = operators()[finding_id.partition("/")[0]].rule(rule).statement
-        finding = replace(shown, id=finding_id, kind=kind, rule=rule, statement=statement)
-        if entry := self._known.get(finding_id):
+    def _judge_values(self, operator: Operator, call: Call) -> list[Found]:
+        self._require(cases.kernel_name(operator), "the library has no C kernel for it")
+        _require_values(call)
+        case = cases.kernel_case(operator, call)
+        if (key := repr(case)) in self._right_values:
+            return []
+        judged = self._run(case)
+        answer = cast("KernelAnswer", judged.outcome.fresh)
+        if answer.note:
+            raise NotChecked(answer.note)
+        seen = [answer.array(index) for index in range(len(answer.outputs))] if answer.status == OK else []
+        is_right = seen and not comparing.difference(call.outputs, seen, comparing.SAME)
+        findings = [
+            self._fault(case.op, call, each)
+            for each in judged.divergences
+            if not (is_right and each.kind in _ABOUT_THE_SPEC) and not _is_harmless(each, bool(is_right))
+        ]
+        if not findings and not is_right:
+            if not seen:
+                findings.append(self._within_the_spec(judged, call))
+            elif words := comparing.difference(call.outputs, seen, comparing.FAR):
+                findings.append(replace(self._within_the_spec(judged, call), library=words))
+        if not findings:
+            self._right_values.add(key)
+        fits_a_file = all(each.array.size <= MAX_DATA for each in call.inputs)
+        return [Found(finding, case if fits_a_file else None) for finding in findings]
+
+    def _fault(self, op: str, call: Call, fault: Divergence) -> NodeFinding:
+        statement = operators()[op].rule(fault.rule).statement
+        finding = replace(
+            _blank(op, call, fault.answer),
+            id=fault.id(op),
+            kind=fault.kind,
+            rule=fault.rule,
+            statement=statement,
+        )
+        if entry := self._known.get(finding.id):
             return replace(finding, known=True, reason=entry.reason, workaround=entry.workaround)
         return finding
 
-    def _within_the_spec(self, shown: NodeFinding, judged: JudgedCase) -> NodeFinding:
+    def _within_the_spec(self, judged: JudgedCase, call: Call) -> NodeFinding:
         """For an answer that the spec allows, and that is of no use to this model."""
-        op, rule = judged.case.op, judged.expectation.rule
-        if judged.outcome.fresh.status != REJECT:
-            finding = self._named(shown, f"{op}/{rule}/{NOT_AS_ONNX}", rule, NOT_AS_ONNX)
+        rule, answer = judged.expectation.rule, judged.outcome.fresh
+        if answer.status != REJECT:
+            finding = self._fault(judged.case.op, call, Divergence(rule, NOT_AS_ONNX, answer))
             return replace(finding, reason="The spec allows this answer, but it is not ONNX's.")
-        finding = self._named(shown, f"{op}/{rule}/{ALLOWED_REFUSAL}", rule, ALLOWED_REFUSAL)
-        reason = "The spec allows this refusal, but the model cannot go on."
+        finding = self._fault(judged.case.op, call, Divergence(rule, ALLOWED_REFUSAL, answer))
+        reason = "It is refused, which is allowed, but the model cannot go on."
         return replace(finding, reason=reason, workaround=_AROUND_REFUSALS.get(rule, ""))
 
 
-def _is_like(wanted: Operand | None, seen: Tensor) -> bool:
-    return wanted is None or (wanted.shape, wanted.dtype) == (seen.shape, sized(seen.dtype))
+def _is_harmless(fault: Divergence, has_onnx_values: bool) -> bool:
+    return (
+        has_onnx_values
+        and fault.kind == "wrong-value"
+        and fault.rule not in ("inputs-unchanged", "true-is-1")
+    )
+
+
+def _require_values(call: Call) -> None:
+    if call.no_kernel:
+        raise NotChecked(call.no_kernel)
+    if sum(each.kernel_bytes for each in call.inputs) > MAX_INPUT_BYTES:
+        raise NotChecked(f"its inputs are past a kernel case's limit of {MAX_INPUT_BYTES >> 20} MiB")
+    if sum(each.kernel_bytes for each in call.outputs if each) > MAX_OUTPUT_BYTES:
+        raise NotChecked(f"its outputs are past a kernel case's limit of {MAX_OUTPUT_BYTES >> 20} MiB")
+    if any(each.array.dtype.kind == "f" and np.isnan(each.array).any() for each in call.inputs):
+        raise NotChecked("it met NaN, as made-up inputs can cause; give real data with --input")
+
+
+def _blank(op: str, call: Call, answer: Answer) -> NodeFinding:
+    observed = answer.to_json()
+    return NodeFinding(
+        id="",
+        kind="",
+        rule="",
+        statement="",
+        call=domain_of(op).call_text(cases.outline(op, call)),
+        onnx=", ".join(f"{each.dtype}{list(each.shape)}" for each in call.outputs if each),
+        library=domain_of(op).observed_text(observed),
+        observed=observed,
+    )

@@ -44,6 +44,15 @@ class Operand:
         """In the converted model."""
         return _NARROWED.get(self.array.dtype.name, self.array.dtype.name)
 
+    @property
+    def kernel_dtype(self) -> str:
+        """Lite asks for the float32 kernel unless the CPU's float16 is switched on."""
+        return "float32" if self.dtype == "float16" else self.dtype
+
+    @property
+    def kernel_bytes(self) -> int:
+        return self.array.size * np.dtype(self.kernel_dtype).itemsize
+
     def narrowed(self) -> Array:
         """The data in the converted model. Lite saturates, which keeps a Slice's "to the end" meaning."""
         if self.array.dtype == np.int64:

@@ -163,4 +163,10 @@ def translate(node: Node) -> list[tuple[Operator, Call]]:
     if node.proto.op_type not in TABLE:
         raise NotChecked("there is no translation of its type to NNACL")
     kind, shape_function, translation = TABLE[node.proto.op_type]
-    return [(call.operator or Operator(kind, shape_function), call) for call in translation(node)]
+    try:
+        calls = translation(node)
+    except (ValueError, TypeError, IndexError, AssertionError) as error:
+        raise NotChecked(
+            f"its inputs and attributes are in a form that is not understood ({error})"
+        ) from error
+    return [(call.operator or Operator(kind, shape_function), call) for call in calls]

@@ -1,0 +1,41 @@
+"""Whether a library's outputs are ONNX's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnconform.core.case import Tensor
+from nnconform.core.dtypes import sized
+from nnconform.importers.node import Array, Operand
+
+SAME, FAR = 1e-6, 1e-2
+"""Errors over the largest magnitude in an output. Between the two, the kernel's own tolerance decides."""
+
+
+def have_shapes(wanted: Sequence[Operand | None], seen: Sequence[Tensor]) -> bool:
+    pairs = zip(wanted, seen, strict=True)
+    return all(not want or (want.shape, want.dtype) == (got.shape, sized(got.dtype)) for want, got in pairs)
+
+
+def difference(wanted: Sequence[Operand | None], seen: Sequence[Array], tolerance: float) -> str:
+    """Where the values differ, in words, or "" if they do not."""
+    for want, got in zip(wanted, seen, strict=True):
+        if want is None:
+            continue
+        right = want.narrowed()
+        if got.size != right.size:
+            return f"{got.size} elements where ONNX has {right.size}"
+        got = got.reshape(right.shape)
+        if right.dtype.kind == "f":
+            largest = np.abs(right, dtype=np.float32).max(initial=0, where=np.isfinite(right))
+            allowed = tolerance * float(largest) + float(np.finfo(right.dtype).tiny)
+            wrong = ~np.isclose(got, right, rtol=0, atol=allowed, equal_nan=True)
+        else:
+            wrong = (got.view(np.uint8) != 0 if got.dtype == bool else got) != right
+        if wrong.any():
+            first = np.unravel_index(np.argmax(wrong), right.shape)
+            return (
+                f"{wrong.sum()} of {right.size} elements differ, the first at {list(map(int, first))}: "
+                f"{got[first]!s} where ONNX has {right[first]!s}"
+            )
+    return ""
