@@ -1,11 +1,8 @@
 """The HTML report, and the page that compares two runs. Each is one file that opens offline."""
 
 import base64
-import gzip
 import hashlib
-import json
 import re
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,15 +12,16 @@ import jinja2
 from markupsafe import Markup
 
 from nnconform.core.divergence import KINDS
-from nnconform.core.errors import CannotRun, printable
-from nnconform.core.results import Finding, Results
+from nnconform.core.errors import printable
+from nnconform.core.results import Results
 from nnconform.core.tiers import Tier
+from nnconform.core.wrong_elements import wrong_elements
 from nnconform.domains import domain_of
-from nnconform.domains.text import sanitizer_remark
-from nnconform.reports import overview, repro
+from nnconform.domains.text import sanitizer_remark, value_text
+from nnconform.reports import causes, overview, timeline, wording
 from nnconform.reports.diff import Comparison
-from nnconform.reports.timeline import HEIGHT, WIDTH, timeline
-from nnconform.reports.wording import wording
+from nnconform.reports.packing import pack_reproducers
+from nnconform.reports.picture import picture
 
 _PAGE = Path(__file__).with_name("page")
 
@@ -51,19 +49,25 @@ def _templates() -> jinja2.Environment:
         finalize=_visible,
     )
     environment.filters |= {
-        "place": overview.place_text,
-        "state": overview.state_of,
-        "counted": overview.counted,
+        "place": wording.place_text,
+        "state": causes.state_of,
+        "counted": wording.counted,
         "duration": _duration,
         "breakable": lambda name: Markup("<wbr>").join(re.split("(?<===)|(?=[@/])", printable(name))),
+        "share": lambda part, whole: f"{part / whole:.0%}" if whole else "none",
+        "value": value_text,
         "number": "{:,}".format,
-        "link": lambda name: f"#{quote(printable(name))}",
+        "link": lambda name: f"#{quote(printable(name), '/:')}",
     }
     script = (_PAGE / "report.js").read_text("utf-8")
     environment.globals |= {
+        "causes": causes,
         "overview": overview,
+        "timeline": timeline,
         "domain_of": domain_of,
         "wording": wording,
+        "wrong_elements": wrong_elements,
+        "picture": picture,
         "sanitizer_remark": sanitizer_remark,
         "Tier": Tier,
         "KINDS": KINDS,
@@ -74,40 +78,15 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def _packed_reproducers(results: Results, findings: Iterable[Finding]) -> str:
-    """Reproducers differ in a few lines each, so gzip makes them some twenty times smaller."""
-    oracles = {oracle.name: oracle for oracle in results.oracles}
-    by_id: dict[str, dict[str, dict[str, str]]] = {}
-    for finding in sorted(findings, key=lambda each: (each.id, each.known)):
-        texts = by_id.setdefault(printable(finding.id), {}).setdefault(printable(finding.oracle), {})
-        for form in repro.FORMATS:
-            try:
-                texts[form] = repro.render(finding, oracles[finding.oracle], form)
-            except CannotRun as error:
-                texts[form] = f"Not available: {error.line}"
-    return base64.b64encode(gzip.compress(json.dumps(by_id).encode(), 6, mtime=0)).decode()
+def page(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
 
 
 def render(results: Results) -> str:
-    return (
-        _templates()
-        .get_template("report.html.jinja")
-        .render(
-            results=results,
-            groups=overview.grouped(results.findings),
-            plot=timeline(results),
-            plot_size=(WIDTH, HEIGHT),
-            reproducers=_packed_reproducers(results, results.findings),
-        )
-    )
+    packs = pack_reproducers(results, results.findings)
+    return page("report.html.jinja", results=results, packs=packs)
 
 
 def render_comparison(comparison: Comparison) -> str:
-    return (
-        _templates()
-        .get_template("diff.html.jinja")
-        .render(
-            comparison=comparison,
-            reproducers=_packed_reproducers(comparison.after, comparison.new),
-        )
-    )
+    packs = pack_reproducers(comparison.after, [*comparison.new, *comparison.unadopted])
+    return page("diff.html.jinja", comparison=comparison, packs=packs)

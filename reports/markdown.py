@@ -2,13 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from nnconform.core.errors import printable
 from nnconform.core.results import Example, Finding, OracleRun, Results
+from nnconform.core.tiers import Tier
 from nnconform.reports import overview
-from nnconform.reports.wording import wording
+from nnconform.reports.causes import STATES, Cause, causes, headline, tally
+from nnconform.reports.wording import (
+    SECURITY_ADVICE,
+    baseline_answer,
+    counted,
+    earlier_calls,
+    place_text,
+    remarks,
+    some,
+    wording,
+)
 
+T = TypeVar("T")
 SIGNATURE = "<!-- A summary by nnconform -->"
 _MOST_NEW, _MOST_KNOWN, _MOST_LISTED = 50, 10, 30
 _LONGEST_IN_SUMMARY = 400
@@ -24,7 +37,8 @@ def _text(text: str) -> str:
 
 
 def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    runs = re.findall("`+", text) if "`" in text else []
+    return "`" * max([least, *(len(run) + 1 for run in runs)])
 
 
 def _code(text: str) -> str:
@@ -41,80 +55,127 @@ def _short(text: str) -> str:
     return text if len(text) <= _LONGEST_IN_SUMMARY else f"{text[:_LONGEST_IN_SUMMARY]}..."
 
 
-def _answers(finding: Finding, example: Example | None = None) -> dict[str, str]:
-    return dict(zip(("Case", "Expected", "Observed"), wording(finding, example), strict=True))
+def _answers(finding: Finding, example: Example | None = None) -> list[tuple[str, str]]:
+    rows = list(zip(("Case", "Expected", "Observed"), wording(finding, example), strict=True))
+    if example is None:
+        rows[:0] = [("First, in the same process", call) for call in earlier_calls(finding)[-_MOST_KNOWN:]]
+        rows += [("The baseline's library gave", baseline_answer(finding))] * bool(finding.was)
+    return rows
 
 
 def _bullets(finding: Finding, example: Example | None = None) -> str:
-    return "\n".join(f"- {label}: {_code(text)}" for label, text in _answers(finding, example).items())
+    return "\n".join(f"- {label}: {_code(text)}" for label, text in _answers(finding, example))
 
 
 def bug_report(finding: Finding, oracle: OracleRun, program: str) -> str:
+    """`program` is empty where none shows the finding."""
     parts = [f"# {_text(finding.id)}"]
     if finding.kind == "memory":
-        parts.append(f"> **{overview.SECURITY_ADVICE}**")
+        parts.append(f"> **{SECURITY_ADVICE}**")
     parts += filter(None, [_text(finding.reason)])
     parts.append(f"**Rule:** {_text(finding.statement)} ({_text(finding.authority)})")
     parts.append(
         f"**Library:** {_code(oracle.name)} for {_text(oracle.machine)}, SHA-256 {_code(oracle.sha256)}"
     )
     if finding.location:
-        parts.append(f"**At:** {_code(overview.place_text(finding.location))}")
-    parts += ["## The smallest case", _bullets(finding)]
-    if finding.poisoned:
-        parts.append("It shows when unused shape slots and stack memory are not zero.")
-    if finding.screened:
-        parts.append("The model loader refuses such input first, so only a direct caller meets this.")
+        parts.append(f"**At:** {_code(place_text(finding.location))}")
+    parts += ["## The smallest case", _bullets(finding), *map(_text, remarks(finding))]
     if finding.typical:
         parts += ["## A model-sized case", _bullets(finding, finding.typical)]
-    parts += ["## To reproduce", "Save this as `repro.c`. Its head has the command.", _block(program, "c")]
-    parts += ["The same case, for `nnconform check`:", _block(json.dumps(finding.case), "json")]
+    parts.append("## To reproduce")
+    if program:
+        parts += ["Save this as `repro.c`. Its head has the command.", _block(program, "c")]
+        parts.append("The same case, for `nnconform check`:")
+    else:
+        parts.append("No C program shows this. Save these lines, and run them with `nnconform check`:")
+    parts.append(_block("\n".join(map(json.dumps, [*finding.earlier_cases, finding.case])), "json"))
     return "\n\n".join(parts) + "\n"
 
 
-def _limited(heading: str, items: list[str], most: int) -> Iterator[str]:
+def _limited(heading: str, items: Sequence[T], text: Callable[[T], str], most: int) -> Iterator[str]:
     if items:
         yield f"### {heading}"
-        yield "\n".join(items[:most])
+        yield "\n".join(map(text, items[:most]))
     if len(items) > most:
         yield f"The report has {len(items) - most:,} more."
 
 
-def _finding_items(findings: Iterable[Finding]) -> list[str]:
-    items = []
-    groups = overview.grouped(findings)
-    for group in overview.headline(groups, len(groups)):
-        first, oracles = group.first, ", ".join(each.oracle for each in group.findings)
-        gist = _text(_short(first.reason or first.statement))
-        items.append(
-            f"1. {_code(_short(first.id))} on {_code(_short(oracles))}: {gist}"
-            + "".join(f"\n   - {label}: {_code(_short(text))}" for label, text in _answers(first).items())
-        )
-    return items
+def _name_item(name: str) -> str:
+    return f"- {_code(_short(name))}"
+
+
+def _prose_item(text: str) -> str:
+    return f"- {_text(_short(text))}"
+
+
+def _cause_item(cause: Cause) -> str:
+    first, oracles = cause.first, ", ".join(each.oracle for each in cause.groups[0].findings)
+    rows = _answers(first) + ([("At", place_text(first.location))] if first.location else [])
+    lines = [f"- {label}: {_code(_short(text))}" for label, text in rows]
+    lines += map(_prose_item, remarks(first))
+    if others := [group.first.id for group in cause.groups[1:]]:
+        lines.append(f"- Of the same cause, {_code(_short(cause.title))}: {_code(_short(some(others, 3)))}")
+    gist = _text(_short(first.reason or first.statement))
+    return "\n   ".join([f"1. {_code(_short(first.id))} on {_code(_short(oracles))}: {gist}", *lines])
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [heads, ["---", *["--:"] * (len(heads) - 1)], *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def _causes_table(found: list[Cause]) -> str:
+    def cell(tier: Tier | None, domain: str) -> str:
+        total, new = tally(found, tier, domain)
+        return f"{total} (**{new} new**)" if new else str(total)
+
+    domains = list(overview.by_domain(group.first.op for cause in found for group in cause.groups))
+    tiers = [tier for tier in Tier if tally(found, tier).total]
+    rows = [
+        [tier.value if tier else "All", *(cell(tier, name) for name in domains)] for tier in (*tiers, None)
+    ]
+    return _table(["Causes", *domains], rows)
+
+
+def _oracles_table(results: Results) -> str:
+    rows = []
+    for oracle, standing in zip(results.oracles, overview.standings(results), strict=True):
+        totals = overview.totals(results, oracle.name)
+        counts = [totals[state] for state in ("new", "known", "fixed")]
+        rows.append([_text(_short(oracle.name)), *counts, *(standing[state] for state in _OPERATOR_STATES)])
+    return _table(["Oracle", "New", "Known", "Fixed", "Operators conforming", "Untested", "Absent"], rows)
+
+
+def _notes(results: Results) -> Iterator[str]:
+    yield from results.notes
+    for oracle in results.oracles:
+        if overview.totals(results, oracle.name)["known"]:
+            yield f"{oracle.name}: {overview.comparison_text(oracle)}"
+        if oracle.edges:
+            yield f"{oracle.name}: the campaign reached {counted(oracle.edges[-1][1], 'edge')}."
+    if results.folded:
+        yield f"Folded into findings that explain them: {counted(len(results.folded), 'divergence')}."
 
 
 def summary(results: Results) -> str:
     """Its size is bounded, since GitHub drops a job summary of more than 1 MiB."""
-    parts = [SIGNATURE, f"## nnconform: {overview.verdict(results)}"]
-    parts += [f"> **{overview.INCOMPLETE}**"] * (not results.complete)
+    verdict, found = overview.verdict(results), headline(causes(results.findings))
+    new, known, unadopted = ([cause for cause in found if cause.state == state] for state in STATES)
     seeds = _short(", ".join(map(str, results.seeds)))
-    parts.append(f"{overview.counted(results.cases, 'case')} in {results.seconds:.0f} s, seed {seeds}.")
-    table = [
-        "| Oracle | New | Known | Fixed | Operators conforming | Untested | Absent |",
-        "|---" + "|--:" * 6 + "|",
-    ]
-    for oracle, standing in zip(results.oracles, overview.standings(results), strict=True):
-        totals = overview.totals(results, oracle.name)
-        counts = [totals[state] for state in ("new", "known", "fixed")]
-        counts += [standing[state] for state in _OPERATOR_STATES]
-        table.append(f"| {_text(_short(oracle.name))} | {' | '.join(map(str, counts))} |")
-    parts.append("\n".join(table))
-    fixed = [f"- {_code(_short(f'{p.id} on {p.oracle}'))}" for p in results.pins if p.state == "fixed"]
-    disagreements = [f"- {_code(_short(f'{each.op}/{each.rule}'))}" for each in results.disagreements]
-    known = [finding for finding in results.findings if finding.known]
-    parts += _limited("Notes", [f"- {_text(_short(note))}" for note in results.notes], _MOST_LISTED)
-    parts += _limited("New, most harmful first", _finding_items(results.new_findings), _MOST_NEW)
-    parts += _limited("Fixed", fixed, _MOST_LISTED)
-    parts += _limited("Where the builds disagree", disagreements, _MOST_LISTED)
-    parts += _limited("Known, most harmful first", _finding_items(known), _MOST_KNOWN)
+    shards = f", {overview.shards_text(results)}" * bool(results.shards)
+    parts = [SIGNATURE, f"## nnconform: {_text(_short(verdict.title))}", _text(_short(verdict.reason))]
+    parts += [f"> **{_text(_short(each))}**" for each in overview.caveats(results)[:_MOST_LISTED]]
+    parts.append(f"{counted(results.cases, 'case')} in {results.seconds:.0f} s, seed {seeds}{shards}.")
+    parts += [_causes_table(new + known)] * bool(new + known)
+    parts += [_oracles_table(results), *[overview.KNOWN] * bool(known)]
+    parts += _limited("Notes", list(_notes(results)), _prose_item, _MOST_LISTED)
+    parts += _limited("New, most harmful first", new, _cause_item, _MOST_NEW)
+    parts += _limited("Not adopted yet", unadopted, _cause_item, _MOST_KNOWN)
+    parts += [f"{overview.UNADOPTED} To adopt them: `{overview.ADOPT}`"] * bool(unadopted)
+    for state in ("fixed", "withdrawn"):
+        names = [f"{pin.id} on {pin.oracle}" for pin in results.pins if pin.state == state]
+        parts += _limited(overview.PIN_HEADINGS[state], names, _name_item, _MOST_LISTED)
+    disagreements = [f"{each.op}/{each.rule}" for each in results.disagreements]
+    parts += _limited("Where the builds disagree", disagreements, _name_item, _MOST_LISTED)
+    parts += _limited("Known, most harmful first", known, _cause_item, _MOST_KNOWN)
     return "\n\n".join(parts) + "\n"

@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 
 from nnconform.core.divergence import KINDS
-from nnconform.core.results import Finding
+from nnconform.core.results import CONSEQUENCES, Finding
 from nnconform.core.tiers import Tier, tier_of
-
-_CONSEQUENCES = ("memory", "silent", "", "refused")
 
 
 def by_harm(findings: Iterable[Finding]) -> list[Finding]:
@@ -18,7 +16,7 @@ def by_harm(findings: Iterable[Finding]) -> list[Finding]:
             tiers.index(tier_of(f)),
             not f.end_to_end,
             KINDS.index(f.kind),
-            _CONSEQUENCES.index(f.consequence),
+            CONSEQUENCES.index(f.consequence),
             f.typical is None,
             -f.hits,
             f.id,

@@ -3,12 +3,16 @@
 import json
 from pathlib import PurePosixPath
 
+from nnconform.core.errors import CannotRun
 from nnconform.core.results import Finding, OracleRun
 from nnconform.domains import domain_of
-from nnconform.domains.c_source.program import SIGNATURE, render_program
+from nnconform.domains.c_source.program import SIGNATURE, render_programs
 from nnconform.reports import markdown
 
-FORMATS = ("c", "gtest", "markdown", "case")
+_NEEDS_EARLIER_CASES = (
+    "a C reproducer runs one case, so it cannot show a fault that needs earlier cases in the same process; "
+    "take --format=case, and run that with `nnconform check`"
+)
 
 
 def build_command(oracle: OracleRun, source: str = "repro.c", compiler: str = "cc") -> list[str]:
@@ -18,16 +22,44 @@ def build_command(oracle: OracleRun, source: str = "repro.c", compiler: str = "c
     return [compiler, source, *sanitizers, f"-I{oracle.include}", oracle.library, *rpath, "-o", "repro"]
 
 
+def _cases(finding: Finding) -> str:
+    note = f"{SIGNATURE} for {finding.id}"
+    return "".join(
+        json.dumps({**case, "note": note}) + "\n" for case in (*finding.earlier_cases, finding.case)
+    )
+
+
+def _programs(
+    finding: Finding, oracle: OracleRun, forms: list[str], file_name: str | None = None
+) -> list[str]:
+    if finding.earlier_cases:
+        raise CannotRun(_NEEDS_EARLIER_CASES)
+    commands = {}
+    if "c" in forms:
+        commands["c"] = build_command(oracle, file_name or "repro.c")
+    if "gtest" in forms:
+        command = build_command(oracle, file_name or "repro_test.cc", "c++")
+        commands["cc"] = [*command, "-lgtest", "-lgtest_main", "-pthread"]
+    return render_programs(domain_of(finding.op), finding, oracle, commands)
+
+
 def render(finding: Finding, oracle: OracleRun, form: str, file_name: str | None = None) -> str:
     """`file_name` is what the command in a source file's head calls that file."""
     if form == "case":
-        return json.dumps({**finding.case, "note": f"{SIGNATURE} for {finding.id}"}) + "\n"
-    domain = domain_of(finding.op)
-    if form == "gtest":
-        command = build_command(oracle, file_name or "repro_test.cc", "c++")
-        return render_program(
-            domain, finding, oracle, "cc", [*command, "-lgtest", "-lgtest_main", "-pthread"]
+        return _cases(finding)
+    if form == "markdown":
+        return markdown.bug_report(
+            finding, oracle, "" if finding.earlier_cases else render(finding, oracle, "c")
         )
-    if form == "c":
-        return render_program(domain, finding, oracle, "c", build_command(oracle, file_name or "repro.c"))
-    return markdown.bug_report(finding, oracle, render(finding, oracle, "c"))
+    return _programs(finding, oracle, [form], file_name)[0]
+
+
+def render_all(finding: Finding, oracle: OracleRun) -> dict[str, str]:
+    """Every form. In place of one that cannot be written stands the reason."""
+    try:
+        program, test = _programs(finding, oracle, ["c", "gtest"])
+        report = markdown.bug_report(finding, oracle, program)
+    except CannotRun as error:
+        program = test = f"Not available: {error.line}"
+        report = markdown.bug_report(finding, oracle, "")
+    return {"c": program, "gtest": test, "markdown": report, "case": _cases(finding)}

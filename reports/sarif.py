@@ -1,91 +1,175 @@
-"""A run as SARIF 2.1.0, for code scanning."""
+"""A run as SARIF 2.1.0, with every property that GitHub's code scanning requires."""
 
+import hashlib
 import json
-from pathlib import PurePosixPath
+import linecache
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 from urllib.parse import quote
 
 from nnconform.core.case import Json
 from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.core.tiers import Tier, tier_of
+from nnconform.domains import domain_of
 from nnconform.reports import overview
+from nnconform.reports.causes import state_of
 from nnconform.reports.ranking import by_harm
-from nnconform.reports.wording import wording
+from nnconform.reports.wording import baseline_answer, earlier_calls, place_text, remarks, some, wording
 
 _LEVELS = {Tier.REFUSED: "warning", Tier.UNCHECKED: "warning", Tier.SCREENED: "note"}
+_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+"""In SARIF, brackets make links and braces make placeholders."""
+_LONGEST_DESCRIPTION = 1024
 
 
-def _message(text: str) -> Json:
-    """In SARIF, brackets make links and braces make placeholders."""
-    escapes = {"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}
-    return {"text": "".join(escapes.get(char, char) for char in text)}
+class Repository(NamedTuple):
+    """The checkout that the paths are relative to."""
+
+    root: Path
+    anchor: str = ""
+    """The file in it that takes the findings whose source it does not hold."""
+
+    def find(self, path: str) -> str:
+        """The longest ending of the path that is a file here, since a library may be built elsewhere."""
+        parts = [part for part in PurePosixPath(path).parts if part != "/"]
+        for start in range(len(parts)):
+            try:
+                file = self.root.joinpath(*parts[start:]).resolve()
+                if file.is_file():
+                    return file.relative_to(self.root.resolve()).as_posix()
+            except (OSError, ValueError):
+                continue
+        return ""
 
 
-def _artifact(path: str) -> Json:
-    return {"uri": PurePosixPath(path).as_uri() if path.startswith("/") else quote(path)}
+def _message(text: str, most: int | None = None) -> Json:
+    escaped = text.translate(_ESCAPES)
+    return {
+        "text": escaped if most is None or len(escaped) <= most else text[: most // 2].translate(_ESCAPES)
+    }
 
 
-def _location(finding: Finding, oracle: OracleRun) -> Json:
-    """The source line where a sanitizer or debug information gave one, and otherwise the library."""
+def _file_and_line(finding: Finding, oracle: OracleRun, repository: Repository) -> tuple[str, int]:
+    place = finding.location
+    if place and (source := repository.find(place.file)):
+        return source, max(place.line, 1)
+    if repository.anchor:
+        return repository.anchor, 1
+    if place and place.file:
+        return PurePosixPath(place.file).name, max(place.line, 1)
+    return PurePosixPath(oracle.library).name, 1
+
+
+def _location(finding: Finding, oracle: OracleRun, repository: Repository) -> Json:
+    file, line = _file_and_line(finding, oracle, repository)
+    width = len(linecache.getline(str(repository.root / file), line).rstrip())
+    region = {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": max(width, 1) + 1}
     place, signature = finding.location, oracle.signatures.get(finding.op)
-    physical: Json = {"artifactLocation": _artifact(place.file if place and place.file else oracle.library)}
-    if place and place.file and place.line > 0:
-        physical["region"] = {"startLine": place.line}
     function = (place and place.function) or (signature.symbol if signature else finding.op)
-    return {"physicalLocation": physical, "logicalLocations": [{"name": function, "kind": "function"}]}
+    return {
+        "physicalLocation": {
+            "artifactLocation": {"uri": quote(file), "uriBaseId": "%SRCROOT%"},
+            "region": region,
+        },
+        "logicalLocations": [{"name": function, "kind": "function"}],
+    }
 
 
 def _rule(finding: Finding) -> Json:
+    rule = f"{finding.statement} Authority: {finding.authority}."
     return {
         "id": finding.id,
-        "shortDescription": _message(finding.statement),
-        "help": _message(f"{finding.statement} Authority: {finding.authority}."),
-        "properties": {"tags": [finding.kind]},
+        "shortDescription": _message(f"{finding.id}: {finding.statement}", _LONGEST_DESCRIPTION),
+        "fullDescription": _message(rule, _LONGEST_DESCRIPTION),
+        "help": _message(f"{rule} For a reproducer: nnconform repro {finding.id} --from=REPORT"),
+        "properties": {"tags": [domain_of(finding.op).name, finding.kind, tier_of(finding).word]},
     }
 
 
-def _result(finding: Finding, oracle: OracleRun, rule_index: int) -> Json:
+def _story(finding: Finding) -> str:
     case, expected, observed = wording(finding)
-    text = f"{case} gives {observed}; expected {expected}. {finding.reason or finding.statement}"
-    accepted = {
-        "kind": "external",
-        "status": "accepted",
-        "justification": finding.reason or "In the baseline.",
-    }
+    sentences = [f"{case} gives {observed}; expected {expected}.", finding.reason or finding.statement]
+    if finding.was:
+        sentences.append(f"The baseline's library gave {baseline_answer(finding)}.")
+    if finding.earlier_cases:
+        sentences.append(
+            f"It needs these calls first, in the same process: {some(earlier_calls(finding), 5)}."
+        )
+    if finding.location:
+        sentences.append(f"At {place_text(finding.location)}.")
+    return " ".join([*sentences, *remarks(finding)])
+
+
+def _suppressions(finding: Finding) -> list[Json]:
+    if finding.known:
+        return [
+            {"kind": "external", "status": "accepted", "justification": finding.reason or "In the baseline."}
+        ]
+    why = f"{overview.UNADOPTED} To adopt them: {overview.ADOPT}"
+    return [{"kind": "external", "status": "underReview", "justification": why}] * finding.unadopted
+
+
+def _result(finding: Finding, oracle: OracleRun, repository: Repository, rule_index: int) -> Json:
+    # GitHub tells alerts apart by this hash alone. Made from the id, it outlives edits to the source.
+    line_hash = hashlib.sha256(finding.id.encode()).hexdigest()[:16]
+    properties = {"case": finding.case, "expected": finding.expected, "observed": finding.observed}
+    properties |= {name: value for name in ("was", "earlier_cases") if (value := getattr(finding, name))}
     return {
         "ruleId": finding.id,
         "ruleIndex": rule_index,
         "level": _LEVELS.get(tier_of(finding), "error"),
-        "message": _message(text),
-        "locations": [_location(finding, oracle)],
-        "partialFingerprints": {"findingId/v1": finding.id},
+        "message": _message(_story(finding)),
+        "locations": [_location(finding, oracle, repository)],
+        "partialFingerprints": {"primaryLocationLineHash": f"{line_hash}:1", "findingId/v1": finding.id},
         "baselineState": "unchanged" if finding.known else "updated" if finding.was else "new",
-        "suppressions": [accepted] * finding.known,
-        "properties": {"case": finding.case, "expected": finding.expected, "observed": finding.observed},
+        "suppressions": _suppressions(finding),
+        "properties": properties,
     }
 
 
-def _run(results: Results, oracle: OracleRun) -> Json:
-    findings = by_harm(finding for finding in results.findings if finding.oracle == oracle.name)
-    notes = [overview.INCOMPLETE] * (not results.complete) + results.notes
+def _run(results: Results, oracle: OracleRun, findings: list[Finding], repository: Repository) -> Json:
+    notes = overview.caveats(results) + results.notes
     notes += [f"{op} was not tested: {reason}" for op, reason in oracle.untested.items()]
+    notes += [
+        f"{pin.id} is withdrawn: {pin.reason}"
+        for pin in results.pins
+        if (pin.oracle, pin.state) == (oracle.name, "withdrawn")
+    ]
     return {
         "tool": {
             "driver": {"name": "nnconform", "version": results.version, "rules": list(map(_rule, findings))}
         },
         "automationDetails": {"id": f"nnconform/{oracle.name}/"},
+        "originalUriBaseIds": {"%SRCROOT%": {"description": {"text": "The root of the repository."}}},
         "invocations": [
             {
-                "executionSuccessful": results.complete,
+                "executionSuccessful": results.complete and not results.gaps,
                 "toolExecutionNotifications": [{"level": "warning", "message": _message(n)} for n in notes],
             }
         ],
-        "artifacts": [{"location": _artifact(oracle.library), "hashes": {"sha-256": oracle.sha256}}],
-        "results": [_result(finding, oracle, index) for index, finding in enumerate(findings)],
+        "artifacts": [
+            {
+                "location": {"uri": quote(PurePosixPath(oracle.library).name)},
+                "hashes": {"sha-256": oracle.sha256},
+            }
+        ],
+        "results": [_result(finding, oracle, repository, index) for index, finding in enumerate(findings)],
+        "properties": {
+            "verdict": overview.verdict(results).title,
+            "failOn": results.fail_on,
+            "shards": results.shards,
+            "baselineOracle": oracle.baseline_oracle,
+            "folded": {fold.id: fold.into for fold in results.folded if fold.oracle == oracle.name},
+        },
     }
 
 
-def render(results: Results) -> str:
-    """One SARIF run for each oracle."""
-    runs = [_run(results, oracle) for oracle in results.oracles]
+def render(results: Results, repository: Repository, *, only_new: bool = False) -> str:
+    """One SARIF run for each oracle. One without results closes that oracle's old alerts."""
+    findings = by_harm(each for each in results.findings if not only_new or state_of(each) == "new")
+    runs = [
+        _run(results, oracle, [each for each in findings if each.oracle == oracle.name], repository)
+        for oracle in results.oracles
+    ]
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": runs}, indent=1) + "\n"

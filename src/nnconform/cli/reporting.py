@@ -10,11 +10,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from nnconform.cli.arguments import Commands
-from nnconform.core.divergence import KINDS
 from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW, CannotRun, printable, unknown_name
 from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.files.store import PAGE, IsOurs, is_our_page, load_results, write_file
-from nnconform.reports.wording import wording
 
 _RUN = "a run's folder, or its results.json"
 
@@ -25,6 +23,17 @@ def register(commands: Commands) -> None:
     parser.add_argument("--format", choices=("html", "sarif", "markdown"), default="html")
     parser.add_argument(
         "--output", type=Path, metavar="FILE", help=f"(DIR/{PAGE} for html, else standard output)"
+    )
+    parser.add_argument(
+        "--only-new",
+        action="store_true",
+        help="sarif: leave out known findings, as GitHub would open alerts for them",
+    )
+    parser.add_argument(
+        "--anchor",
+        type=Path,
+        metavar="FILE",
+        help="sarif: the repository's file for findings whose source it lacks",
     )
     parser.set_defaults(run=report)
 
@@ -43,21 +52,6 @@ def register(commands: Commands) -> None:
     parser.set_defaults(run=diff)
 
 
-def _load(path: Path) -> Results:
-    """Also checks the findings' free-form parts, which the file's schema does not cover."""
-    results = load_results(path)
-    oracles = {oracle.name for oracle in results.oracles}
-    for finding in results.findings:
-        try:
-            is_sound = finding.kind in KINDS and finding.oracle in oracles
-            wording(finding), wording(finding, finding.typical)
-        except (LookupError, TypeError, ValueError, AttributeError):
-            is_sound = False
-        if not is_sound:
-            raise CannotRun(f"{path}: the finding {finding.id[:80]!r} is damaged; make the run again")
-    return results
-
-
 def _deliver(text: str, output: Path | None, is_ours: IsOurs) -> None:
     if output is None:
         sys.stdout.write(text)
@@ -66,15 +60,28 @@ def _deliver(text: str, output: Path | None, is_ours: IsOurs) -> None:
         print(printable(str(output)))
 
 
+def _repository(anchor: Path | None) -> tuple[Path, str]:
+    """The root of the checkout that we run in, and the anchor's path from there."""
+    here = Path.cwd()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    if anchor and not (anchor.is_file() and anchor.resolve().is_relative_to(root)):
+        raise CannotRun(f"--anchor: {anchor} is not a file under {root}")
+    return root, anchor.resolve().relative_to(root).as_posix() if anchor else ""
+
+
 def report(arguments: argparse.Namespace) -> int:
     from nnconform.reports import html, markdown, sarif
 
-    results, output = _load(arguments.folder), arguments.output
+    if arguments.format != "sarif" and (arguments.only_new or arguments.anchor):
+        raise CannotRun("--only-new and --anchor need --format=sarif")
+    results, output = load_results(arguments.folder), arguments.output
     if arguments.format == "html":
         folder = arguments.folder if arguments.folder.is_dir() else arguments.folder.parent
         _deliver(html.render(results), output or folder / PAGE, is_our_page)
     elif arguments.format == "sarif":
-        _deliver(sarif.render(results), output, re.compile(r'"driver": {\s*"name": "nnconform"').search)
+        repository = sarif.Repository(*_repository(arguments.anchor))
+        text = sarif.render(results, repository, only_new=arguments.only_new)
+        _deliver(text, output, re.compile(r'"driver": {\s*"name": "nnconform"').search)
     else:
         _deliver(markdown.summary(results), output, lambda text: text.startswith(markdown.SIGNATURE))
     return NOTHING_NEW
@@ -102,7 +109,7 @@ def reproduce(arguments: argparse.Namespace) -> int:
     from nnconform.reports import repro
 
     finding_id = unquote(arguments.id.rpartition("#")[2])  # A link into the report serves as an id.
-    finding, oracle = _find(_load(arguments.folder), finding_id, arguments.oracle)
+    finding, oracle = _find(load_results(arguments.folder), finding_id, arguments.oracle)
     output = arguments.output
     text = repro.render(finding, oracle, arguments.format, output and str(output))
     _deliver(text, output, lambda text: SIGNATURE in text)
@@ -113,7 +120,8 @@ def diff(arguments: argparse.Namespace) -> int:
     from nnconform.reports import html
     from nnconform.reports.diff import compare, comparison_text
 
-    comparison = compare(_load(arguments.before), _load(arguments.after))
+    before, after = arguments.before, arguments.after
+    comparison = compare(load_results(before), load_results(after), (str(before), str(after)))
     if arguments.html:
         write_file(arguments.html, html.render_comparison(comparison), is_our_page)
     print(comparison_text(comparison))

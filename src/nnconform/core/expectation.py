@@ -63,7 +63,7 @@ class Expectation(Struct, gc=False):
     near_misses: Sequence[tuple[str, Sequence[Tensor]]] = ()
 
     def to_json(self) -> Json:
-        fields: Json = {"status": self.status, "rule": self.rule}
+        fields: Json = {"status": self.status, "rule": self.rule, "shapes": None}
         if self.status == OK:
             fields |= describe_outputs(list(self.outputs))
             if choices := _choices(self.outputs):

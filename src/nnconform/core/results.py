@@ -5,6 +5,8 @@ from msgspec import Struct
 from nnconform.core.case import Json
 
 FORMAT = 1
+CONSEQUENCES = ("memory", "silent", "", "refused")
+"""Most harmful first."""
 
 
 class Location(Struct, omit_defaults=True):

@@ -172,6 +172,10 @@ class Domain(ABC, Generic[Op, C]):
     @abstractmethod
     def observed_text(self, observed: Json) -> str: ...
 
+    def check_answers(self, expected: Json, observed: Json) -> None:
+        """Raises ValueError for a wrongly typed part that the texts would let pass."""
+        return
+
     def marked_answers(self, expected: Json, observed: Json) -> tuple[Markup, Markup]:
         """Both texts as HTML, with the parts that differ marked."""
         return escape(printable(self.expected_text(expected))), escape(

@@ -10,6 +10,8 @@ STATUS_WORDS = {"reject": "a refusal", "defer": "a deferral", "unspecified": "an
 
 
 def value_text(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
     if isinstance(value, list):
         more = [f"... {len(value)} in all"] * (len(value) > _LONGEST_LIST)
         return f"[{', '.join([*map(value_text, value[:_LONGEST_LIST]), *more])}]"

@@ -8,9 +8,10 @@ from typing import Literal
 
 import msgspec
 
-from nnconform.core.errors import CannotRun
+from nnconform.core.errors import CannotRun, Invalid
 from nnconform.core.results import FORMAT, Results
 from nnconform.files.jsonfile import read_text
+from nnconform.files.soundness import check_results
 
 DEFAULT_REPORT = Path("nnconform-report")
 RESULTS, PAGE = "results.json", "index.html"
@@ -102,6 +103,9 @@ def load_results(path: Path) -> Results:
                 f"{file} has format {version}, and this release reads {FORMAT}; upgrade nnconform"
             )
         results = msgspec.json.decode(text, type=Results)
+        check_results(results)
+    except Invalid as error:
+        raise CannotRun(f"{file}: {error}; make the run again") from None
     except (msgspec.DecodeError, RecursionError) as error:
         raise CannotRun(f"{file} is not a run's results.json: {error}") from None
     if not results.oracles:

@@ -5,6 +5,7 @@ import re
 import struct
 import textwrap
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from nnconform.core.dtypes import DTYPES, FORMATS, INT64_MAX, INT64_MIN, float32
@@ -77,16 +78,17 @@ def layout(text: str) -> str:
 
 def string(text: str) -> str:
     """A question mark is escaped for the sake of trigraphs."""
-    plain = printable(text).encode()
-    escaped = (chr(byte) if byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}" for byte in plain)
-    return f'"{"".join(escaped)}"'
+    escaped = re.sub(rb'["\\?\x7f-\xff]', lambda byte: b"\\%03o" % byte[0][0], printable(text).encode())
+    return f'"{escaped.decode()}"'
 
 
+@lru_cache(maxsize=256)
 def comment(text: str, label: str = "", *, wrap: bool = True) -> str:
     """Line comments, none of which ends in a backslash, since that would swallow the next line."""
-    lines = textwrap.wrap(printable(text), _WIDTH - len(label), break_on_hyphens=False) if wrap else None
+    text, width = printable(text), _WIDTH - len(label)
+    lines = textwrap.wrap(text, width, break_on_hyphens=False) if wrap and len(text) > width else None
     labelled = (
         f"// {' ' * len(label) if index else label}{line}".rstrip()
-        for index, line in enumerate(lines or [printable(text)])
+        for index, line in enumerate(lines or [text])
     )
     return "\n".join(f"{line} ." if line.endswith(("\\", "??/")) else line for line in labelled)

@@ -2,12 +2,14 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 import jinja2
 
 from nnconform.core.dtypes import DTYPES
+from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import FATAL
 from nnconform.core.results import Finding, OracleRun
 from nnconform.domains.c_source import ctext
@@ -32,11 +34,16 @@ def _templates(folder: Path) -> jinja2.Environment:
     return environment
 
 
-def render_program(
-    domain: AnyDomain, finding: Finding, oracle: OracleRun, language: str, command: list[str]
-) -> str:
-    """`language` is c or cc, and `command` builds the program."""
-    program = domain.reproducer(finding, oracle)
+def render_programs(
+    domain: AnyDomain, finding: Finding, oracle: OracleRun, commands: Mapping[str, list[str]]
+) -> list[str]:
+    """`commands` has, for each language that is wanted, c or cc, the command that builds the program."""
+    try:
+        program = domain.reproducer(finding, oracle)
+    except (LookupError, TypeError, ValueError, ArithmeticError) as error:
+        raise CannotRun(
+            f"{finding.id[:80]} is damaged in results.json ({error!r}); make the run again"
+        ) from error
     # A wrong answer that is the same in any memory needs no guard pages, and its program is half as long.
     rests_on_memory = finding.kind in FATAL or finding.kind == "unstable" or not finding.repeatable
     under_asan = "address" in oracle.sanitizers
@@ -44,20 +51,22 @@ def render_program(
     headers = ["math", "signal", "stdbool", "stdint", "stdio", "stdlib", "string", "sys/time", "unistd"]
     headers += [*program.system_headers, *["alloca"] * rests_on_memory]
     headers += ["malloc", "sys/mman", "sys/resource"] * guarded
-    template = _templates(program.templates).get_template(f"program.{language}.jinja")
-    return template.render(
-        program.values,
-        finding=finding,
-        oracle=oracle,
-        call=domain.call_text(domain.relevant_case(finding, finding.case)),
-        expected=domain.expected_text(finding.expected),
-        observed=domain.observed_text(finding.observed) + sanitizer_remark(finding),
-        command=f"{shlex.join(command)} && ./repro",
-        test_name="".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", finding.id)),
-        check=sanitizer_check(finding),
-        system_headers=[f"{header}.h" for header in sorted(headers)],
-        is_cpp=language == "cc",
-        under_asan=under_asan,
-        guarded=guarded,
-        rests_on_memory=rests_on_memory,
-    )
+    values = program.values | {
+        "finding": finding,
+        "oracle": oracle,
+        "call": domain.call_text(domain.relevant_case(finding, finding.case)),
+        "expected": domain.expected_text(finding.expected),
+        "observed": domain.observed_text(finding.observed) + sanitizer_remark(finding),
+        "test_name": "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", finding.id)),
+        "check": sanitizer_check(finding),
+        "system_headers": [f"{header}.h" for header in sorted(headers)],
+        "under_asan": under_asan,
+        "guarded": guarded,
+        "rests_on_memory": rests_on_memory,
+    }
+    return [
+        _templates(program.templates)
+        .get_template(f"program.{language}.jinja")
+        .render(values, command=f"{shlex.join(command)} && ./repro", is_cpp=language == "cc")
+        for language, command in commands.items()
+    ]

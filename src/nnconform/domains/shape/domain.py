@@ -11,7 +11,7 @@ from nnconform.core.outcome import OK, describe_outputs
 from nnconform.core.results import Example, Finding, OracleRun
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort, Reproducer
-from nnconform.domains.shape import judge, marking, ordinary, parser, reproducer, survey, text
+from nnconform.domains.shape import answers, judge, marking, ordinary, parser, reproducer, survey, text
 from nnconform.domains.shape.missing_fields import loss
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.shape import specs
@@ -76,6 +76,7 @@ class ShapeDomain(Domain[Operator, Case]):
     judge = staticmethod(judge.judge)
     is_ordinary = staticmethod(ordinary.is_ordinary)
     is_model_sized = staticmethod(ordinary.is_model_sized)
+    check_answers = staticmethod(answers.check_answers)
     call_text = staticmethod(text.call_text)
     expected_text = staticmethod(text.expected_text)
     observed_text = staticmethod(text.observed_text)

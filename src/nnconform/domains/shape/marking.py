@@ -1,10 +1,10 @@
 """Expected beside observed, with the parts that differ marked."""
 
-import copy
 import re
 from typing import Any
 
-from markupsafe import Markup
+import msgspec
+from markupsafe import Markup, escape
 
 from nnconform.core.case import Json
 from nnconform.core.dtypes import MAX_RANK
@@ -27,8 +27,8 @@ def _mark(holder: Any, path: tuple[str | int, ...]) -> None:
 
 
 def _html(text: str) -> Markup:
-    pieces = map(printable, _MARKED.split(text))
-    return Markup().join(Markup("<mark>%s</mark>") % each if i % 2 else each for i, each in enumerate(pieces))
+    pieces = (escape(printable(each)) for each in _MARKED.split(text))
+    return Markup("".join(f"<mark>{each}</mark>" if i % 2 else each for i, each in enumerate(pieces)))
 
 
 def _simplify(observed: Json, wanted: Json) -> None:
@@ -45,7 +45,7 @@ def _simplify(observed: Json, wanted: Json) -> None:
 
 
 def marked_answers(expected: Json, observed: Json) -> tuple[Markup, Markup]:
-    expected, observed = copy.deepcopy((expected, observed))
+    expected, observed = msgspec.to_builtins((expected, observed))  # A copy, and far quicker than deepcopy.
     right = expected.get("witness", expected)
     if observed["status"] == OK and observed.get("shapes"):
         parts = allowed_parts(right, observed["shapes"]) if right.get("shapes") else ()
