@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from selenium import webdriver
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import WebDriverWait
 from support import need_tools
 
@@ -15,7 +15,7 @@ FLAGS = (
 )
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser(tmp_path_factory):
     need_tools("chromium", "chromedriver")
     options = webdriver.ChromeOptions()
@@ -44,14 +44,30 @@ class Page:
     def all(self, selector):
         return self.browser.find_elements("css selector", selector)
 
+    def wait_for(self, condition):
+        return WebDriverWait(self.browser, 20, 0.02).until(lambda _: condition())
+
     def one(self, selector):
-        return WebDriverWait(self.browser, 20, 0.02).until(lambda _: self.all(selector))[0]
+        return self.wait_for(lambda: self.all(selector))[0]
+
+    def click(self, selector):
+        """By keyboard, which the sticky bar cannot get in the way of."""
+        self.one(selector).send_keys(Keys.ENTER)
+
+    def choose(self, name, value):
+        menu = self.one(f".menu:has([name={name}]) summary")
+        menu.send_keys(Keys.ENTER)
+        self.one(f"[name={name}][value='{value}']").send_keys(Keys.SPACE, Keys.ESCAPE)
+
+    def reproducer(self):
+        return self.wait_for(lambda: self.one(".finding[open] pre").get_property("textContent"))
 
     def texts(self, selector):
         return [each.text for each in self.all(selector)]
 
     def listed(self):
-        return [each.get_attribute("id") for each in self.all(".finding") if each.is_displayed()]
+        shown = "[...document.querySelectorAll('.finding')].filter((each) => each.checkVisibility())"
+        return self.evaluate(f"{shown}.map((each) => each.id)")
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()
@@ -61,7 +77,7 @@ class Page:
 
     def open_everything(self):
         self.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
-        self.one(".repro pre")
+        self.reproducer()
 
     def scrolls_sideways(self):
         return self.evaluate("document.documentElement.scrollWidth > innerWidth")

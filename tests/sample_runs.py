@@ -6,6 +6,7 @@ import msgspec
 from support import INCLUDE, need_release, nnconform
 
 from nnconform.core.results import Finding, OperatorRun, OracleRun, Pin, Results, Signature
+from nnconform.domains import domain_of
 from nnconform.files.store import load_results
 
 HOSTILE = (
@@ -20,6 +21,14 @@ SIGNATURE = Signature(
     fields={name: (name, "i", 0) for name in ("window_size_", "stride_")},
 )
 REFUSAL = {"status": "reject", "rule": "input-count"}
+WRONG_ELEMENTS = {
+    **{"output": 0, "shape": [3, 4], "count": 6, "unwritten": 4, "of": 12},
+    "first": [
+        {"index": [1, 2], "expected": 3.5, "observed": "nan"},
+        {"index": [2, 0], "expected": 1, "observed": None},
+    ],
+    "grid": {"rows": ["....", "..xx", "uuuu"], "row_axes": [0], "column_axes": [1], "cell": [1, 1]},
+}
 
 
 def success(*dims, **more):
@@ -66,9 +75,12 @@ def saved(folder, results):
 
 @cache
 def release_run(base):
-    """Every pin of the shipped baseline, replayed on the release."""
+    """Every pin of the shipped baseline's shape functions, replayed on the release."""
     need_release()
     folder = base / "release-run"
-    done = nnconform("fuzz", "--oracle=mindspore==2.10.0", "--cases=1", "--seed=1", f"--report={folder}")
+    ops = [f"--op={name}" for name in domain_of("Tile").operators()]
+    done = nnconform(
+        "fuzz", "--oracle=mindspore==2.10.0", *ops, "--cases=1", "--seed=1", "-n1", f"--report={folder}"
+    )
     assert done.returncode in (0, 1), done.stderr
     return load_results(folder)

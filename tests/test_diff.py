@@ -30,7 +30,7 @@ def test_each_state_in_the_terminal_and_in_html(tmp_path):
     assert_one_line_error(nnconform("diff", before, tmp_path / "c"), tmp_path / "c")
 
 
-@pytest.mark.parametrize("state", ["superseded", "skipped"])
+@pytest.mark.parametrize("state", ["superseded", "skipped", "withdrawn"])
 def test_only_a_conforming_replay_is_a_fix(state):
     assert states(run(LOST), run(pins=[pin(LOST, state)])) == {"not seen": 1}
 
@@ -57,6 +57,11 @@ def test_builds_are_paired_by_machine():
 def test_a_fix_in_another_oracle_does_not_count():
     after = run(oracles=[oracle("reference"), oracle()], pins=[pin(LOST, "fixed", oracle="reference")])
     assert states(run(LOST), after) == {"not seen": 1}
+
+
+def test_a_symptom_or_an_unadopted_finding_is_not_new():
+    after = run(finding(ADDED.id, known=True, symptom_of=KEPT.id), finding("Pad/a/crash", unadopted=True))
+    assert states(run(KEPT), after) == {"unchanged": 1, "unadopted": 1, "not seen": 1}
 
 
 def test_an_unfinished_run_is_named_and_text_stays_text():

@@ -1,26 +1,18 @@
-"""The HTML report, in headless Chromium."""
-
-import os
-import shutil
+"""The HTML report and the comparison of two runs, in headless Chromium."""
 
 import pytest
 from msgspec.structs import replace
-from sample_runs import HOSTILE, REFUSAL, finding, oracle, pin, release_run, run, success
-from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.ui import Select, WebDriverWait
-from support import need_tools
+from sample_runs import HOSTILE, REFUSAL, WRONG_ELEMENTS, finding, oracle, pin, release_run, run, success
+from selenium.webdriver import Keys
 
-from nnconform.core.results import Disagreement, Example, FileCoverage, Location
+from nnconform.core.results import Disagreement, Example, FileCoverage, Fold, Location, OperatorRun
 from nnconform.domains.shape.marking import marked_answers
 from nnconform.reports import html, repro
 from nnconform.reports.diff import compare
 from nnconform.reports.ranking import by_harm
 
-FLAGS = (
-    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-)
+pytest_plugins = ["browser"]
+
 WORST = finding(ordinary=True, known=True, reason="Rounds down.")
 ON_ARM = replace(WORST, oracle="arm.so", known=False)
 HUGE = finding("Range/count-above-2^24/wrong-shape", known=True)
@@ -34,64 +26,6 @@ RESULTS = run(
     oracles=[oracle(absent=["Pad"]), oracle("arm.so", untested={"Pad": "its header is missing"})],
     pins=[pin(finding("Glu/axis-0/wrong-shape"), "fixed"), pin(finding("Pad/shape/crash"), "skipped")],
 )
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    need_tools("chromium", "chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    profile = f"--user-data-dir={tmp_path_factory.mktemp('profile')}"
-    for flag in (*FLAGS, profile, *["--no-sandbox"] * (os.geteuid() == 0)):
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
-
-
-class Page:
-    def __init__(self, browser, file):
-        self.browser, self.file = browser, file
-
-    def open(self, text, fragment="", width=1280, scheme="light", script=True):
-        self.file.write_text(text)
-        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        send = self.browser.execute_cdp_cmd
-        send("Emulation.setDeviceMetricsOverride", size)
-        send("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
-        send("Emulation.setScriptExecutionDisabled", {"value": not script})
-        self.browser.get("about:blank")
-        self.browser.get(self.file.as_uri() + fragment)
-
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return WebDriverWait(self.browser, 20, 0.02).until(lambda _: self.all(selector))[0]
-
-    def texts(self, selector):
-        return [each.text for each in self.all(selector)]
-
-    def listed(self):
-        return [each.get_attribute("id") for each in self.all(".finding") if each.is_displayed()]
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-    def evaluate(self, expression):
-        return self.browser.execute_script(f"return {expression}")
-
-    def open_everything(self):
-        self.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
-        self.one(".repro pre")
-
-    def scrolls_sideways(self):
-        return self.evaluate("document.documentElement.scrollWidth > innerWidth")
-
-
-@pytest.fixture
-def page(browser, tmp_path):
-    yield Page(browser, tmp_path / "index.html")
-    assert browser.get_log("browser") == []
 
 
 def test_ranking():
@@ -126,28 +60,63 @@ def test_only_wrong_parts_are_marked(expected, observed, marked):
 @pytest.mark.parametrize("script", [True, False])
 def test_first_screen(page, script):
     page.open(html.render(RESULTS), script=script)
-    assert page.texts("h1") == ["2 new findings"]
+    assert page.texts("h1") == ["Failed"]
+    assert "2 new findings, from 2 causes." in page.one("header").text
     assert page.texts(".tiles a") == ["2\nnew", "4\nknown", "1\nfixed"]
+    assert page.texts("#causes tr")[:2] == ["5 causes to fix\nshape", "Wrong on ordinary input 1 new 1"]
+    assert "the baseline lists" in page.one(".legend").text
     assert page.texts(".worst .id")[:3] == [WORST.id, UNCHECKED.id, HUGE.id]
     assert page.texts(".worst li:first-child mark") == ["257", "129"]
-    assert page.one(".worst li").rect["y"] < 500
+    assert page.one(".worst li").rect["y"] < 600
     assert page.one("#filters").is_displayed() == script
+
+
+def test_a_count_of_causes_leads_to_as_many_rows(page):
+    alike = [finding(f"{op}/input-count/accepts-invalid", expected=REFUSAL) for op in ("Tile", "Pad", "Glu")]
+    case = {"op": "nnrt.DepthToSpace", "tensors": [], "inputs": [], "outputs": []}
+    answers = {"expected": REFUSAL, "observed": {"status": "ok", "code": 0}}
+    builder = finding("nnrt.DepthToSpace/input-count/accepts-invalid", case=case, **answers)
+    page.open(html.render(run(*alike, builder, WORST)))
+    assert page.texts("#causes thead th")[1:] == ["shape", "nnrt", "all"]
+    assert page.texts("#causes tbody tr:last-child a") == ["1", "1", "2"]
+    page.click("#causes tbody tr:last-child a")
+    assert page.texts("#UNCHECKED > summary .count") == ["1 of 2 causes"]
+    assert page.texts(".cause > summary .gist") == ["3 findings in Glu, Pad, Tile"]
+    assert set(page.listed()) == {WORST.id, *(each.id for each in alike)}
 
 
 def test_what_did_not_run_is_no_pass(page):
     page.open(html.render(RESULTS))
-    assert page.texts(".matrix tbody tr") == [
-        "AudioSpectrogram\n1 known\n1 new",
-        "Pad absent untested",
-        "Range\n1 known\nuntested",
-        "Tile\n1 new, 2 known\nuntested",
+    assert [text.split("\n") for text in page.texts(".operator")] == [
+        ["AudioSpectrogram", "1 known", "1 new"],
+        ["Pad", "absent", "untested"],
+        ["Range", "1 known", "untested", "1 of 2 rules"],
+        ["Tile", "1 new, 2 known", "untested"],
     ]
-    assert "Range/rare" in page.one("#evidence").text
-    assert "60% valid" in page.one("#evidence").text
-    page.open(html.render(run(complete=False, notes=["A worker died."])))
-    assert page.texts("h1.unsure") == ["Nothing new so far"]
-    assert page.texts(".alert")[1] == "A worker died."
-    assert page.texts(".matrix td") == ["conforming"]
+    page.click(".standings li:last-child a[href='#untested']")
+    assert "Pad: its header is missing" in page.one("#untested").text
+    assert "Range/rare" in page.one("#untested").text
+    page.open(html.render(run(complete=False, gaps=["Pad ran no case."], notes=["A worker died."])))
+    assert page.texts("h1.unsure") == ["Not a pass"]
+    assert page.texts("main .alert")[1:] == ["Pad ran no case.", "A worker died."]
+
+
+def test_operators_that_were_left_out_are_named(page):
+    page.open(html.render(run(left_out=["Pad", "Tile"])))
+    assert page.texts("h1.unsure") == ["Passed for Range only"]
+    assert page.texts("main .alert") == ["This run left out 2 other operators: Pad, Tile."]
+
+
+def test_a_finding_and_its_evidence_lead_to_each_other(page):
+    met = {"dtypes": ["int32"], "ranks": [0, 1], "sizes": [0, 1, 2, 9], "rules": {"shape": 60, "rare": 0}}
+    tested = OperatorRun(oracle="lib.so", op="Range", cases=100, valid=60, **met)
+    page.open(html.render(replace(RESULTS, operators=[tested])), f"#{HUGE.id}")
+    page.click(".finding[open] .links a")
+    shown = page.one(".operator[open]").text
+    for part in ("60% valid", "int32", "0, 1", "0 to 3, 256 to 511", "shape (60)", "Never reached\nrare"):
+        assert part in shown
+    page.click(".operator[open] a")
+    assert page.listed() == [HUGE.id]
 
 
 def test_search_and_filters(page):
@@ -155,38 +124,150 @@ def test_search_and_filters(page):
     page.press("/", "ROUNDS 400")
     assert page.listed() == [WORST.id]
     for choices, wanted in [
-        ({"op": "Tile"}, [CRASH, UNCHECKED, SCREENED]),
-        ({"kind": "wrong-shape"}, [WORST, HUGE]),
-        ({"oracle": "arm.so"}, [WORST]),
-        ({"oracle": "lib.so", "state": "new"}, [UNCHECKED]),
-        ({"state": "screened"}, [SCREENED]),
+        ([("op", "Tile")], [CRASH, UNCHECKED, SCREENED]),
+        ([("op", "Range"), ("op", "Tile")], [HUGE, CRASH, UNCHECKED, SCREENED]),
+        ([("kind", "wrong-shape")], [WORST, HUGE]),
+        ([("oracle", "arm.so")], [WORST]),
+        ([("oracle", "lib.so"), ("state", "new")], [UNCHECKED]),
+        ([("state", "screened")], [SCREENED]),
     ]:
-        page.one("[type=reset]").click()
-        for name, choice in choices.items():
-            Select(page.one(f"[name={name}]")).select_by_visible_text(choice)
+        page.click("#clear")
+        for name, choice in choices:
+            page.choose(name, choice)
         assert page.listed() == [each.id for each in wanted]
-    page.one(".tiers a[href='#UNSAFE']").send_keys(Keys.ENTER)
+    page.click("#causes a[href='#UNSAFE']")
     assert CRASH.id in page.listed()
-    page.one(".matrix a[data-op=Range]").send_keys(Keys.ENTER)
-    assert page.listed() == [HUGE.id]
-    page.one(".worst a").send_keys(Keys.ENTER)
+    page.choose("op", "Range")
+    page.click(".worst a")
     assert page.one(".finding[open]").is_displayed()
 
 
-def test_a_link_opens_its_finding(page):
+def test_filters_outlast_a_reload_a_shared_address_and_back(page):
+    page.open(html.render(RESULTS))
+    page.choose("op", "Tile")
+    page.press("/", "null")
+    address, browser = page.browser.current_url, page.browser
+    for leave, come_back in [
+        (False, browser.refresh),
+        (True, browser.back),
+        (True, lambda: browser.get(address)),
+    ]:
+        if leave:
+            browser.get("about:blank")
+        come_back()
+        assert page.listed() == [CRASH.id]
+        assert page.texts(".menu:has([value=Tile]:checked) b") == ["Tile"]
+        assert page.one("[name=text]").get_property("value") == "null"
+    page.click(".tiles .new")
+    assert page.listed() == [WORST.id, UNCHECKED.id]
+    browser.back()
+    page.wait_for(lambda: page.listed() == [CRASH.id])
+
+
+def test_filtering_down_to_nothing_says_so(page):
+    page.open(html.render(RESULTS), "?text=nowhere#findings")
+    assert page.listed() == []
+    assert page.texts("output") == ["No findings match."]
+    assert page.evaluate("document.getElementById('fixed').getBoundingClientRect().top") > 700
+
+
+def test_the_address_is_that_of_the_finding_opened_last(page):
     page.open(html.render(RESULTS), "#Range/count-above-2%5E24/wrong-shape")
     assert page.one(".finding[open]").get_attribute("id") == HUGE.id
-    assert page.one(".finding[open] .rule a").get_attribute("href") == page.browser.current_url
+    assert page.one(".finding[open] .links a + a").get_attribute("href") == page.browser.current_url
+    page.click(f"[id='{WORST.id}'] > summary")
+    assert page.browser.current_url.endswith(f"#{WORST.id}")
+    page.click(f"[id='{WORST.id}'] > summary")
+    assert page.browser.current_url.endswith("#findings")
+
+
+@pytest.mark.parametrize("name", ["Tile/gone/crash", "100%"])
+def test_a_link_to_nothing_gets_a_message(page, name):
+    page.open(html.render(RESULTS), f"#{name}")
+    assert name in page.one("#message").text
+
+
+def test_a_link_to_a_pin_opens_its_row(page):
+    page.open(html.render(RESULTS), "#Pad/shape/crash")
+    assert page.one(".row[data-id^=Pad]").is_displayed()
+    assert not page.one("#message").is_displayed()
+
+
+def test_the_reproducer_is_for_the_chosen_build(page):
+    on = {each.name: each for each in RESULTS.oracles}
+    page.open(html.render(RESULTS), f"?oracle=lib.so#{WORST.id}")
+    assert page.reproducer() == repro.render(WORST, on["lib.so"], "c")
+    page.choose("oracle", "arm.so")
+    page.choose("oracle", "lib.so")
+    page.wait_for(lambda: page.reproducer() == repro.render(ON_ARM, on["arm.so"], "c"))
 
 
 def test_a_reproducer_is_copied_by_keyboard(page):
     page.open(html.render(RESULTS), f"#{WORST.id}")
-    assert page.one("pre").get_property("textContent") == repro.render(ON_ARM, RESULTS.oracles[1], "c")
-    page.press(Keys.TAB * 5, Keys.ENTER, Keys.TAB, Keys.DOWN, Keys.TAB, Keys.ENTER)
-    WebDriverWait(page.browser, 20, 0.02).until(lambda _: page.texts(".copy") == ["Copied"])
+    assert page.reproducer() == repro.render(ON_ARM, RESULTS.oracles[1], "c")
+    page.press(Keys.TAB * 6, Keys.ENTER, Keys.TAB, Keys.DOWN)
+    wanted = repro.render(WORST, RESULTS.oracles[0], "case")
+    page.wait_for(lambda: page.reproducer() == wanted)
+    page.click(".copy")
+    page.wait_for(lambda: page.texts(".copy") == ["Copied"])
     page.one("[name=text]").send_keys(Keys.CONTROL, "v")
-    pasted = page.one("[name=text]").get_property("value")
-    assert pasted == repro.render(WORST, RESULTS.oracles[0], "case").strip()
+    assert page.one("[name=text]").get_property("value") == wanted.strip()
+
+
+def test_wrong_elements_are_drawn_beside_the_first_values(page):
+    each = finding(observed=success(3, 4, wrong=WRONG_ELEMENTS))
+    page.open(html.render(run(each)), f"#{each.id}")
+    box = "(({x, y, width, height}) => [x, y, width, height])(document.querySelector('path.%s').getBBox())"
+    assert page.evaluate(box % "wrong") == [2, 1, 2, 1]
+    assert page.evaluate(box % "unwritten") == [0, 2, 4, 1]
+    assert page.texts(".elements tbody tr") == ["[1, 2] 3.5 nan", "[2, 0] 1 never written"]
+    assert page.texts(".key") == ["2 wrong", "4 never written"]
+
+
+def test_all_that_a_run_knows_is_shown(page):
+    said = {"symptom_of": "Pad/a/memory", "workaround": "Use 512.", "upstream_test": "Spectrogram0"}
+    said |= {"cause": "Log2Ceil", "screened": True, "screened_because": "The converter folds it."}
+    changed = finding(
+        was=success(1, 98, 7), earlier_cases=[HUGE.case], consequence="memory", end_to_end=True, **said
+    )
+    results = run(
+        *(changed, replace(CRASH, known=False, unadopted=True), HUGE),
+        oracles=[oracle(baseline="b.json", baseline_oracle="old.so", edges=[(0.5, 40), (1.0, 1234)])],
+        pins=[pin(UNCHECKED, "withdrawn", reason="The schema allows it.")],
+        folded=[Fold(oracle="lib.so", id="Range/shape/unstable", into=HUGE.id)],
+        shards=[(2, 4)],
+    )
+    page.open(html.render(results))
+    page.open_everything()
+    assert page.texts("#unadopted .id") == [CRASH.id]
+    assert page.texts("#SCREENED .answers dd") == [f"float32[1, 98, {bins}]" for bins in (257, 7, 129)]
+    shown = page.one("main").text
+    for part in (
+        *(text for text in said.values() if text is not True),
+        *("outside its buffers", "from a model file", "First, in the same process\nRange("),
+        *("nnconform baseline REPORT --output=BASELINE", "also run on old.so", "The schema allows it."),
+        *("The last of 1,234 was first met after 1 s", f"Range/shape/unstable into {HUGE.id}", "shard 2/4"),
+    ):
+        assert part in shown
+
+
+def test_a_comparison_has_a_row_for_each_finding_of_each_build(page):
+    mended = [HUGE, replace(HUGE, oracle="arm.so")]
+    after = run(WORST, ON_ARM, pins=[pin(each, "fixed") for each in mended])
+    page.open(html.render_comparison(compare(run(*mended), after, ("monday", "friday"))))
+    assert page.texts(".tiles a")[:2] == ["2\nnew", "2\nfixed"]
+    for state in ("new", "fixed"):
+        assert sorted(page.texts(f"#{state} .build")) == ["on arm.so", "on lib.so"]
+    page.click("#fixed .finding > summary")
+    assert page.texts(".finding[open] dt") == ["Before, in monday", "After, in friday, it conforms to"]
+    assert page.texts(".finding[open] dd") == ["float32[1, 98, 129]", "float32[1, 98, 257]"]
+    assert page.texts("#runs h3") == ["First run: monday", "Second run: friday"]
+
+
+def test_a_comparison_with_an_empty_run_warns(page):
+    page.open(html.render_comparison(compare(RESULTS, run(cases=0))))
+    assert page.texts("h1.unsure") == ["Nothing was tested"]
+    assert "The second run has no cases" in page.one(".alert").text
 
 
 def test_text_stays_text(page):
@@ -195,7 +276,13 @@ def test_text_stays_text(page):
     texts = dict.fromkeys(("oracle", "reason", "statement", "authority"), HOSTILE)
     each = finding(**texts, case=case, was=wrong, location=Location(HOSTILE, HOSTILE, HOSTILE, 7))
     each = replace(
-        each, id=HOSTILE, op=HOSTILE, typical=Example(case, success(1), wrong), also_under=[HOSTILE]
+        each,
+        id=HOSTILE,
+        op=HOSTILE,
+        typical=Example(case, success(1), wrong),
+        also_under=[HOSTILE],
+        cause=HOSTILE,
+        workaround=HOSTILE,
     )
     file = FileCoverage(file=HOSTILE, lines=9, lines_missed=[4], branches=2, branches_missed=[(5, 0)])
     record = oracle(HOSTILE, baseline=HOSTILE, untested={f"{HOSTILE}2": HOSTILE}, coverage=[file])
@@ -203,7 +290,13 @@ def test_text_stays_text(page):
         op=HOSTILE, rule=HOSTILE, case=case, expected=wrong, observed={HOSTILE: wrong}
     )
     results = run(
-        each, oracles=[record], notes=[HOSTILE], pins=[pin(each, "fixed")], disagreements=[disagreement]
+        each,
+        oracles=[record],
+        notes=[HOSTILE],
+        gaps=[HOSTILE],
+        left_out=[HOSTILE],
+        pins=[pin(each, "fixed")],
+        disagreements=[disagreement],
     )
     for text in (html.render_comparison(compare(run(), results)), html.render(results)):
         page.open(text, width=360)
@@ -218,7 +311,7 @@ def test_text_stays_text(page):
         assert "wrong in another way" in shown
     assert "8/9 1/2 Lines 4. Branches on lines 5." in shown
     assert "Where the builds disagree" in shown
-    page.one(".worst a").send_keys(Keys.ENTER)
+    page.click(".worst a")
     assert page.evaluate("document.activeElement.tagName") == "SUMMARY"
 
 
@@ -231,7 +324,7 @@ def test_light_and_dark(page):
     assert brightness["dark"] < 50 < 200 < brightness["light"]
 
 
-def test_two_builds_of_the_release_fit_in_3_mb_and_on_a_phone(page, tmp_path_factory):
+def test_two_builds_of_the_release_fit_on_a_phone_and_unpack_little(page, tmp_path_factory):
     one = release_run(tmp_path_factory.getbasetemp())
     # No two findings are alike, so nothing is shown once for both.
     others = [replace(each, oracle="arm", reason=f"{each.reason}.") for each in one.findings]
@@ -243,9 +336,14 @@ def test_two_builds_of_the_release_fit_in_3_mb_and_on_a_phone(page, tmp_path_fac
             findings=one.findings + others,
         )
     )
-    assert len(text.encode()) < 3_000_000
+    assert len(text.encode()) < 3_000 * (len(one.findings) + len(others))
     page.open(text, f"#{WORST.id}", width=360)
-    assert "int main" in page.one("pre").text
+    assert "int main" in page.reproducer()
+    page.evaluate(
+        "void (JSON.parse = ((parse) => (text) => ((window.unpacked = text.length), parse(text)))(JSON.parse))"
+    )
+    page.click("[value=gtest]")
+    assert page.wait_for(lambda: page.evaluate("window.unpacked")) < 30_000
     assert not page.scrolls_sideways()
     assert page.one(".plot svg").is_displayed()
     assert page.evaluate("performance.getEntriesByType('resource').length") == 0

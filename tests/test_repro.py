@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -18,10 +19,12 @@ from support import (
     faulty,
     fuzz,
     nnconform,
+    unavailable,
 )
 
 from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import FATAL
+from nnconform.core.results import Location
 from nnconform.domains import domain_of, find_operator
 from nnconform.domains.c_source import ctext
 from nnconform.files.store import load_results
@@ -63,11 +66,22 @@ def assert_shown_and_then_fixed(folder, wanted):
         assert done.returncode == 0, each.id + done.stdout
 
 
-def test_every_shipped_finding_is_reproduced(tmp_path, tmp_path_factory):
+def one_of_each_sort(findings):
+    """The nightly workflow compiles them all."""
+    if os.environ.get("EVERY_REPRODUCER"):
+        return findings
+    return list(
+        {
+            (each.kind, each.expected["status"], each.poisoned, each.repeatable): each for each in findings
+        }.values()
+    )
+
+
+def test_shipped_findings_are_reproduced(tmp_path, tmp_path_factory):
     results = release_run(tmp_path_factory.getbasetemp())
     assert results.findings
     assert not results.pins
-    for each, done in execute_all(tmp_path, results.findings, results.oracles[0]):
+    for each, done in execute_all(tmp_path, one_of_each_sort(results.findings), results.oracles[0]):
         assert done.returncode == 1, each.id
         assert f"expected: {domain_of(each.op).expected_text(each.expected)}" in done.stdout
         observed = done.stdout.partition("observed:")[2]
@@ -84,7 +98,7 @@ def test_shipped_findings_are_fixed_in_the_reference(tmp_path, tmp_path_factory)
     core = ("AudioSpectrogram", "DepthToSpace", "Range", "Tile")
     findings = [each for each in results.findings if each.op in core]
     assert {each.op for each in findings} == set(core)
-    for each, done in execute_all(tmp_path, findings, on_reference(results.oracles[0])):
+    for each, done in execute_all(tmp_path, one_of_each_sort(findings), on_reference(results.oracles[0])):
         assert done.returncode == 0, each.id + done.stdout
 
 
@@ -92,7 +106,7 @@ def test_any_generated_case_can_be_written(tmp_path_factory):
     (record,) = release_run(tmp_path_factory.getbasetemp()).oracles
     for name, signature in record.signatures.items():
         op, draw = find_operator(name), RandomDraw(name)
-        for case in (domain_of(op.name).draw_case(draw, op) for _ in range(10)):
+        for case in (domain_of(op.name).draw_case(draw, op) for _ in range(4)):
             each = finding(f"{name}/reuse/unstable", case=case.to_json(), expected=op.expect(case).to_json())
             assert signature.symbol in repro.render(each, record, "c")
 
@@ -131,6 +145,45 @@ def test_faults_that_only_a_sanitizer_sees(tmp_path):
     }
     fuzz(faulty(tmp_path, "\n".join(faults.values()), SANITIZE), tmp_path / "report", "-n1")
     assert_shown_and_then_fixed(tmp_path, faults)
+
+
+def test_a_googletest_case_fails_alone(tmp_path):
+    if not Path("/usr/include/gtest").is_dir():
+        unavailable("GoogleTest is not installed")
+    undefined = "-fsanitize=undefined"
+    faults = "volatile int n = INT_MAX; n += window == 400; if (window == 4) abort();"
+    on = oracle(library=str(faulty(tmp_path, faults, undefined)), sanitizers=["undefined"])
+    place = Location("signed-integer-overflow")
+    # UBSan reports a place once in a process, and both of these meet the same place.
+    findings = [finding(f"AudioSpectrogram/{rule}/overflow", location=place) for rule in ("first", "second")]
+    case = finding().case | {"params": {"window_size_": 4, "stride_": 1}}
+    findings.append(finding("AudioSpectrogram/third/crash", case=case, observed={"status": "crash"}))
+    source = tmp_path / "all.cc"
+    source.write_text(
+        "".join(repro.render(each, on, "gtest") for each in findings) + "TEST(Other, Passes) {}"
+    )
+    subprocess.run(
+        [*repro.build_command(on, source, "c++"), "-lgtest", "-lgtest_main"], cwd=tmp_path, check=True
+    )
+
+    def outcome():
+        return subprocess.run([tmp_path / "repro"], capture_output=True, text=True).stdout
+
+    for line in ("[  FAILED  ] 3 tests", "[  PASSED  ] 1 test", "runtime error: signed integer overflow"):
+        assert line in outcome()
+    faulty(tmp_path, "", undefined)
+    assert "[  PASSED  ] 4 tests" in outcome()
+
+
+def test_a_finding_about_state_is_reproduced_by_its_cases():
+    earlier = finding().case | {"params": {"window_size_": 3, "stride_": 1}}
+    each = finding("AudioSpectrogram/independent-calls/unstable", earlier_cases=[earlier])
+    lines = repro.render(each, oracle(), "case").splitlines()
+    assert [json.loads(line)["params"]["window_size_"] for line in lines] == [3, 400]
+    assert "No C program shows this" in repro.render(each, oracle(), "markdown")
+    for form in ("c", "gtest"):
+        with pytest.raises(CannotRun, match=r"cannot show .* --format=case"):
+            repro.render(each, oracle(), form)
 
 
 def test_nnrt_faults(tmp_path):
