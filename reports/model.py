@@ -8,7 +8,7 @@ from typing import NamedTuple, Self, TextIO
 
 from nnconform.core.errors import printable
 from nnconform.core.model_results import ModelResults, NodeFinding, NodeResult
-from nnconform.reports.overview import counted
+from nnconform.reports.wording import counted
 
 _MOST_NAMED = 12
 _CLEAR_LINE = "\r\x1b[K"

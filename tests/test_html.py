@@ -339,9 +339,8 @@ def test_two_builds_of_the_release_fit_on_a_phone_and_unpack_little(page, tmp_pa
     assert len(text.encode()) < 3_000 * (len(one.findings) + len(others))
     page.open(text, f"#{WORST.id}", width=360)
     assert "int main" in page.reproducer()
-    page.evaluate(
-        "void (JSON.parse = ((parse) => (text) => ((window.unpacked = text.length), parse(text)))(JSON.parse))"
-    )
+    spy = "const parse = JSON.parse; JSON.parse = (text) => ((window.unpacked = text.length), parse(text))"
+    page.browser.execute_script(spy)
     page.click("[value=gtest]")
     assert page.wait_for(lambda: page.evaluate("window.unpacked")) < 30_000
     assert not page.scrolls_sideways()
