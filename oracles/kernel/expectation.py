@@ -1,6 +1,7 @@
 """What a kernel must write, and which elements of an output are not that."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -37,15 +38,17 @@ class Output(Struct, eq=False, gc=False):
                 right |= self._matches(self.also, seen, tolerance)
         return np.asarray(~right if self.free is None else ~(right | self.free))
 
+    def allowed_error(self, values: Array, tolerance: Tolerance, dtype: np.dtype[Any]) -> Array:
+        relative = tolerance.relative * (_FLOAT16_COARSER if dtype.itemsize == 2 else 1)
+        scale = np.maximum(np.abs(values) if self.scale is None else self.scale, tolerance.floor)
+        return np.asarray(relative * scale + np.finfo(dtype).tiny)  # A build may flush subnormals to 0.
+
     def _matches(self, values: Array, seen: Array, tolerance: Tolerance | None) -> Array:
         right: Array = seen == values.astype(seen.dtype)
         if seen.dtype.kind != "f":
             return right
         if tolerance:
-            relative = tolerance.relative * (_FLOAT16_COARSER if seen.itemsize == 2 else 1)
-            scale = np.maximum(np.abs(values) if self.scale is None else self.scale, tolerance.floor)
-            # A build may flush subnormal results to 0.
-            allowed = relative * scale + np.finfo(seen.dtype).tiny
+            allowed = self.allowed_error(values, tolerance, seen.dtype)
             right |= (np.abs(seen - values) <= allowed) & np.isfinite(values)
         return right if right.all() else right | (np.isnan(seen) & np.isnan(values))
 

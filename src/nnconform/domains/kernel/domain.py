@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from nnconform.core.case import Json, Tensor
+from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import OK
 from nnconform.core.results import Finding, OracleRun
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort, Reproducer
-from nnconform.domains.kernel import elements, judge, parser, survey, text
+from nnconform.domains.kernel import elements, judge, parser, reproducer, survey, text
 from nnconform.oracles.kernel import specs
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction
@@ -60,7 +61,11 @@ class KernelDomain(Domain[Kernel, KernelCase]):
         return {name: value for name, value in case.items() if name != "before" or finding.rule == "reuse"}
 
     def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer:
-        return Reproducer(Path(__file__).with_name("templates"), {})
+        if not (op := self.operators().get(finding.op)):
+            raise CannotRun(f"results.json has the unknown operator {finding.op[:80]!r}; upgrade nnconform")
+        case = self.parse_case(op, self.relevant_case(finding, finding.case))
+        values = reproducer.template_values(op, case, finding, oracle)
+        return Reproducer(Path(__file__).with_name("templates"), values)
 
     parse_case = staticmethod(parser.parse_case)
     draw_case = staticmethod(variations.draw_case)

@@ -35,6 +35,8 @@ def survey(library: Library, ops: Sequence[Kernel]) -> Survey:
         else:
             symbol = op.shape.symbol if op.shape and not library.offset_of("GetInferFunc") else "GetInferFunc"
             found.signatures[op.name] = signature(oracle, op.struct, symbol, op.input_counts[0])
+            if op.wrapper:
+                found.signatures[op.wrapper.struct] = signature(oracle, op.wrapper.struct, symbol, 0)
     for number in sorted(types.keys() - {op.type for op in KERNELS.values()}):
         found.untested[PREFIX + TYPE_NAMES.get(number, str(number))] = "it has no spec"
     return found

@@ -54,7 +54,7 @@ def _output(slot: Json) -> CTensor:
     )
 
 
-def _assignments(params: Json, signature: Signature) -> list[Assignment]:
+def assignments_of(params: Json, signature: Signature) -> list[Assignment]:
     assignments = []
     for name, value in params.items():
         if name not in signature.fields:
@@ -76,7 +76,7 @@ def template_values(finding: Finding, oracle: OracleRun) -> Json:
     status_test, answers = conditions(finding, signature)
     prefix = ctext.name(oracle.include_prefix)
     headers = [f"{prefix}/errorcode.h", f"{prefix}/tensor_c.h", ctext.header(signature.header)]
-    assignments = _assignments(params or {}, signature)
+    assignments = assignments_of(params or {}, signature)
     return {
         "symbol": ctext.name(signature.symbol),
         "struct": ctext.name(signature.struct),
