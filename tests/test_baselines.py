@@ -47,11 +47,13 @@ def test_a_partial_fix_is_not_called_fixed(tmp_path, known):
     assert (ids(results, known=True), results["pins"]) == ({BINS_ID}, [])
 
 
-def test_reasons_survive_an_update_and_prune_drops_what_is_fixed(tmp_path, known):
+def test_reasons_survive_an_update_and_prune_drops_what_is_fixed(tmp_path):
     file = tmp_path / "mine.json"
-    file.write_text(known.read_text().replace('"reason": ""', '"reason": "Rounds down, übrigens."'))
+    fuzz(faulty(tmp_path, BINS), tmp_path / "report", "-n1")
+    nnconform("baseline", tmp_path / "report", f"--output={file}")
+    file.write_text(file.read_text().replace('"reason": ""', '"reason": "Rounds down, übrigens."'))
     before = file.read_text()
-    nnconform("baseline", known.parent / "report", f"--output={file}")
+    nnconform("baseline", tmp_path / "report", f"--output={file}")
     assert file.read_text() == before
 
     done, results = fuzz(faulty(tmp_path), tmp_path / "report", f"--baseline={file}")

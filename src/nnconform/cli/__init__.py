@@ -20,8 +20,7 @@ class _Parser(argparse.ArgumentParser):
         raise CannotRun(f"{message}; see `{self.prog} --help`")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    started = time.monotonic()
+def make_parser() -> argparse.ArgumentParser:
     from nnconform.cli import building, checking, fuzzing, keeping, modelling, reporting, suite
 
     parser = _Parser(
@@ -30,12 +29,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog="Exit status: 0 nothing new, 1 new findings, 2 could not run.",
     )
     parser.add_argument("--version", action="version", version=f"nnconform {__version__}")
-    parser.set_defaults(started=started)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in (suite, fuzzing, checking, modelling, keeping, reporting, building):
         module.register(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    started = time.monotonic()
     try:
-        arguments = parser.parse_args(argv)
+        arguments = make_parser().parse_args(argv, argparse.Namespace(started=started))
         status: int = arguments.run(arguments)
         sys.stdout.flush()
     except CannotRun as error:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nnconform.cli.arguments import Commands
 from nnconform.cli.fuzzing import conclude
-from nnconform.core.errors import NOTHING_NEW, CannotRun
+from nnconform.core.errors import NOTHING_NEW, CannotRun, printable, some
 from nnconform.engine.merging import merge
 from nnconform.files import baseline
 from nnconform.files.baseline_update import to_text, updated
@@ -47,6 +47,13 @@ def run_baseline(arguments: argparse.Namespace) -> int:
         f"{output}: {len(new.entries)} entries; {len(after - before)} added, {len(before - after)} dropped, "
         f"{unexplained} without a reason"
     )
+    ran = {oracle.name for oracle in results.oracles}
+    if arguments.prune and (others := sorted({entry.oracle for entry in new.entries} - ran - {""})):
+        print(
+            printable(
+                f"The entries of {some(others)} are as they were: only a run under that name prunes them"
+            )
+        )
     for state in ("fixed", "withdrawn"):
         if count := sum(pin.state == state and (pin.oracle, pin.id) in after for pin in results.pins):
             print(f"{count} of them are {state}; --prune drops those")

@@ -69,6 +69,8 @@ class Checker:
         before, now = first.showing(finding_id), again.showing(finding_id)
         if before is None or now is None:
             return None
+        if before.symptom_of:  # A pin's symptom is known as that only where the pin is replayed.
+            now.symptom_of, now.was = before.symptom_of, None
         if now.kind == HANG:
             self.runner.process.hang_ms = IMPATIENT_MS
         finding = self._write_up(again, now)

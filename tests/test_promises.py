@@ -1,0 +1,153 @@
+"""What was stored with, or written against, commit 6f912e3 keeps working."""
+
+import dataclasses
+import json
+import shutil
+
+import pytest
+import rule_order
+from support import DATA, ids, need_release, nnconform, results_in
+
+from nnconform.cli import make_parser
+from nnconform.core.divergence import KINDS
+from nnconform.domains import domain_of, find_operator, operators
+from nnconform.files import baseline, format_1
+from nnconform.files.cases import read_cases
+from nnconform.files.corpus import read_corpus
+from nnconform.files.store import load_results
+
+STORED = DATA / "format_1"
+RELEASE = "--oracle=mindspore==2.10.0"
+STORED_IDS = {finding["id"] for finding in results_in(STORED / "run")["findings"]}
+
+RUN_OPTIONS = "--oracle=a --oracle=b --include=d --launcher=l --baseline=b --report=r --op=Tile --seed=-1"
+WORKERS = "-n auto --tx=popen"
+COMMAND_LINES = [
+    f"run {RUN_OPTIONS} {WORKERS} --junitxml=j -k Tile",
+    "run -n0 --junit-xml=j",
+    f"fuzz {RUN_OPTIONS} {WORKERS} --time=1h30m --corpus=c --shard=1/2",
+    "fuzz --cases=5",
+    "check a - --oracle=o --include=d --launcher=l --json",
+    *("ops", "ops --json", "ops --markdown"),
+    *("baseline d --output=f --prune", "baseline d -o f"),
+    *("merge a b --report=d", "merge a --output=d", "merge a -o d"),
+    *(f"report d --format={form} --output=f" for form in ("html", "sarif", "markdown")),
+    *(
+        f"repro i --from=d --format={form} --oracle=o --output=f"
+        for form in ("c", "gtest", "case", "markdown")
+    ),
+    "diff a b --html=f",
+    *("build a.c b.c -o l.so -I d -D N=1 --against=o --coverage", "build a.c --output=l.so"),
+]
+
+
+@pytest.mark.parametrize("line", COMMAND_LINES)
+def test_a_released_command_line_parses(line):
+    assert callable(make_parser().parse_args(line.split()).run)
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(STORED, tmp_path / "stored")
+
+
+def is_kept(stored_value, value):
+    """Whether all that was stored is there. A later release may add fields."""
+    if isinstance(stored_value, dict):
+        return all(name in value and is_kept(each, value[name]) for name, each in stored_value.items())
+    if isinstance(stored_value, list):
+        return len(stored_value) == len(value) and all(map(is_kept, stored_value, value))
+    return stored_value == value
+
+
+def test_stored_cases_open_whole(stored):
+    need_release()
+    lines = [json.loads(line) for line in (stored / "cases.jsonl").read_text().splitlines()]
+    assert is_kept(lines, [case.to_json() for _, case in read_cases(stored / "cases.jsonl")])
+    done = nnconform("check", stored / "cases.jsonl", "--json")
+    assert (done.returncode, len(done.stdout.splitlines())) == (1, len(lines))
+
+
+def test_a_stored_corpus_is_replayed_whole(stored):
+    need_release()
+    files = list((stored / "corpus").iterdir())
+    assert sum(map(len, read_corpus(stored / "corpus").values())) == len(files)
+    options = [RELEASE, "--op=Tile", "--op=AudioSpectrogram", "--cases=1", "-n1", "--corpus=corpus"]
+    assert nnconform("fuzz", *options, "--report=now", cwd=stored).returncode == 0
+    assert results_in(stored / "now")["cases"] == len(files) + 2
+
+
+@pytest.mark.parametrize("source", ["baseline.json", "run", "run/results.json"])
+def test_a_stored_baseline_accounts_for_every_id(stored, source):
+    need_release()
+    options = [RELEASE, "--op=Tile", "--op=AudioSpectrogram", "--cases=1", "--seed=1", "-n1"]
+    done = nnconform("fuzz", *options, f"--baseline={source}", "--report=now", cwd=stored)
+    now = results_in(stored / "now")
+    withdrawn = {pin["id"] for pin in now["pins"] if pin["state"] == "withdrawn"}
+    assert done.returncode == 0, done.stdout
+    assert ids(now, known=True) | withdrawn == {domain_of(each).current_id(each) for each in STORED_IDS}
+
+
+def test_updating_a_stored_baseline_keeps_every_entry_and_reason(stored):
+    before = baseline.read(stored / "baseline.json").entries
+    assert nnconform("baseline", "run", "--output=baseline.json", cwd=stored).returncode == 0
+    assert baseline.read(stored / "baseline.json").entries == before
+    assert len(before) == len(STORED_IDS)
+    assert all(entry.reason for entry in before)
+
+
+def test_stored_results_open_whole_in_every_command(stored):
+    assert nnconform("merge", "run", "--report=merged", cwd=stored).returncode == 1
+    was, merged = results_in(stored / "run"), results_in(stored / "merged")
+    assert is_kept(was["findings"], merged["findings"])
+    assert is_kept(was["operators"], merged["operators"])
+    assert len(load_results(stored / "run").findings) == len(STORED_IDS)
+    finding = "AudioSpectrogram/bins-rounded-up/wrong-shape"
+    for command in [
+        *(["report", "run", f"--format={form}"] for form in ("html", "sarif", "markdown")),
+        *(
+            ["repro", finding, "--from=run", f"--format={form}"]
+            for form in ("c", "gtest", "case", "markdown")
+        ),
+        ["diff", "run", "merged", "--html=diff.html"],
+    ]:
+        done = nnconform(*command, cwd=stored)
+        assert (done.returncode, done.stderr, bool(done.stdout)) == (0, "", True), command
+
+
+def test_every_released_rule_is_still_there_or_migrated():
+    released = json.loads((STORED / "rules.json").read_text())
+    assert set(released) == format_1.OPERATORS
+    lost = []
+    for name, rules in released.items():
+        op, domain = find_operator(name), domain_of(name)
+        present = {*op.rules, *(rule for shared in domain.shared_rules.values() for rule in shared)}
+        for finding_id in (f"{name}/{rule}/{kind}" for rule in rules.split() for kind in KINDS):
+            if (
+                not domain.withdrawal(finding_id)
+                and domain.current_id(finding_id).split("/")[1] not in present
+            ):
+                lost.append(finding_id)
+    assert lost == []
+
+
+def test_no_spec_has_changed_which_rule_names_a_finding():
+    """If that is meant, migrate the ids and run `python tests/rule_order.py`."""
+    recorded = json.loads(rule_order.RECORD.read_text())
+    assert set(recorded) == set(operators()), "run `python tests/rule_order.py`"
+    changes = {name: rule_order.swapped(find_operator(name), order) for name, order in recorded.items()}
+    assert {name: each for name, each in changes.items() if each} == {}
+
+
+def test_two_swapped_lines_of_a_spec_are_noticed():
+    def spec(first, second):
+        def apply(call):
+            call.require(first, True)
+            call.require(second, True)
+            return call.inputs[:1]
+
+        return dataclasses.replace(find_operator("Tile"), spec=apply)
+
+    recorded = {"refusals": rule_order.as_chains(rule_order.asked_before(spec("a", "b"))["refusals"])}
+    assert rule_order.swapped(spec("a", "b"), recorded) == []
+    assert rule_order.swapped(spec("b", "a"), recorded) == ["b is now asked before a"]
