@@ -165,7 +165,10 @@ def axis(draw: Draw, rank: int) -> int:
 
 
 def bad_axis(draw: Draw, rank: int) -> int:
-    return draw.choice((rank, -rank - 1, rank + 1, -rank - 2, MAX_RANK + 1, 100, -100, INT32_MAX, INT32_MIN))
+    if draw.boolean(40):
+        return draw.choice((max(rank, MAX_RANK), MAX_RANK + 2, 100, -100, INT32_MAX, INT32_MIN))
+    past = count(draw, 0, 1, MAX_RANK)
+    return -rank - 1 - past if draw.boolean() else rank + past
 
 
 def sample(draw: Draw, options: Iterable[T], count: int) -> list[T]:

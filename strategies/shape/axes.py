@@ -101,6 +101,6 @@ def expand_dims(draw: Draw) -> Case:
     axis = (edges.bad_axis if broken == "axis" else edges.axis)(draw, len(dims) + 1)
     axes = [] if broken == "none" else [axis]
     if broken == "several":
-        axes = edges.sample(draw, range(len(dims) + 2), 2)
+        axes = [edges.axis(draw, len(dims) + 2) for _ in range(2)]
     given = index_tensor(draw, axes, broken, () if len(axes) == 1 and draw.boolean() else None)
     return case(tensor(draw, dims), given, outputs=1, **_quantization(draw))

@@ -128,7 +128,7 @@ def _tile_with_odd_axes(draw: Draw) -> Case:
     axes = edges.sample(draw, range(rank), draw.integer(2 if broken == "repeated" else 1, min(rank, 3)))
     index = draw.integer(0, len(axes) - 1)
     if broken == "past":
-        axes[index] = draw.choice((rank, rank, MAX_RANK, MAX_RANK + 1, INT32_MAX))
+        axes[index] = draw.integer(rank, MAX_RANK + 1) if draw.boolean(80) else INT32_MAX
     elif broken == "negative":
         axes = [-draw.integer(1, min(rank, 2))]
     elif broken == "below":

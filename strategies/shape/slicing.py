@@ -84,7 +84,9 @@ def pad(draw: Draw) -> Case:
         at = 2 * place(draw, dims)
         paddings[at : at + 2] = edges.large(draw), draw.choice((0, edges.large(draw)))
     elif broken == "negative":
-        paddings[place(draw, paddings)] = edges.negative(draw)
+        at = place(draw, paddings)
+        paddings[at] = edges.negative(draw) if draw.boolean() else -draw.integer(1, dims[at // 2])
+        paddings[at ^ 1] = paddings[at] if draw.boolean(25) else paddings[at ^ 1]
     count = len(paddings)
     given = {"fewer": paddings[:-2], "odd": paddings[:-1], "more": [*paddings, 1, 1]}.get(broken, paddings)
     as_pairs = len(given) % 2 == 0 and draw.boolean(70)

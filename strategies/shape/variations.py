@@ -153,5 +153,5 @@ def _reuse(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
 
 _VARIATIONS: tuple[Variation, ...] = (
     *(_unknown_dim, _unknown_rank, _unknown_value, _reuse, _reuse, _reuse),
-    *(_null_argument, _wrong_count, _dynamic_size, _constant_input, _constant_input),
+    *(_null_argument, _wrong_count, _wrong_count, _dynamic_size, _constant_input, _constant_input),
 )

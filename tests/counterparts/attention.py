@@ -7,6 +7,7 @@ from counterparts import array, counterpart, only_if, run_onnx
 def attention(case):
     query, key, value = (array(tensor, "float32") for tensor in case.inputs[:3])
     only_if(query.size and query.ndim == key.ndim == value.ndim and query.ndim in (2, 3))
+    only_if(query.size * key.size < 2**26)
     heads = case.params["head_num_"]
     width = heads * case.params["head_size_"]
     projected = [

@@ -1,8 +1,10 @@
 """A gradient has the shape of what it is taken for, so the forward operator must map that shape to dy's."""
 
+import math
+
 import numpy as np
 
-from counterparts import counterpart, only_if, run_onnx
+from counterparts import MOST_ELEMENTS, counterpart, only_if, run_onnx
 from counterparts.convolution import convolve
 from counterparts.images import channels_first, in_layout
 from counterparts.pooling import max_pool
@@ -10,7 +12,7 @@ from nnconform.core.case import Tensor
 
 
 def sized_operand(sizes):
-    only_if(min(sizes.data) > 0)
+    only_if(min(sizes.data) > 0 and math.prod(sizes.data) <= MOST_ELEMENTS)
     return channels_first(Tensor(sizes.data, format=sizes.format))
 
 
