@@ -27,7 +27,7 @@ def test_generated_cases_are_valid_and_have_the_shape_specs_shapes(name):
         assert all(type(value) is int for value in tape)
         assert expected.rule != "invalid-call", DOMAIN.call_text(case.to_json())
         _, inferred = op.inferred(case)
-        if inferred and inferred.status == expected.status == "ok" and not op.sizes_outputs:
+        if inferred and inferred.status == expected.status == "ok" and not op.sizes_outputs(case):
             shapes = [
                 [each.shape for each in outputs] for outputs in (inferred.outputs, *inferred.alternatives)
             ]

@@ -26,7 +26,7 @@ INTERFACE = {
 """The structs of the generic interface, and the functions in them that the runner uses."""
 _FIRST_DTYPE = DTYPES["bool"].id
 _NO_DATA, _DEFERRAL = -1, 4
-_CALL = struct.Struct("<6i")
+_CALL = struct.Struct("<7i")
 _PROGRESS = struct.Struct("<4i")
 _SHOWN = struct.Struct(f"<{3 + MAX_RANK}i")
 _BATCH_BYTES = 16 << 20
@@ -63,9 +63,9 @@ class KernelFunction:
         # ConvParameter has a thread count of its own, which Lite sets too.
         self._has_own_threads = parameter.fields["thread_num_"].offset != base["thread_num_"].offset
         kernel, env = ([structs[name].functions[each] for each in used] for name, used in INTERFACE.items())
-        self._layout = packer(14, "i").pack(
+        self._layout = packer(13, "i").pack(
             *(tensor.fields["category_"].offset, base["type_"].offset, base["thread_num_"].offset, *kernel),
-            *(structs["ExecEnv"].size, *env, parameter.size, op.type, op.sizes_outputs),
+            *(structs["ExecEnv"].size, *env, parameter.size, op.type),
         )
 
     @cached_property
@@ -80,7 +80,10 @@ class KernelFunction:
         params: Json = case.params | {"thread_num_": case.threads} if self._has_own_threads else case.params
         settings = self._settings(case)
         counts = len(calls), len(case.inputs), case.outputs, len(settings)
-        parts = [self._layout, _CALL.pack(case.threads, DTYPES[case.dtype].id, *counts)]
+        parts = [
+            self._layout,
+            _CALL.pack(self._op.sizes_outputs(case), case.threads, DTYPES[case.dtype].id, *counts),
+        ]
         parts += (self._parameters.encode(params), *settings)
         for inputs in calls:
             for each in inputs:

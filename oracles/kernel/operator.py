@@ -54,7 +54,7 @@ class Kernel:
     tolerances: Mapping[str, Tolerance | None]
     copies: bool
     is_inferred: bool
-    sizes_outputs: bool
+    sizes_outputs: Callable[[KernelCase], bool]
     wrapper: Wrapper | None
     lite_has_its_own: bool
     screened: str
@@ -94,7 +94,7 @@ class Kernel:
         if self.shape is None:
             return inputs, None
         expectation = self.shape.expect(Case(self.shape_name, case.params, inputs, case.outputs))
-        if expectation.status == DEFER and not self.sizes_outputs:
+        if expectation.status == DEFER and not self.sizes_outputs(case):
             inputs = [each.as_tensor(with_data=True) for each in case.inputs]
             expectation = self.shape.expect(Case(self.shape_name, case.params, inputs, case.outputs))
         return inputs, expectation
@@ -194,7 +194,7 @@ def kernel(
     tolerances: Mapping[str, Tolerance | None] | None = None,
     copies: bool = False,
     is_inferred: bool = True,
-    sizes_outputs: bool = False,
+    sizes_outputs: Callable[[KernelCase], bool] = lambda _: False,
     wrapper: Wrapper | None = None,
     lite_has_its_own: bool = False,
     screened: str = "",

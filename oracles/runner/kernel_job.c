@@ -14,8 +14,8 @@ enum { MAX_OUTPUT_BYTES = 15 << 20, FIRST_DTYPE = 30, LAST_DTYPE = 45 };
 /* The start of a request: offsets by the library's headers, and then the call. */
 typedef struct {
   int32_t category, type_field, threads_field, release, prepare, compute, resize;
-  int32_t env_size, alloc, free, launch, parameter_size, type, sizes_outputs;
-  int32_t threads, dtype, calls, inputs, outputs, settings;
+  int32_t env_size, alloc, free, launch, parameter_size, type;
+  int32_t sizes_outputs, threads, dtype, calls, inputs, outputs, settings;
 } Request;
 
 /* The start of the payload. It is kept up to date, so that it says where a fault was. */

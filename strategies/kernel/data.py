@@ -63,6 +63,13 @@ def any_shape(draw: Draw, low: int = 0, high: int = 8, empty: int = 0) -> Shape:
     return shape(draw, draw.integer(low, high) if draw.boolean(15) else draw.integer(*usual), empty)
 
 
+def wide_shape(draw: Draw, rank: int) -> Shape:
+    """Of 5,000 to 30,000 elements, since the kernels that only copy give a thread no less than 16 KiB."""
+    dims = [draw.integer(1, 5) for _ in range(rank - 1)]
+    dims.insert(draw.integer(0, rank - 1), draw.integer(5000, 30000) // math.prod(dims))
+    return tuple(dims)
+
+
 @lru_cache(maxsize=256)
 def _spread(dtype: str, low: float, high: float) -> Array:
     if NUMPY_TYPES[dtype].kind != "f":

@@ -107,7 +107,7 @@ def _why_not_judged(
     elif answer.stage == TOO_LARGE:
         is_wrong = True
     else:
-        is_checked = answer.outputs and expectation.status == OK and not op.sizes_outputs
+        is_checked = answer.outputs and expectation.status == OK and not op.sizes_outputs(case)
         is_wrong = bool(is_checked) and not fitting_answers(expectation, answer)
     return f"inference did not give the right outputs, which is for {op.shape.name} to judge" * is_wrong
 

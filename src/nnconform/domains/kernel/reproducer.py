@@ -94,7 +94,7 @@ def template_values(op: Kernel, case: KernelCase, finding: Finding, oracle: Orac
         "outputs": outputs,
         "checks_values": expectation.status == OK
         and finding.kind in ("wrong-value", "wrong-shape", "unstable"),
-        "sizes_outputs": op.sizes_outputs,
+        "sizes_outputs": op.sizes_outputs(case),
         "must_refuse": expectation.status == "reject",
         "may_refuse": expectation.status != OK or expectation.may_refuse,
     }
