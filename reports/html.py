@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from nnconform.core.divergence import KINDS
-from nnconform.core.errors import printable
+from nnconform.core.errors import printable, some
 from nnconform.core.results import Results
 from nnconform.core.tiers import Tier
 from nnconform.core.wrong_elements import wrong_elements
@@ -55,6 +55,7 @@ def _templates() -> jinja2.Environment:
         "duration": _duration,
         "breakable": lambda name: Markup("<wbr>").join(re.split("(?<===)|(?=[@/])", printable(name))),
         "share": lambda part, whole: f"{part / whole:.0%}" if whole else "none",
+        "some": some,
         "value": value_text,
         "number": "{:,}".format,
         "link": lambda name: f"#{quote(printable(name), '/:')}",

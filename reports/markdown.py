@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from nnconform.core.errors import printable
+from nnconform.core.errors import printable, some
 from nnconform.core.results import Example, Finding, OracleRun, Results
 from nnconform.core.tiers import Tier
 from nnconform.reports import overview
@@ -17,7 +17,6 @@ from nnconform.reports.wording import (
     earlier_calls,
     place_text,
     remarks,
-    some,
     wording,
 )
 

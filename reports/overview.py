@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW
+from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW, some
 from nnconform.core.results import OperatorRun, OracleRun, Results
 from nnconform.core.tiers import exit_status, fails
 from nnconform.domains import DOMAINS, domain_of
 from nnconform.reports.causes import STATES, count_causes, state_of
-from nnconform.reports.wording import counted, some
+from nnconform.reports.wording import counted
 
 INCOMPLETE = "The run did not finish. This is only what it had found by then."
 KNOWN = "Known findings are real faults that the baseline lists. They do not fail a run."
@@ -124,7 +124,7 @@ def by_domain(ops: Iterable[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {domain.name: [] for domain in DOMAINS}
     for op in ops:
         found[domain_of(op).name].append(op)
-    return {name: some for name, some in found.items() if some}
+    return {name: own for name, own in found.items() if own}
 
 
 def rules_reached(runs: Iterable[OperatorRun | None]) -> tuple[int, int]:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from nnconform.core.case import Json
+from nnconform.core.errors import some
 from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.core.tiers import Tier, tier_of
 from nnconform.domains import domain_of
 from nnconform.reports import overview
 from nnconform.reports.causes import state_of
 from nnconform.reports.ranking import by_harm
-from nnconform.reports.wording import baseline_answer, earlier_calls, place_text, remarks, some, wording
+from nnconform.reports.wording import baseline_answer, earlier_calls, place_text, remarks, wording
 
 _LEVELS = {Tier.REFUSED: "warning", Tier.UNCHECKED: "warning", Tier.SCREENED: "note"}
 _ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})

@@ -1,6 +1,6 @@
 """A finding's case and answers in the words of its domain, and what else is to be said of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from nnconform.core.results import Example, Finding, Location
@@ -17,10 +17,6 @@ _CONSEQUENCES = {
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def some(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def place_text(location: Location) -> str:

@@ -1,10 +1,15 @@
 """Results made up for the tests of reports, and one real run on the release."""
 
+import io
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from functools import cache
+from subprocess import CompletedProcess
 
 import msgspec
-from support import INCLUDE, need_release, nnconform
+import support
+from support import INCLUDE, need_release
 
+from nnconform.cli import main
 from nnconform.core.results import Finding, OperatorRun, OracleRun, Pin, Results, Signature
 from nnconform.domains import domain_of
 from nnconform.files.store import load_results
@@ -73,13 +78,21 @@ def saved(folder, results):
     return folder
 
 
+def nnconform(*arguments, cwd="."):
+    """A command that starts no worker, run in this process to save its imports."""
+    out, err = io.StringIO(), io.StringIO()
+    with chdir(cwd), redirect_stdout(out), redirect_stderr(err):
+        status = main(list(map(str, arguments)))
+    return CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
+
+
 @cache
 def release_run(base):
     """Every pin of the shipped baseline's shape functions, replayed on the release."""
     need_release()
     folder = base / "release-run"
     ops = [f"--op={name}" for name in domain_of("Tile").operators()]
-    done = nnconform(
+    done = support.nnconform(
         "fuzz", "--oracle=mindspore==2.10.0", *ops, "--cases=1", "--seed=1", "-n1", f"--report={folder}"
     )
     assert done.returncode in (0, 1), done.stderr

@@ -4,9 +4,9 @@ import json
 
 import msgspec
 import pytest
-from sample_runs import WRONG_ELEMENTS, finding, pin, run, saved, success
+from sample_runs import WRONG_ELEMENTS, finding, nnconform, pin, run, saved, success
+from support import assert_one_line_error
 
-from nnconform.cli import main
 from nnconform.core.errors import CannotRun
 from nnconform.core.results import Disagreement, Example
 from nnconform.files.store import load_results
@@ -61,8 +61,6 @@ def test_any_damaged_part_is_refused_or_harmless(tmp_path):
         "fuzz --oracle=reference --op=Tile --cases=1 --baseline=r",
     ],
 )
-def test_every_command_refuses_it(tmp_path, monkeypatch, capsys, command):
-    monkeypatch.chdir(saved(tmp_path / "r", run(finding(expected=success(shapes=[-1])))).parent)
-    assert main(command.split()) == 2
-    (line,) = capsys.readouterr().err.splitlines()
-    assert f"{SOUND.id!r} is damaged" in line
+def test_every_command_refuses_it(tmp_path, command):
+    saved(tmp_path / "r", run(finding(expected=success(shapes=[-1]))))
+    assert_one_line_error(nnconform(*command.split(), cwd=tmp_path), f"{SOUND.id!r} is damaged")

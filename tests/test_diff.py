@@ -1,8 +1,8 @@
 """`nnconform diff`."""
 
 import pytest
-from sample_runs import HOSTILE, finding, oracle, pin, run, saved, success
-from support import assert_one_line_error, nnconform
+from sample_runs import HOSTILE, finding, nnconform, oracle, pin, run, saved, success
+from support import assert_one_line_error
 
 from nnconform.reports.diff import compare, comparison_text
 

@@ -342,7 +342,7 @@ def test_two_builds_of_the_release_fit_on_a_phone_and_unpack_little(page, tmp_pa
     spy = "const parse = JSON.parse; JSON.parse = (text) => ((window.unpacked = text.length), parse(text))"
     page.browser.execute_script(spy)
     page.click("[value=gtest]")
-    assert page.wait_for(lambda: page.evaluate("window.unpacked")) < 30_000
+    assert page.wait_for(lambda: page.evaluate("window.unpacked")) < 25_000
     assert not page.scrolls_sideways()
     assert page.one(".plot svg").is_displayed()
     assert page.evaluate("performance.getEntriesByType('resource').length") == 0

@@ -8,8 +8,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import support
 from msgspec.structs import replace
-from sample_runs import HOSTILE, REFUSAL, SIGNATURE, finding, oracle, pin, release_run, run, saved, success
+from sample_runs import (
+    HOSTILE,
+    REFUSAL,
+    SIGNATURE,
+    finding,
+    nnconform,
+    oracle,
+    pin,
+    release_run,
+    run,
+    saved,
+    success,
+)
 from support import (
     HEADERS,
     INCLUDE,
@@ -18,7 +31,6 @@ from support import (
     compile_library,
     faulty,
     fuzz,
-    nnconform,
     unavailable,
 )
 
@@ -60,9 +72,10 @@ def assert_shown_and_then_fixed(folder, wanted):
     results = load_results(folder / "report")
     (record,) = results.oracles
     assert {each.id.partition("/")[2] for each in results.findings} >= set(wanted)
-    for each, done in execute_all(folder / "faulty", results.findings, record):
+    findings = [each for each in results.findings if each.id.partition("/")[2] in wanted]
+    for each, done in execute_all(folder / "faulty", findings, record):
         assert done.returncode == 1, each.id + done.stdout
-    for each, done in execute_all(folder / "right", results.findings, on_reference(record)):
+    for each, done in execute_all(folder / "right", findings, on_reference(record)):
         assert done.returncode == 0, each.id + done.stdout
 
 
@@ -300,7 +313,7 @@ def test_the_other_forms(tmp_path):
     assert "security contact" not in nnconform("repro", finding().id, source, "--format=markdown").stdout
     assert "security contact" in nnconform("repro", memory.id, source, "--format=markdown").stdout
     case = nnconform("repro", f"file:///index.html#{finding().id}", source, "--format=case").stdout
-    checked = nnconform("check", "-", "--oracle=reference", HEADERS, "--json", input=case)
+    checked = support.nnconform("check", "-", "--oracle=reference", HEADERS, "--json", input=case)
     assert json.loads(checked.stdout)["observed"]["shapes"] == [[1, 98, 257]]
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from sample_runs import HOSTILE, REFUSAL, finding, oracle, pin, release_run, run, saved, success
-from support import assert_one_line_error, nnconform
+from sample_runs import HOSTILE, REFUSAL, finding, nnconform, oracle, pin, release_run, run, saved, success
+from support import assert_one_line_error
 
 from nnconform.core.results import Location
 from nnconform.reports import markdown, sarif
