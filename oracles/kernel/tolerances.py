@@ -1,4 +1,7 @@
-"""How far a float result may lie from the exact one. Each bound follows from the computation."""
+"""How far a float result may lie from the exact one. Each bound follows from the computation.
+
+One rounding in float32 is off by at most 6e-8 of its result.
+"""
 
 from typing import NamedTuple
 
@@ -20,9 +23,27 @@ class Tolerance(NamedTuple):
 
 ROUNDED = Tolerance(5e-7)
 """A few correctly rounded operations: 4 units in the last place."""
-EXPONENTIAL = Tolerance(5e-5)
-"""exp turns its argument's absolute error into a relative one, and the argument reaches 88."""
+EXPONENTIAL = Tolerance(5e-5, floor=2e-33)
+"""exp turns its argument's absolute error into a relative one, and the argument reaches 88.
+
+Its power of 2 is made apart from the rest, and may be flushed to 0 while the result is still up to 1e-37.
+"""
 CANCELLING = Tolerance(1e-5, floor=1.0)
 """A short chain of operations in which terms of about 1 may cancel."""
+SATURATING = Tolerance(4e-4, floor=1.0)
+"""Inference libraries take tanh for 1 from about 5 on, where it is 9e-5 less. GELU multiplies that by x / 2."""
 SUM = Tolerance(1e-6, of="the sum of its terms' magnitudes")
-"""A sum or dot product in any order. The spec gives that sum as the output's scale."""
+"""A sum or dot product of up to 16 terms, in any order. The spec gives that sum as the output's scale."""
+LONG_SUM = Tolerance(1e-6, of="the sum of its terms' magnitudes, for every 16 terms")
+"""The same with one rounding for each term. The spec multiplies the scale by `roundings`."""
+TRANSFORMED = Tolerance(
+    1e-5, of="the largest input's magnitude times the sum of the filter's, for every 160 terms"
+)
+"""Winograd's transforms mix all the pixels of a tile, with coefficients that cost about a digit."""
+AMPLIFIED = Tolerance(1e-6, of="its magnitude times the formula's condition number")
+"""A short chain in which a difference feeds a power or a quotient. The spec gives the product as the scale."""
+
+
+def roundings(terms: int) -> float:
+    """How many times the error of a 16-term sum a sum of this many terms can have."""
+    return max(terms / 16, 1)

@@ -1,0 +1,166 @@
+"""Activation functions, Clip and PReLU."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from nnconform.core.dtypes import FLOAT32_EXACT, INT32_MAX, INT32_MIN, float32
+from nnconform.core.operator import Rule
+from nnconform.oracles.kernel.call import KernelCall
+from nnconform.oracles.kernel.case import Array
+from nnconform.oracles.kernel.expectation import Output
+from nnconform.oracles.kernel.operator import kernel
+from nnconform.oracles.kernel.specs.fused import EDGE_RULES, NOT_FINITE_RULES, RELU, RELU6, defined_if
+from nnconform.oracles.kernel.specs.unary import error_function
+from nnconform.oracles.kernel.tolerances import CANCELLING, EXPONENTIAL, ROUNDED, SATURATING, Tolerance
+from nnconform.oracles.shape.rules import CONVENTION
+
+HARD_TANH, GELU = 16, 19
+_NO_RANGE = Rule("A lower bound that is not under the upper gives the upper, or is refused.", "ONNX Clip")
+
+
+class Function(NamedTuple):
+    rule: str
+    formula: str
+    tolerance: Tolerance | None
+    apply: Callable[[Array, KernelCall], Array]
+
+
+def _alpha(call: KernelCall) -> float:
+    return float32(call.param("alpha_"))
+
+
+def _attribute_bounds(call: KernelCall) -> list[float]:
+    return [float32(call.param("min_val_")), float32(call.param("max_val_"))]
+
+
+def _clipped(call: KernelCall, x: Array, low: float, high: float) -> Array:
+    call.may_refuse("no-range", low >= high)
+    return np.minimum(np.maximum(x, low), high)
+
+
+def _sigmoid(x: Array) -> Array:
+    return 1 / (1 + np.exp(-x))
+
+
+def _hard_sigmoid(x: Array) -> Array:
+    return np.clip(x + 3, 0, 6) / 6
+
+
+FUNCTIONS = {
+    RELU: Function("values", "ReLU is max(x, 0)", None, lambda x, _: np.maximum(x, 0)),
+    2: Function("sigmoid", "Sigmoid is 1 / (1 + exp(-x))", EXPONENTIAL, lambda x, _: _sigmoid(x)),
+    RELU6: Function("relu6", "ReLU6 is min(max(x, 0), 6)", None, lambda x, _: np.clip(x, 0, 6)),
+    4: Function(
+        "elu",
+        "ELU is x above 0, and alpha_ * (exp(x) - 1) elsewhere",
+        CANCELLING,
+        lambda x, call: np.where(x > 0, x, _alpha(call) * np.expm1(x)),
+    ),
+    5: Function(
+        "leaky-relu",
+        "Leaky ReLU is x above 0, and alpha_ * x elsewhere",
+        ROUNDED,
+        lambda x, call: np.where(x > 0, x, _alpha(call) * x),
+    ),
+    9: Function("softplus", "Softplus is log(1 + exp(x))", CANCELLING, lambda x, _: np.logaddexp(x, 0)),
+    10: Function("tanh", "Tanh is the hyperbolic tangent", SATURATING, lambda x, _: np.tanh(x)),
+    12: Function(
+        "hard-swish", "Hard swish is x * ReLU6(x + 3) / 6", CANCELLING, lambda x, _: x * _hard_sigmoid(x)
+    ),
+    13: Function(
+        "hard-sigmoid", "Hard sigmoid is ReLU6(x + 3) / 6", CANCELLING, lambda x, _: _hard_sigmoid(x)
+    ),
+    HARD_TANH: Function(
+        "hard-tanh",
+        "Hard tanh is min(max(x, min_val_), max_val_)",
+        None,
+        lambda x, call: _clipped(call, x, *_attribute_bounds(call)),
+    ),
+    18: Function("swish", "Swish is x * sigmoid(x)", EXPONENTIAL, lambda x, _: x * _sigmoid(x)),
+    GELU: Function(
+        "gelu",
+        "GELU is x * (1 + erf(x / sqrt(2))) / 2",
+        CANCELLING,
+        lambda x, _: x * (1 + error_function(x / math.sqrt(2))) / 2,
+    ),
+}
+_APPROXIMATE_GELU = Function(
+    "approximate-gelu",
+    "With approximate_, GELU is x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x ** 3))) / 2",
+    SATURATING,
+    lambda x, _: x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2,
+)
+_ALL = (*FUNCTIONS.values(), _APPROXIMATE_GELU)
+
+
+@kernel(
+    "Activation",
+    shape="Common",
+    struct="ActivationParameter",
+    dtypes="float32 uint32 float16",
+    authority="mindspore.ops.relu and the other activations; their ONNX operators",
+    tolerances={each.rule: each.tolerance for each in _ALL},
+    shared=EDGE_RULES,
+    rules={
+        **{each.rule: f"{each.formula}." for each in _ALL},
+        "no-range": _NO_RANGE,
+        "integers": Rule("A kernel that is registered for an integer type computes ReLU in it.", CONVENTION),
+    },
+)
+def activation(call: KernelCall, x: Array) -> Array:
+    kind = call.param("type_")
+    defined_if(kind == RELU or (kind in FUNCTIONS and x.dtype.kind == "f"))
+    function = _APPROXIMATE_GELU if kind == GELU and call.param("approximate_") else FUNCTIONS[kind]
+    call.form(function.rule if x.dtype.kind == "f" else "integers")
+    return function.apply(x, call)
+
+
+@kernel(
+    "Clip",
+    shape="Common",
+    struct="ClipParameter",
+    dtypes="float32 int32",
+    authority="ONNX Clip",
+    shared=EDGE_RULES,
+    rules={
+        "values": "Each element is min(max(x, lower), upper). Inputs 1 and 2 replace min_val_ and max_val_.",
+        "no-range": _NO_RANGE,
+        "bound-above-2^24": "An int32 bound that float32 cannot hold applies exactly.",
+        "unbounded-integers": "An upper bound of the largest int32 or more changes no integer.",
+    },
+)
+def clip(call: KernelCall, x: Array, lower: Array | None = None, upper: Array | None = None) -> Output:
+    bounds = zip(_attribute_bounds(call), (lower, upper), strict=True)
+    low, high = (attribute if given is None else given.item() for attribute, given in bounds)
+    if x.dtype.kind == "f":
+        return Output(_clipped(call, x, low, high))
+    low, high = (min(max(bound, INT32_MIN), INT32_MAX) for bound in (low, high))
+    call.region("unbounded-integers", high == INT32_MAX)
+    call.region("bound-above-2^24", any(FLOAT32_EXACT < abs(bound) < INT32_MAX for bound in (low, high)))
+    # No authority says how a fractional bound applies to integers.
+    inwards = np.minimum(np.maximum(x, math.ceil(low)), math.floor(high))
+    return Output(_clipped(call, x, int(low), int(high)), also=inwards)
+
+
+@kernel(
+    "PReLUFusion",
+    shape="Common",
+    struct="PReluParameter",
+    dtypes="float32 float16",
+    authority="ONNX PRelu; TensorFlow Lite PRELU",
+    tolerance=ROUNDED,
+    shared=NOT_FINITE_RULES,
+    rules={
+        "values": "Each element is x above 0, and slope * x elsewhere, with one slope for all.",
+        "per-channel": "With a slope for each channel, the channel is an image's last axis.",
+        "per-channel-at-another-rank": "Slopes apply along the last axis of an input that is not 4-D too.",
+    },
+)
+def prelu(call: KernelCall, x: Array, slopes: Array) -> Array:
+    if slopes.size != 1:
+        defined_if(call.inputs[0].format == "NHWC" and slopes.size == x.shape[-1])
+        call.form("per-channel" if x.ndim == 4 else "per-channel-at-another-rank")
+    return np.where(x > 0, x, x * slopes.reshape(-1 if slopes.size != 1 else ()))

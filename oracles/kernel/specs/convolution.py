@@ -1,0 +1,180 @@
+"""Convolution and its transpose."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from nnconform.core.operator import Rule
+from nnconform.oracles.kernel.call import KernelCall
+from nnconform.oracles.kernel.case import Array
+from nnconform.oracles.kernel.expectation import Output
+from nnconform.oracles.kernel.operator import Wrapper, kernel
+from nnconform.oracles.kernel.specs.fused import ACTIVATION_RULE, activated, defined_if
+from nnconform.oracles.kernel.specs.windows import patches, placed_windows
+from nnconform.oracles.kernel.tolerances import LONG_SUM, TRANSFORMED, roundings
+from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.specs.sliding_window import SAME, Window
+
+_MOST_UNFOLDED = 1 << 20
+"""Above so many elements, an image's patches are multiplied one tap at a time, to save memory."""
+_TOLERANCE = LONG_SUM._replace(
+    of=f"{LONG_SUM.of}; where Winograd's method applies, 1e-05 of {TRANSFORMED.of}"
+)
+
+_convolution = partial(kernel, dtypes="float32", tolerance=_TOLERANCE, heavy=True)
+_RULES: dict[str, str | Rule] = {
+    "depthwise": "With a group for each channel, each channel has one filter of its own.",
+    "variable-weight": Rule("A weight that is not constant is used, or refused.", CONVENTION),
+    "variable-bias": Rule("A bias that is not constant is added, or refused.", CONVENTION),
+    "activation": ACTIVATION_RULE,
+}
+
+
+def _check_operands(call: KernelCall, x: Array, weight: Array) -> None:
+    # Implementations multiply padding by weights, or mix the pixels of a tile, and so spread NaN differently.
+    defined_if(call.param("group_") and np.isfinite(x).all() and np.isfinite(weight).all())
+    defined_if(call.inputs[1].format in ("NHWC", "KHWC"))
+    call.may_refuse("variable-weight", not call.is_constant(1))
+    call.may_refuse("variable-bias", len(call.inputs) == 3 and not call.is_constant(2))
+
+
+def _filtered(
+    apply: Callable[[Array, Array], Array], x: Array, weight: Array, bias: Array | None, by_winograd: bool
+) -> Output:
+    """`weight` is [group, row, column, input channel, output channel]."""
+    values, terms = apply(x, weight), weight[0, ..., 0].size + 1
+    added = 0 if bias is None else bias.ravel()
+    if not by_winograd:
+        return Output(values + added, (apply(np.abs(x), np.abs(weight)) + np.abs(added)) * roundings(terms))
+    largest = np.abs(x).max() * np.abs(weight).sum((1, 2, 3)).ravel() + np.abs(added)
+    return Output(values + added, largest * max(TRANSFORMED.relative / LONG_SUM.relative, roundings(terms)))
+
+
+def _grouped_product(pixels: Array, weight: Array) -> Array:
+    """[..., group * inputs] by [group, inputs, outputs] gives [..., group * outputs]."""
+    groups, inputs, outputs = weight.shape
+    if inputs == outputs == 1:
+        return pixels * weight.ravel()
+    products = pixels.reshape(-1, groups, inputs).swapaxes(0, 1) @ weight
+    return products.swapaxes(0, 1).reshape(*pixels.shape[:-1], groups * outputs)
+
+
+def _convolved(x: Array, weight: Array, windows: Sequence[Window], sizes: Sequence[int]) -> Array:
+    unfolded = patches(x, windows, sizes)
+    if len(weight) == 1 and unfolded.size <= _MOST_UNFOLDED:
+        return np.tensordot(unfolded, weight[0], 3)
+    total = np.zeros((len(x), *sizes, len(weight) * weight.shape[4]))
+    for row, column in product(*map(range, weight.shape[1:3])):
+        total += _grouped_product(unfolded[:, :, :, row, column], weight[:, row, column])
+    return total
+
+
+@_convolution(
+    "Conv2DFusion",
+    shape="Conv2d",
+    authority="mindspore.nn.Conv2d; ONNX Conv",
+    wrapper=Wrapper("ConvolutionBaseStruct", lambda case: {"infershape_done_": True}),
+    rules={
+        "values": "Each element is its filter's bias, plus the sum of its window's products with that filter.",
+        "pointwise": "A 1x1 kernel multiplies each pixel by a matrix.",
+        "grouped": "With groups, each filter sees the channels of its own group.",
+        "grouped-batch": "Groups apply to every image of a batch.",
+        "window-in-padding": "A window that holds nothing but padding gives the bias.",
+        "constant-input": "The image may be a constant.",
+        "dynamic-shape": Rule(
+            "A kernel that is created for unknown sizes gives the same values.", CONVENTION
+        ),
+        **_RULES,
+    },
+)
+def conv2d(call: KernelCall, x: Array, weight: Array, bias: Array | None = None) -> Output:
+    _check_operands(call, x, weight)
+    groups = call.param("group_")
+    filters, height, width, depth = weight.shape
+    windows = placed_windows(call, (height, width), dilated=True)
+    if groups > 1:
+        is_depthwise = groups == filters and depth == 1
+        call.form("depthwise" if is_depthwise else "grouped")
+        call.region("grouped-batch", len(x) > 1 and not is_depthwise)
+    elif height == width == 1:
+        call.form("pointwise")
+    call.region("window-in-padding", any(max(each.before, each.after) >= each.extent for each in windows))
+    call.region("dynamic-shape", call.param("dynamic_shape_"))
+    call.region("constant-input", call.is_constant(0))
+    by_winograd = height == width > 1 and all(each.stride == each.dilation == 1 for each in windows)
+    by_group = np.moveaxis(weight.reshape(groups, -1, height, width, depth), 1, -1)
+    apply = partial(_convolved, windows=windows, sizes=call.shape[1:3])
+    return activated(call, "act_type_", _filtered(apply, x, by_group, bias, by_winograd))
+
+
+def _scattered(x: Array, weight: Array, windows: Sequence[Window], sizes: Sequence[int]) -> Array:
+    """Each pixel adds its products to a window of a canvas, of which the output is a part."""
+    starts = [max(each.before, 0) for each in windows]
+    origins = [start - each.before for start, each in zip(starts, windows, strict=True)]
+    spans = [(each.size - 1) * each.stride + 1 for each in windows]
+    height, width = (
+        max(origins[axis] + spans[axis] + windows[axis].extent, starts[axis] + sizes[axis]) for axis in (0, 1)
+    )
+    canvas = np.zeros((len(x), height, width, len(weight) * weight.shape[4]))
+    rows, columns = windows
+    for row, column in product(*map(range, weight.shape[1:3])):
+        top, left = origins[0] + row * rows.dilation, origins[1] + column * columns.dilation
+        hit = canvas[:, top : top + spans[0] : rows.stride, left : left + spans[1] : columns.stride]
+        hit += _grouped_product(x, weight[:, row, column])
+    return canvas[:, starts[0] : starts[0] + sizes[0], starts[1] : starts[1] + sizes[1]]
+
+
+@_convolution(
+    "Conv2dTransposeFusion",
+    shape="Deconv2d",
+    authority="mindspore.nn.Conv2dTranspose; ONNX ConvTranspose",
+    lite_has_its_own=True,
+    rules={
+        "values": "Each pixel adds its products with the filters to a window of the output, which starts as "
+        "the bias. The pads are cut off.",
+        "strided": "With a stride, the windows of neighbouring pixels lie that far apart.",
+        "dilated": "With a dilation, a filter's taps lie that far apart.",
+        "dilated-depthwise": Rule("A dilation with several groups may be refused.", CONVENTION),
+        "output-padding": "Output padding adds rows and columns at the end.",
+        "same-with-gaps": "With SAME and a stride above the kernel, the first window starts at the edge or "
+        "half the gap from it.",
+        **_RULES,
+    },
+)
+def conv2d_transpose(call: KernelCall, x: Array, weight: Array, bias: Array | None = None) -> Output:
+    _check_operands(call, x, weight)
+    groups = call.param("group_")
+    _, height, width, depth = weight.shape
+    windows = placed_windows(call, (height, width), dilated=True)
+    is_strided, is_dilated = (
+        any(each.stride > 1 for each in windows),
+        any(each.dilation > 1 for each in windows),
+    )
+    if groups > 1 or is_strided:
+        call.form("depthwise" if groups > 1 else "strided")
+    call.may_refuse("dilated-depthwise", is_dilated and groups > 1)
+    call.region("dilated", is_dilated and groups == 1)
+    call.region("output-padding", call.param("output_padding_h_") or call.param("output_padding_w_"))
+    by_group = np.moveaxis(weight.reshape(groups, -1, height, width, depth), 1, 3)
+
+    def answer(placed: Sequence[Window]) -> Output:
+        apply = partial(_scattered, windows=placed, sizes=call.shape[1:3])
+        return activated(
+            call, "act_type_", _filtered(apply, x, by_group, bias, is_strided and not is_dilated)
+        )
+
+    if call.param("pad_mode_") != SAME:
+        return answer(windows)
+    first, *others = product(*map(_same_placements, windows))
+    call.region("same-with-gaps", others)
+    for placed in others:
+        call.also_right(answer(placed))
+    return answer(first)
+
+
+def _same_placements(window: Window) -> list[Window]:
+    surplus = window.extent - window.stride
+    pads = {surplus // 2} if surplus >= 0 else {0, surplus // 2, -(-surplus // 2)}
+    return [window._replace(before=pad) for pad in sorted(pads, reverse=True)]

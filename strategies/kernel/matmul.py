@@ -1,0 +1,57 @@
+"""Generators for the matrix products."""
+
+from nnconform.core.case import Shape
+from nnconform.oracles.kernel.case import KernelCase, Operand
+from nnconform.strategies.draw import Draw
+from nnconform.strategies.kernel.data import case, generator, length, numbers
+from nnconform.strategies.kernel.operands import at_times_not_finite, fused_activation, thinned
+
+
+def _sizes(draw: Draw) -> tuple[int, int, int]:
+    """Rows, depth and columns. One row, one column, over 128 columns and a depth from 512 have own code."""
+    rows, depth, columns = (1 if draw.boolean(15) else length(draw) for _ in range(3))
+    if not draw.boolean(10):
+        return rows, depth, columns
+    if draw.boolean():
+        return min(rows, 5), draw.integer(505, 530), min(columns, 17)
+    return draw.choice((1, rows)), min(depth, 17), draw.integer(120, 200)
+
+
+def _operands(draw: Draw, dtype: str, a: Shape, b: Shape, bias: Shape | None) -> list[Operand]:
+    operands = [
+        numbers(draw, a, dtype, constant=draw.boolean(10)),
+        numbers(draw, b, dtype, constant=not draw.boolean(40)),
+    ]
+    if bias is not None:
+        operands.append(numbers(draw, bias, dtype, -4, 4, constant=not draw.boolean(5)))
+    return operands if operands[0].constant else at_times_not_finite(draw, operands)
+
+
+@generator("MatMulFusion")
+def matmul(draw: Draw, dtype: str) -> KernelCase:
+    rows, depth, columns = _sizes(draw)
+    if draw.boolean(3):
+        a, b = draw.choice((((), ()), ((rows,), ()), ((), (columns,))))
+        return case(numbers(draw, (*a, depth), dtype), numbers(draw, (depth, *b), dtype))
+    rank = draw.choice((0, 0, 1, 1, 2, 3))
+    batch = tuple(draw.integer(1, 9 if rank == 1 else 3) for _ in range(rank))
+    left, right = (thinned(draw, batch) if draw.boolean(percent) else batch for percent in (20, 50))
+    flip_a, flip_b = draw.boolean(30), draw.boolean(40)
+    a = left + ((depth, rows) if flip_a else (rows, depth))
+    b = right + ((columns, depth) if flip_b else (depth, columns))
+    bias = draw.choice((None, (columns,), None, (columns,), (1, columns), (1,), ()))
+    operands = _operands(draw, dtype, a, b, bias)
+    return case(*operands, a_transpose_=flip_a, b_transpose_=flip_b, act_type_=fused_activation(draw))
+
+
+@generator("FullConnection")
+def full_connection(draw: Draw, dtype: str) -> KernelCase:
+    rows, depth, units = _sizes(draw)
+    leading = (draw.integer(1, 3), rows) if draw.boolean(25) else (rows,)
+    pieces = draw.integer(1, 3) if draw.boolean(25) else 0
+    features = (depth, pieces) if pieces else (depth,)
+    has_bias = draw.boolean()
+    weight = (units, depth * (pieces or 1))
+    operands = _operands(draw, dtype, leading + features, weight, (units,) if has_bias else None)
+    axis = {"use_axis_": True, "axis_": len(leading)} if draw.boolean(30) else {}
+    return case(*operands, has_bias_=has_bias, act_type_=fused_activation(draw), **axis)
