@@ -31,7 +31,7 @@ Its power of 2 is made apart from the rest, and may be flushed to 0 while the re
 CANCELLING = Tolerance(1e-5, floor=1.0)
 """A short chain of operations in which terms of about 1 may cancel."""
 SATURATING = Tolerance(4e-4, floor=1.0)
-"""Inference libraries take tanh for 1 from about 5 on, where it is 9e-5 less. GELU multiplies that by x / 2."""
+"""Libraries take tanh for 1 from about 5 on, where it is 9e-5 less. GELU multiplies that by x / 2."""
 SUM = Tolerance(1e-6, of="the sum of its terms' magnitudes")
 """A sum or dot product of up to 16 terms, in any order. The spec gives that sum as the output's scale."""
 LONG_SUM = Tolerance(1e-6, of="the sum of its terms' magnitudes, for every 16 terms")
@@ -41,7 +41,7 @@ TRANSFORMED = Tolerance(
 )
 """Winograd's transforms mix all the pixels of a tile, with coefficients that cost about a digit."""
 AMPLIFIED = Tolerance(1e-6, of="its magnitude times the formula's condition number")
-"""A short chain in which a difference feeds a power or a quotient. The spec gives the product as the scale."""
+"""A short chain in which a difference feeds a power or a quotient. The spec gives the scale."""
 
 
 def roundings(terms: int) -> float:

@@ -17,7 +17,7 @@ _MODES = (SUM, *(mode for mode in range(L2 + 1) if mode not in (SUM, ALL)))
 
 
 def _of_one_sign_at_times(draw: Draw, dims: Shape, dtype: str) -> Operand:
-    """A search for an extreme that starts from 0, or from the wrong end of the type, needs one sign to show."""
+    """A search for an extreme that starts from the wrong value shows only if all have one sign."""
     return numbers(draw, dims, dtype, *draw.choice(((-9, 9), (-9, 9), (-9, -1), (1, 9))))
 
 

@@ -8,7 +8,7 @@ from nnconform.strategies.draw import Draw
 
 
 def pair(draw: Draw, low: int, high: int, alike: int = 60) -> tuple[int, int]:
-    """A number for the rows and one for the columns, which are the same in at least `alike` percent of draws."""
+    """A number for the rows and one for the columns, which agree in at least `alike` percent of draws."""
     first = draw.integer(low, high)
     return first, draw.integer(low, high) if draw.boolean(100 - alike) else first
 

@@ -34,7 +34,7 @@ _FUSED: dict[str, str | Rule] = {
 }
 _INTEGER_DIVISION: dict[str, str | Rule] = {
     "above-2^24": "Integers that float32 cannot hold are divided exactly too.",
-    "least-by-minus-1": "The least int32 over -1 leaves a remainder of 0 and an open quotient, or is refused.",
+    "least-by-minus-1": "The least int32 over -1 has a remainder of 0 and an open quotient, or is refused.",
     "zero-divisor": Rule("An integer divisor of 0 is refused.", "tf.math.floordiv; torch.floor_divide"),
 }
 _NUMBERS_AS_TRUTH = "A number other than 0 counts as true, and the result is 0 or 1 in the operands' type."

@@ -77,7 +77,7 @@ def _convolved(x: Array, weight: Array, windows: Sequence[Window], sizes: Sequen
     authority="mindspore.nn.Conv2d; ONNX Conv",
     wrapper=Wrapper("ConvolutionBaseStruct", lambda case: {"infershape_done_": True}),
     rules={
-        "values": "Each element is its filter's bias, plus the sum of its window's products with that filter.",
+        "values": "Each element is the sum of its window's products with a filter, plus that filter's bias.",
         "pointwise": "A 1x1 kernel multiplies each pixel by a matrix.",
         "grouped": "With groups, each filter sees the channels of its own group.",
         "grouped-batch": "Groups apply to every image of a batch.",

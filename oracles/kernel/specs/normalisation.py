@@ -95,7 +95,7 @@ def _standardised(call: KernelCall, x: Array, length: int, scale: Array, offset:
     rules={
         "values": "Over the dims from begin_norm_axis_ on, each element is (x - mean) / sqrt(variance + "
         "epsilon_) * scale + bias. Outputs 1 and 2 are the mean and the variance.",
-        "scale-across-rows": "With begin_params_axis_ before begin_norm_axis_, rows have scales of their own.",
+        "scale-across-rows": "With begin_params_axis_ before begin_norm_axis_, each row has its own scales.",
         "large-mean": _LARGE_MEAN,
     },
 )

@@ -117,7 +117,7 @@ _extreme = partial(
     shared=("infinity",),
     rules={
         "values": "The output is the first index of the extreme or, with out_value_, the extreme itself.",
-        "top-several": "With topk_ above 1, so many come in order, the most extreme first. Ties are in any order.",
+        "top-several": "With topk_ above 1, so many come in order, the most extreme first. Ties are open.",
         "indices-and-values": "Two outputs are the indices and then the values, whatever out_value_ is.",
     },
 )
