@@ -53,7 +53,7 @@ def _templates() -> jinja2.Environment:
         "state": causes.state_of,
         "counted": wording.counted,
         "duration": _duration,
-        "breakable": lambda name: Markup("<wbr>").join(re.split("(?<===)|(?=[@/])", printable(name))),
+        "breakable": lambda name: Markup("<wbr>").join(re.split("(?===|[@/])", printable(name))),
         "share": lambda part, whole: f"{part / whole:.0%}" if whole else "none",
         "some": some,
         "value": value_text,

@@ -126,7 +126,7 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _causes_table(found: list[Cause]) -> str:
     def cell(tier: Tier | None, domain: str) -> str:
         total, new = tally(found, tier, domain)
-        return f"{total} (**{new} new**)" if new else str(total)
+        return str(total) if not new else f"**{new} new**" if new == total else f"{total} (**{new} new**)"
 
     domains = list(overview.by_domain(group.first.op for cause in found for group in cause.groups))
     tiers = [tier for tier in Tier if tally(found, tier).total]

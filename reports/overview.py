@@ -96,8 +96,8 @@ def matrix(results: Results) -> dict[str, list[Cell]]:
     """For each operator, a cell for each oracle. Only an operator that ran cases can be conforming."""
     found = Counter((each.oracle, each.op, state_of(each)) for each in results.findings)
     runs = {(run.oracle, run.op): run for run in results.operators if run.cases}
-    names = {run.op for run in results.operators} | {finding.op for finding in results.findings}
-    names |= {op for oracle in results.oracles for op in (*oracle.absent, *oracle.untested)}
+    planned = {run.op for run in results.operators} | {finding.op for finding in results.findings}
+    names = planned | {op for oracle in results.oracles for op in (*oracle.absent, *oracle.untested)}
     rows: dict[str, list[Cell]] = {op: [] for op in sorted(names, key=lambda op: (op.lower(), op))}
     for oracle in results.oracles:
         for op, row in rows.items():
@@ -105,7 +105,7 @@ def matrix(results: Results) -> dict[str, list[Cell]]:
             run = runs.get((oracle.name, op))
             if counts:
                 row.append(Cell(next(iter(counts)), counts, run))
-            elif op in oracle.absent:
+            elif op in oracle.absent or not (op in planned or op in oracle.untested):
                 row.append(Cell("absent", {}, None))
             elif op in oracle.untested or run is None:
                 row.append(Cell("untested", {}, run, oracle.untested.get(op, "no case of it was run")))

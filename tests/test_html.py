@@ -63,7 +63,8 @@ def test_first_screen(page, script):
     assert page.texts("h1") == ["Failed"]
     assert "2 new findings, from 2 causes." in page.one("header").text
     assert page.texts(".tiles a") == ["2\nnew", "4\nknown", "1\nfixed"]
-    assert page.texts("#causes tr")[:2] == ["5 causes to fix\nshape", "Wrong on ordinary input 1 new 1"]
+    assert page.texts("#causes tr")[:2] == ["5 causes to fix\nshape", "Wrong on ordinary input 1"]
+    assert page.texts("#causes .new") == ["1", "1", "2 new"]
     assert "the baseline lists" in page.one(".legend").text
     assert page.texts(".worst .id")[:3] == [WORST.id, UNCHECKED.id, HUGE.id]
     assert page.texts(".worst li:first-child mark") == ["257", "129"]
@@ -96,6 +97,9 @@ def test_what_did_not_run_is_no_pass(page):
     page.click(".standings li:last-child a[href='#untested']")
     assert "Pad: its header is missing" in page.one("#untested").text
     assert "Range/rare" in page.one("#untested").text
+    no_spec = [oracle(), oracle("arm.so", untested={"Foo": "it has no spec"})]
+    page.open(html.render(run(oracles=no_spec)))
+    assert page.texts(".operator")[0].split("\n") == ["Foo", "absent", "untested"]
     page.open(html.render(run(complete=False, gaps=["Pad ran no case."], notes=["A worker died."])))
     assert page.texts("h1.unsure") == ["Not a pass"]
     assert page.texts("main .alert")[1:] == ["Pad ran no case.", "A worker died."]

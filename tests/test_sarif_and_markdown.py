@@ -103,7 +103,7 @@ def test_summary_has_the_verdict_and_what_was_not_tested():
     text = markdown.summary(run(finding(), oracles=[record], pins=[fixed], complete=False, notes=["Slow."]))
     for part in (
         "nnconform: Failed",
-        "| All | 1 (**1 new**) |",
+        "| All | **1 new** |",
         "did not finish",
         "| 1 | 0 | 1 | 1 | 2 | 1 |",
         "Slow.",

@@ -2,9 +2,11 @@
 
 import importlib
 import pkgutil
+from functools import cache
 from types import ModuleType
 
 
+@cache
 def import_all(*packages: ModuleType) -> None:
     for package in packages:
         for module in pkgutil.iter_modules(package.__path__):
