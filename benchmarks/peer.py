@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -16,16 +17,14 @@ from mutation import INCLUDES, SANITIZERS, SHAPE_FUNCTIONS
 
 from nnconform import domains
 from nnconform.core.errors import CannotRun
-from nnconform.domains.shape.judge import judge
-from nnconform.engine.runner import Runner
-from nnconform.oracles.native.oracle import Oracle, resolve
-from nnconform.oracles.native.toolchain import REFERENCE, find_tool
-from nnconform.oracles.shape.operator import Operator
-from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.shape.variations import draw_case
+from nnconform.engine.campaign.schedule import Budget, Schedule
+from nnconform.engine.campaign.serving import perform
+from nnconform.engine.plan import Options, prepare
+from nnconform.engine.totals import RunTotals
+from nnconform.engine.worker import Worker
+from nnconform.oracles.native.toolchain import REFERENCE, TRACING, find_tool
 
 HARNESS = Path(__file__).with_name("peer_harness.c")
-BATCH = 128
 
 
 class Fault(NamedTuple):
@@ -33,6 +32,7 @@ class Fault(NamedTuple):
     file: str
     right: str = ""
     wrong: str = ""
+    wrong_for_libfuzzer: str = ""
 
 
 UNDEFINED_BEHAVIOUR = (
@@ -80,14 +80,50 @@ WRONG_ANSWERS = (
         "floor((double)magnitude * dim)",
     ),
 )
+_LAST_LINES = {
+    "audio_spectrogram.c": "return set_shape(outputs[0], dims, 3);",
+    "depth_to_space.c": "return set_shape(outputs[0], dims, 4);",
+    "range.c": "return set_shape(output, &dim, 1);",
+    "tile.c": "return set_shape(outputs[0], dims, rank);",
+}
+_STRAY_WRITE = "{ volatile int slots[1], past = 1; slots[past] = 0; }"
+
+
+def deep(file: str, condition: str, *, wrong_answer: bool) -> Fault:
+    """libFuzzer cannot see a wrong answer, so its copy always makes the stray write."""
+    last = _LAST_LINES[file]
+    effect = "dim ^= 1;" if file == "range.c" else "dims[0] ^= 1;"
+    ours, theirs = (
+        f"if ({condition}) {each} {last}" for each in (effect if wrong_answer else _STRAY_WRITE, _STRAY_WRITE)
+    )
+    return Fault(f"{'wrong' if wrong_answer else 'stray'}: {condition}", file, last, ours, theirs)
+
+
+DEEP_CONDITIONS = (
+    ("audio_spectrogram.c", "window == 1237"),
+    ("audio_spectrogram.c", "samples == 48271"),
+    ("audio_spectrogram.c", "window == 613 && stride == 271"),
+    ("audio_spectrogram.c", "window == 911 && stride == 77 && channels == 23"),
+    ("audio_spectrogram.c", "frames == 7919"),
+    ("audio_spectrogram.c", "(int64_t)window + stride == 70001"),
+    ("depth_to_space.c", "x->shape_[0] == 389 && x->shape_[2] == 1543"),
+    ("depth_to_space.c", "(int64_t)x->shape_[1] * x->shape_[2] == 50893"),
+    ("depth_to_space.c", "block == 3 && dims[height] == 3711"),
+    ("range.c", "dim == 86243"),
+    ("range.c", "fabs(start) + fabs(limit) < 1e9 && (int)start == 4409 && (int)limit == 90001"),
+    ("tile.c", "rank == 3 && tile->multiples_[1] == 733"),
+    ("tile.c", "rank == 2 && x->shape_[0] == 2203 && tile->multiples_[1] == 59"),
+    ("tile.c", "rank > 0 && dims[rank - 1] == 99989"),
+)
+DEEP = tuple(deep(*each, wrong_answer=number % 2 == 0) for number, each in enumerate(DEEP_CONDITIONS))
 CONTROLS = tuple(Fault("unchanged", file) for file in SHAPE_FUNCTIONS)
 
 
-def planted(fault: Fault) -> str:
+def planted(fault: Fault, wrong: str) -> str:
     source = (REFERENCE / fault.file).read_text()
     if fault.right and source.count(fault.right) != 1:
         raise CannotRun(f"{fault.file} no longer holds {fault.right!r} exactly once")
-    return source.replace(fault.right, fault.wrong)
+    return source.replace(fault.right, wrong)
 
 
 def cpu_seconds() -> float:
@@ -96,18 +132,19 @@ def cpu_seconds() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def time_nnconform(oracle: Oracle, op: Operator, seed: int, cap: float) -> float:
-    draw, start, found = RandomDraw(seed), cpu_seconds(), False
-    with Runner(oracle) as library:
-        # The runner's time shows only once it has ended, so it is on top of the cap.
-        while not found and cpu_seconds() - start < cap:
-            cases = [draw_case(draw, op) for _ in range(BATCH)]
-            outcomes = library.run(op, cases)
-            found = any(
-                judge(op, case, op.expect(case), each) for case, each in zip(cases, outcomes, strict=True)
-            )
+def time_nnconform(library: Path, op: str, seed: int, cap: float) -> float:
+    """A campaign's own jobs, up to its first confirmed finding."""
+    options = Options(oracles=[str(library)], include=REFERENCE / "include", baseline="none")
+    with prepare(options, [domains.find_operator(op)]) as plan:
+        totals, start = RunTotals(plan, "fuzz", seed), cpu_seconds()
+        schedule = Schedule(totals, Budget(seed, cases=10**9), {}, 1)
+        with closing(Worker(plan)) as worker:
+            # The runner's time shows only once it has ended, so it is on top of the cap.
+            while not totals.of((str(library), op)).findings() and cpu_seconds() - start < cap:
+                job = schedule.next_job(math.inf)
+                schedule.record(job, perform(worker, job))
     spent = cpu_seconds() - start
-    return spent if found and spent <= cap else math.inf
+    return spent if totals.of((str(library), op)).findings() and spent <= cap else math.inf
 
 
 def time_libfuzzer(program: Path, seed: int, cap: int) -> float:
@@ -137,20 +174,18 @@ def time_libfuzzer(program: Path, seed: int, cap: int) -> float:
 
 def race(fault: Fault, seeds: range, cap: int) -> tuple[list[float], list[float]]:
     """The times of nnconform and of libFuzzer on each seed; infinite where nothing was found."""
-    op = domains.find_operator(SHAPE_FUNCTIONS[fault.file])
-    assert isinstance(op, Operator)
+    op = SHAPE_FUNCTIONS[fault.file]
     clang = [find_tool("clang", "clang", "for libFuzzer"), "-O1", "-g", SANITIZERS, *INCLUDES]
     with tempfile.TemporaryDirectory() as scratch:
         source, library, program = (Path(scratch, name) for name in (fault.file, "faulty.so", "fuzzer"))
-        source.write_text(planted(fault))
         build = [*clang, str(source), "-lm"]
-        subprocess.run([*build, "-shared", "-fPIC", "-o", library], check=True)
-        fuzzer = ["-fsanitize=fuzzer", "-fno-sanitize-recover=all", f"-D{op.name}", str(HARNESS)]
+        source.write_text(planted(fault, fault.wrong))
+        subprocess.run([*build, TRACING, "-shared", "-fPIC", "-o", library], check=True)
+        source.write_text(planted(fault, fault.wrong_for_libfuzzer or fault.wrong))
+        fuzzer = ["-fsanitize=fuzzer", "-fno-sanitize-recover=all", f"-D{op}", str(HARNESS)]
         subprocess.run([*build, *fuzzer, "-o", program], check=True)
-        oracle = resolve(str(library), REFERENCE / "include", [op.struct])
-        Runner(oracle).close()  # Compiles the runner, if it is not cached yet.
         return (
-            [time_nnconform(oracle, op, seed, cap) for seed in seeds],
+            [time_nnconform(library, op, seed, cap) for seed in seeds],
             [time_libfuzzer(program, seed, cap) for seed in seeds],
         )
 
@@ -166,18 +201,22 @@ def describe(times: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="runs of each tool on each fault")
-    parser.add_argument("--cap", type=int, default=2, help="CPU-seconds for one run")
+    parser.add_argument("--cap", type=int, default=15, help="CPU-seconds for one run")
+    parser.add_argument("--only", default="", help="the groups whose title starts so, such as Deep")
     options = parser.parse_args()
     for title, faults, seeds in (
         ("Undefined behaviour", UNDEFINED_BEHAVIOUR, options.seeds),
         ("Wrong answers", WRONG_ANSWERS, options.seeds),
+        ("Deep faults", DEEP, options.seeds),
         ("Controls", CONTROLS, 1),
     ):
-        print(f"\n{title + ', median CPU-seconds':58}{'nnconform':>22}{'libFuzzer':>22}")
+        if not title.startswith(options.only):
+            continue
+        print(f"\n{title + ', median CPU-seconds':108}{'nnconform':>22}{'libFuzzer':>22}")
         for fault in faults:
             ours, theirs = race(fault, range(1, seeds + 1), options.cap)
             print(
-                f"{SHAPE_FUNCTIONS[fault.file]:18}{fault.name:40}{describe(ours):>22}{describe(theirs):>22}",
+                f"{SHAPE_FUNCTIONS[fault.file]:18}{fault.name:90}{describe(ours):>22}{describe(theirs):>22}",
                 flush=True,
             )
             if not fault.right and min(ours + theirs) < math.inf:

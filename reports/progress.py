@@ -26,6 +26,8 @@ class Progress:
             f"{results.seconds:.0f} s: {results.cases:,} cases, {rate:,.0f}/s, "
             f"{sum(map(bool, counts))}/{len(counts)} rules reached, {new} new, {known} known"
         )
+        if edges := sum(oracle.edges[-1][1] for oracle in results.oracles if oracle.edges):
+            line += f", {edges:,} edges"
         if self._live:
             print(
                 _CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1],

@@ -101,6 +101,8 @@ def _oracle_lines(results: Results, oracle: OracleRun, folder: Path) -> Iterator
         yield f"  adopt those with: {adopt_command(oracle, folder)}"
     if unfit := [f"{run.op} ({run.unfit:,})" for run in runs if run.unfit]:
         yield f"  cases not run, for a field that the library lacks: {some(unfit)}"
+    if oracle.edges:
+        yield "  guided by coverage: {1:,} edges reached, the last after {0:.0f} s".format(*oracle.edges[-1])
     for file in oracle.coverage:
         yield (
             f"  {file.file}: {file.lines - len(file.lines_missed)}/{file.lines} lines, "

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 from msgspec import Struct
 
 from nnconform.core.errors import CannotRun
@@ -21,6 +22,8 @@ class Binary(Struct, frozen=True):
     gcov_files: tuple[str, ...]
     """Where a build with --coverage would write its counters."""
     has_debug_information: bool = False
+    is_traced: bool = False
+    """Whether it was built with -fsanitize-coverage=trace-pc, so that it can guide a campaign."""
 
 
 def inspect(library: Path) -> Binary:
@@ -47,9 +50,22 @@ def inspect(library: Path) -> Binary:
         b"InferShape" in names or b"GetInferFunc" in names,
         tuple(sorted({os.fsdecode(text) for text in constants.split(b"\0") if text.endswith(b".gcda")})),
         has_lines,
+        b"__sanitizer_cov_trace_pc\0" in names,
     )
 
 
 def _section(elf: ELFFile, name: str) -> bytes:
     section = elf.get_section_by_name(name)
     return bytes(section.data()) if section else b""
+
+
+def borrowed_functions(library: Path, lender: Path) -> list[str]:
+    """What one library leaves undefined and the other defines."""
+    return sorted(_symbols(library, defined=False) & _symbols(lender, defined=True))
+
+
+def _symbols(library: Path, *, defined: bool) -> set[str]:
+    with library.open("rb") as file:
+        table = ELFFile(file).get_section_by_name(".dynsym")
+        symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
+        return {each.name for each in symbols if each.name and (each["st_shndx"] != "SHN_UNDEF") == defined}

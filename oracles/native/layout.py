@@ -49,7 +49,9 @@ class Layout(Struct):
 
 
 def read_layout(include: Path, structs: Iterable[str]) -> Layout:
-    prefix = next((name for name in ("nnacl", "nnacl_c") if (include / name).is_dir()), None)
+    folders = [name for name in ("nnacl", "nnacl_c") if (include / name).is_dir()]
+    # In Lite's source, nnacl/ holds the C++ kernels and nnacl_c/ the C.
+    prefix = max(folders, key=lambda name: (include / name / "tensor_c.h").exists(), default=None)
     if prefix is None:
         hint = f"; did you mean --include={include.parent}?" if include.name in ("nnacl", "nnacl_c") else ""
         raise CannotRun(f"{include} is not a folder that holds nnacl/ or nnacl_c/{hint}")

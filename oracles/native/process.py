@@ -12,10 +12,11 @@ from typing import IO, NamedTuple, cast
 
 from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import CRASH, HANG, MEMORY, Report
+from nnconform.oracles.native.trace import Novelty, novelties
 
 JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES = range(5)
 FRESH, POISONED, REUSED = range(3)
-RETURN_PARAMS, RETURN_DATA, WRITE_COVERAGE = 1, 2, 4
+RETURN_PARAMS, RETURN_DATA, WRITE_COVERAGE, TRACE, FORGET_TRACE = 1, 2, 4, 8, 16
 ENDINGS = ("", CRASH, MEMORY, HANG)
 
 INT = struct.Struct("<i")
@@ -50,6 +51,9 @@ class RunnerProcess:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self.hang_ms = launch.hang_ms
+        self.trace_flags = 0
+        self.novelties: list[Novelty] = []
+        """Of the last batch, while `trace_flags` has TRACE."""
         with tempfile.TemporaryFile() as errors:
             try:
                 self._process = subprocess.Popen(
@@ -107,12 +111,13 @@ class RunnerProcess:
     def run(self, job: Job, cases: Sequence[bytes]) -> Iterator[Record]:
         """The records of the first cases, in order: of all, unless one hangs or the answers are huge."""
         launch = self._launch
-        header = _BATCH.pack(
-            job.kind, len(cases), job.flags | launch.flags, job.function, self.hang_ms, *job.tensor_layout
-        )
+        flags = job.flags | launch.flags | self.trace_flags
+        self.trace_flags &= ~FORGET_TRACE
+        header = _BATCH.pack(job.kind, len(cases), flags, job.function, self.hang_ms, *job.tensor_layout)
         try:
             self._send(b"".join([header, *[INT.pack(len(case)) + case for case in cases]]))
             _, body = self._receive()
+            self.novelties = list(novelties(self._receive()[1])) if flags & TRACE else []
         except (EOFError, BrokenPipeError):
             raise CannotRun(f"the runner for {launch.library} was ended from outside") from None
         return _records(body)

@@ -14,6 +14,7 @@ from nnconform.oracles.native.cache import cached, digest, folder_digest
 HOST = platform.machine()
 ORACLES = Path(__file__).resolve().parent.parent
 REFERENCE = ORACLES / "reference"
+TRACING = "-fsanitize-coverage=trace-pc,trace-cmp"
 
 
 def find_tool(name: str, package: str, purpose: str) -> str:
@@ -65,3 +66,7 @@ def runner_program(machine: str) -> Path:
 def reference_library() -> Path:
     flags = ["-std=c99", "-O2", "-g", "-shared", "-fPIC", f"-I{REFERENCE / 'include'}", "-lm"]
     return _build("libreference.so", REFERENCE, flags, HOST)
+
+
+def trace_defaults(machine: str) -> Path:
+    return _build("trace_defaults.o", ORACLES / "native", ["-c", "-O2", "-fPIC"], machine)

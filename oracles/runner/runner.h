@@ -14,7 +14,7 @@
 enum Job { JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES };
 enum Phase { PHASE_FRESH, PHASE_POISONED, PHASE_REUSED, PHASE_COUNT };
 enum Ending { RETURNED, CRASHED, STRAYED, HUNG };
-enum BatchFlag { RETURN_PARAMS = 1, RETURN_DATA = 2, WRITE_COVERAGE = 4 };
+enum BatchFlag { RETURN_PARAMS = 1, RETURN_DATA = 2, WRITE_COVERAGE = 4, TRACE = 8, FORGET_TRACE = 16 };
 
 typedef struct {
   int32_t size, dtype, format, data, rank, shape, slots;
@@ -99,6 +99,11 @@ void *new_block(size_t size, enum Guard guard, int fill);
 bool free_block(void *start);
 void serve_malloc(int fill);
 bool release_blocks(void);
+
+/* trace.c */
+void begin_trace(void);
+void end_case_trace(int32_t index);
+const void *novel_cases(size_t *size);
 
 /* faults.c */
 void prepare_fault_handling(void);

@@ -108,6 +108,7 @@ static void run_cases(void) {
     if (record->phase == PHASE_FRESH) fresh = shared->used;
     bool ran = JOBS[batch.job](cases[record->index], record->phase);
     if (ran && !(record->phase == PHASE_POISONED && fresh != SIZE_MAX && repeats(fresh))) keep_record();
+    if (record->phase + 1 == PHASE_COUNT) end_case_trace(record->index);
     advance(false);
   }
   shared->finished = true;
@@ -148,6 +149,7 @@ static void run_batch(void) {
   bool hung = false;
   *record = (Record){0};
   shared->used = 0;
+  begin_trace();
   shared->finished = shared->in_earlier_call = false;
   while (record->index < batch.count && !shared->finished && !hung) {
     pid_t child = fork();
@@ -163,6 +165,11 @@ static void run_batch(void) {
     keep_fault();
   }
   reply(record->index, shared->answers, shared->used);
+  if (batch.flags & TRACE) {
+    size_t size;
+    const void *novel = novel_cases(&size);
+    reply(record->index, novel, size);
+  }
 }
 
 int main(int argc, char **argv) {

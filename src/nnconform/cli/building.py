@@ -5,16 +5,19 @@ import subprocess
 from pathlib import Path
 
 from nnconform.cli.arguments import Commands
-from nnconform.core.errors import NOTHING_NEW, CannotRun
+from nnconform.core.errors import NOTHING_NEW, CannotRun, printable, some
 from nnconform.files.store import check_writable
+from nnconform.oracles.native.elf import borrowed_functions
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE, resolve
-from nnconform.oracles.native.toolchain import HOST, compiler
+from nnconform.oracles.native.toolchain import HOST, TRACING, compiler, trace_defaults
 
 _SANITIZERS = "undefined,float-cast-overflow"
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("build", help="compile C files with ASan and UBSan, against a release")
+    parser = commands.add_parser(
+        "build", help="compile C files with ASan, UBSan and tracing, against a release"
+    )
     parser.add_argument("sources", type=Path, nargs="+", metavar="FILE.c")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="LIB.so")
     parser.add_argument(
@@ -46,13 +49,19 @@ def run(arguments: argparse.Namespace) -> int:
             "-Werror=implicit-function-declaration",
         ),
         f"-fsanitize={'address,' * (machine == HOST)}{_SANITIZERS}",
+        TRACING,
         *["--coverage"] * arguments.coverage,
         *(f"-I{folder}" for folder in [*arguments.I, base.include]),
         *(f"-D{definition}" for definition in arguments.D),
         *(source.absolute() for source in arguments.sources),
+        trace_defaults(machine),
         *("-o", output, base.library, "-Xlinker", "-rpath", "-Xlinker", Path(base.library).parent, "-lm"),
     ]
     if subprocess.run(command).returncode:
         raise CannotRun(f"the compiler could not build {arguments.output}; its messages are above")
     print(f"Built {arguments.output}; test it with --oracle={arguments.output}")
+    if helpers := borrowed_functions(output, Path(base.library)):
+        where = "sanitized as that library is" if base.binary.sanitizers else "and are not sanitized"
+        print(printable(f"Note: these come from {base.name}, {where}: {some(helpers)}."))
+        print("To check them too, add their C files to this command.")
     return NOTHING_NEW

@@ -14,6 +14,9 @@ from nnconform.engine.runner import JudgedCase, Runner
 from nnconform.files.baseline import Entry
 from nnconform.oracles.native.oracle import Oracle
 
+_LETS_VALUES_THROUGH = ("overflow", "accepts-invalid")
+"""A missing check accounts for the arithmetic that then overflows, and for nothing else."""
+
 
 def is_undefined(entry: Entry) -> bool:
     return entry.undefined or entry.kind in (MEMORY, CRASH) or entry.needs_sanitizer
@@ -23,7 +26,7 @@ def may_explain(entry: Entry, divergence: Divergence) -> bool:
     """Whether a known fault can show as this divergence on another build."""
     if divergence.kind in ("wrong-dtype", "wrong-format"):
         return False
-    if entry.kind == "overflow" and divergence.kind == "overflow" and divergence.check:
+    if entry.kind in _LETS_VALUES_THROUGH and divergence.kind == "overflow" and divergence.check:
         return True
     # Neither an overflow nor a NULL pointer accounts for a wild access.
     is_wild = divergence.kind == MEMORY and not divergence.check
@@ -67,7 +70,9 @@ class KnownFaults:
             olds = self._runner.judge_runnable(op, diverging, deadline)
         else:
             olds = [None] * len(diverging)
-        has_symptoms = any(is_undefined(each) or each.kind == "overflow" for each in self._by_op[op.name])
+        has_symptoms = any(
+            is_undefined(each) or each.kind in _LETS_VALUES_THROUGH for each in self._by_op[op.name]
+        )
         for judged, old in zip(diverging, olds, strict=True):
             for divergence in judged.divergences:
                 if old:

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from msgspec import Struct
 
@@ -16,6 +17,8 @@ from nnconform.domains import domain_of
 from nnconform.domains.interface import Function
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
+from nnconform.oracles.native.process import FORGET_TRACE, TRACE
+from nnconform.oracles.native.trace import Novelty
 
 IMPATIENT_MS = 25
 """The time limit once a hang is confirmed, and later ones only need to be counted."""
@@ -35,6 +38,16 @@ class Runner(Library):
     def __init__(self, oracle: Oracle) -> None:
         super().__init__(oracle)
         self._functions: dict[str, Function] = {}
+        self._novel: list[tuple[AnyCase, Novelty]] = []
+
+    @contextmanager
+    def tracing(self) -> Iterator[list[tuple[AnyCase, Novelty]]]:
+        """Starts from no coverage. The list grows by each case that takes the library somewhere new."""
+        self.process.trace_flags, self._novel = TRACE | FORGET_TRACE, []
+        try:
+            yield self._novel
+        finally:
+            self.process.trace_flags = 0
 
     def function(self, op: AnyOperator) -> Function:
         if op.name not in self._functions:
@@ -53,7 +66,9 @@ class Runner(Library):
         function = self.function(op)
         outcomes: list[Outcome] = []
         while len(outcomes) < len(cases) and not (outcomes and time.monotonic() > deadline):
-            outcomes += function.run_some(cases[len(outcomes) :])
+            left = cases[len(outcomes) :]
+            outcomes += function.run_some(left)
+            self._novel += [(left[each.position], each) for each in self.process.novelties]
         return outcomes
 
     def judge(

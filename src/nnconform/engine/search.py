@@ -26,7 +26,7 @@ from nnconform.strategies.draw import RandomDraw, Tape
 CHUNK = 500
 """Cases per seed of the fast driver. A chunk is the same on any worker or shard."""
 NO_TAPE = 2**62
-_CLOSE_LOOKS = 20
+_CLOSE_LOOKS = 200
 _MOST_REPLAYS = 300
 """Of one finding's cases, until one shows it alone."""
 
@@ -50,7 +50,7 @@ class Shrinkable(Struct):
     finding: Finding
     tape: Tape | None = None
     size: int = NO_TAPE
-    """0 when there is nothing left to shrink."""
+    """0 when there is nothing left to shrink. Without a tape, only the case's numbers can be lowered."""
     sites: Sequence[str] = ()
 
     @property
@@ -111,6 +111,10 @@ class Search:
         self._hits: Counter[str] = Counter()
         self._result = SearchResult(self._evidence.run)
 
+    @property
+    def cases(self) -> int:
+        return self._evidence.run.cases
+
     def replay_pins(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             result, judged_cases = self._checker.replay(self._op, entry)
@@ -123,10 +127,13 @@ class Search:
                 for divergence in judged.divergences:
                     self._consider(divergence, [judged], 0, None)
 
-    def run_chunk(self, seed: int | str, chunk: int, count: int = CHUNK, deadline: float = math.inf) -> None:
+    def run_chunk(
+        self, seed: int | str, chunk: int, count: int = CHUNK, deadline: float = math.inf
+    ) -> list[AnyCase]:
         draw = RandomDraw(f"{seed}/{self._op.name}/{chunk}")
         cases, tapes, expectations = self._domain.draw_batch(draw, self._op, count)
         self.run_cases(cases, tapes, deadline, expectations)
+        return cases
 
     def run_cases(
         self,
@@ -143,7 +150,7 @@ class Search:
             runnable = [
                 pair for pair in zip(cases, tapes, strict=True) if self._checker.runner.can_run(op, pair[0])
             ]
-            self._evidence.run.unfit += len(cases) - len(runnable)
+            self._evidence.run.unfit += (len(cases) - len(runnable)) * any(tapes)
             return self.run_cases([case for case, _ in runnable], [tape for _, tape in runnable], deadline)
         self._evidence.add(judged_cases)
         for position, judged in enumerate(judged_cases):

@@ -12,11 +12,14 @@ from contextlib import suppress
 from hypothesis.configuration import set_hypothesis_home_dir
 from msgspec.structs import replace
 
-from nnconform.core.case import AnyCase
+from nnconform.core.case import AnyCase, Json
+from nnconform.core.errors import Invalid
 from nnconform.domains import domain_of, find_operator
 from nnconform.engine.checker import Checker
+from nnconform.engine.lowering import lower_numbers
 from nnconform.engine.runner import JudgedCase
 from nnconform.engine.search import Shrinkable, finding_key, label_of
+from nnconform.files.cases import parse_case
 from nnconform.oracles.native.cache import cache_root
 from nnconform.strategies.draw import Draw, Tape, TapeDraw
 from nnconform.strategies.hypothesis_draw import StopShrinking, shrink
@@ -98,6 +101,21 @@ class _Shrinker:
             if self.tape == start:
                 return
 
+    def first_failing(self, variants: list[Json]) -> Json | None:
+        if time.monotonic() > self._deadline:
+            raise StopShrinking
+        runnable = []
+        for fields in variants:
+            with suppress(Invalid):
+                if self._checker.runner.can_run(self.op, case := parse_case(fields)):
+                    runnable.append((fields, case))
+        judged_cases = self._checker.judge(self.op, [case for _, case in runnable], self._deadline)
+        for (fields, _), judged in zip(runnable, judged_cases, strict=False):
+            if self._shows_it(judged):
+                self.best = judged
+                return fields
+        return None
+
     def ask_hypothesis(self) -> None:
         def still_fails(case: AnyCase, tape: Tape) -> bool:
             before = self.tape
@@ -115,15 +133,17 @@ def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = m
 
     If the baseline's library answers the case in another way, it does so for the simpler one too.
     """
-    if shrinkable.tape is None:
-        return shrinkable
-    shrinker = _Shrinker(checker, shrinkable, shrinkable.tape, deadline)
+    shrinker = _Shrinker(checker, shrinkable, shrinkable.tape or [], deadline)
     with suppress(StopShrinking):
-        shrinker.sweep()
-        swept = shrinker.tape
-        shrinker.ask_hypothesis()
-        if shrinker.tape != swept:
+        if shrinkable.tape is None:
+            shrinker.first_failing([shrinkable.finding.case])
+            lower_numbers(shrinkable.finding.case, shrinker.first_failing)
+        else:
             shrinker.sweep()
+            swept = shrinker.tape
+            shrinker.ask_hypothesis()
+            if shrinker.tape != swept:
+                shrinker.sweep()
     in_time = time.monotonic() <= deadline
     smaller = checker.confirm(shrinker.op, shrinker.best, shrinkable.finding.id) if shrinker.best else None
     if not smaller or bool(smaller.was) != bool(shrinkable.finding.was):

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from nnconform.engine.evidence import add_runs
 from nnconform.engine.findings import with_remarks
 from nnconform.engine.folding import fold_echoes
 from nnconform.engine.gaps import gaps_in
+from nnconform.engine.guide import Guidance, KeptCase, carried_over
 from nnconform.engine.plan import Plan
 from nnconform.engine.search import SearchResult, Shrinkable, label_of
 
@@ -31,6 +33,8 @@ class OperatorTotals:
         self.run = OperatorRun(oracle=subject[0], op=subject[1])
         self.shrinkables: dict[str, Shrinkable] = {}
         self.unconfirmed: set[str] = set()
+        self.kept: list[KeptCase] = []
+        self.edges: set[int] = set()
         self._entries = {entry.id: entry for entry in target.pins(subject[1])}
         self._unadopted = subject[1] in target.unadopted
         self._pinned: dict[str, Finding] = {}
@@ -111,7 +115,7 @@ class OperatorTotals:
         return [
             each
             for each in self.shrinkables.values()
-            if each.tape is not None and new.get(each.finding.id) is each.finding.case
+            if each.size and new.get(each.finding.id) is each.finding.case
         ]
 
     def pins(self) -> list[Pin]:
@@ -134,6 +138,7 @@ class RunTotals:
         self._started = datetime.now(UTC).isoformat(timespec="seconds")
         self.operators: dict[Subject, OperatorTotals] = {}
         self._disagreements: list[Disagreement] = []
+        self._edges: dict[str, set[int]] = {name: set() for name in plan.targets}
         # An operator that the run never gets to must show as that, and not go missing.
         for name, target in plan.targets.items():
             for op in target.ops:
@@ -152,6 +157,17 @@ class RunTotals:
         self.of((result.run.oracle, result.run.op)).add(result, self.seconds)
         if result.disagreements:
             self._disagreements = smallest_disagreements([*self._disagreements, *result.disagreements])
+
+    def learn(self, subject: Subject, given: Sequence[KeptCase], learnt: Guidance) -> bool:
+        """Takes in what a guided job kept. Returns whether it reached an edge new to its operator."""
+        totals, history = self.of(subject), self.plan.targets[subject[0]].record.edges
+        totals.kept = carried_over(totals.kept, given, learnt)
+        is_further = not learnt.edges <= totals.edges
+        totals.edges |= learnt.edges
+        if not learnt.edges <= (reached := self._edges[subject[0]]):
+            reached |= learnt.edges
+            history.append((round(self.seconds, 2), len(reached)))
+        return is_further
 
     def results(self, *, complete: bool, by_name: bool = False) -> Results:
         """`by_name` is for a finished pytest run, where an operator that drew no case was deselected."""

@@ -1,8 +1,9 @@
-"""The corpus: a folder of case files that carries findings from one campaign to the next."""
+"""The corpus: case files that carry findings, and cases that reach far, from one campaign to the next."""
 
 import json
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
@@ -33,9 +34,18 @@ def read_corpus(folder: Path) -> dict[str, list[Json]]:
 def save_finding(folder: Path, finding: Finding) -> None:
     """One file for each id and oracle, so that corpora from several shards merge by copying."""
     name = re.sub(r"[^\w.-]", "_", finding.id.replace("/", "."))
-    stem = f"{name}.{digest([finding.oracle])[:6]}"
-    cases = [*finding.earlier_cases, finding.case]
-    notes = _notes(finding.id, len(cases))
+    _save(
+        folder, f"{name}.{digest([finding.oracle])[:6]}", finding.id, [*finding.earlier_cases, finding.case]
+    )
+
+
+def save_kept(folder: Path, oracle: str, op: str, shard: int, cases: Sequence[Json]) -> None:
+    """The cases that took an instrumented library furthest. They replace those of the night before."""
+    _save(folder, f"{op}.reach.{digest([oracle, str(shard)])[:6]}", f"{op}/reach", cases)
+
+
+def _save(folder: Path, stem: str, mark: str, cases: Sequence[Json]) -> None:
+    notes = _notes(mark, len(cases))
     text = "".join(json.dumps(case | {"note": note}) + "\n" for case, note in zip(cases, notes, strict=True))
 
     def is_untouched(old: str) -> bool:
@@ -43,7 +53,7 @@ def save_finding(folder: Path, finding: Finding) -> None:
             found = [json.loads(line)["note"] for line in old.splitlines()]
         except (ValueError, LookupError, TypeError):
             return False
-        return found == _notes(finding.id, len(found))
+        return found == _notes(mark, len(found))
 
     # A file to which someone has added a case is theirs now.
     files = (folder / f"{stem}{f'.{number}' * (number > 1)}.jsonl" for number in count(1))
@@ -51,5 +61,5 @@ def save_finding(folder: Path, finding: Finding) -> None:
     write_file(free, text, is_untouched)
 
 
-def _notes(finding_id: str, cases: int) -> list[Json]:
-    return [*({_MARK: finding_id, "step": step} for step in range(1, cases)), {_MARK: finding_id}]
+def _notes(mark: str, cases: int) -> list[Json]:
+    return [*({_MARK: mark, "step": step} for step in range(1, cases)), {_MARK: mark}]

@@ -1,5 +1,6 @@
 """Runs a campaign: keeps the workers busy, and saves findings as they come."""
 
+import json
 import math
 import signal
 import time
@@ -15,7 +16,7 @@ from nnconform.engine.campaign.jobs import Job
 from nnconform.engine.campaign.pool import Pool, WorkerLost
 from nnconform.engine.campaign.schedule import Budget, Schedule
 from nnconform.engine.totals import RunTotals
-from nnconform.files.corpus import save_finding
+from nnconform.files.corpus import save_finding, save_kept
 from nnconform.files.store import save_results
 
 _TICK_SECONDS = 0.5
@@ -55,6 +56,10 @@ class Coordinator:
                 )
         finally:
             self._save(self._totals.results(complete=complete), final=True)
+            for (oracle, op), totals in self._totals.operators.items():
+                if self._corpus and totals.kept:
+                    cases = [json.loads(each.text) for each in totals.kept]
+                    save_kept(self._corpus, oracle, op, budget.shard[0], cases)
         return complete
 
     @contextmanager

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from nnconform.core.case import Json
+from nnconform.engine.guide import Guidance, KeptCase
 from nnconform.engine.search import SearchResult, Shrinkable
 
 
@@ -17,6 +18,8 @@ class SearchJob(Struct, tag=True):
     replay: list[Json] | None = None
     """On an operator's first job, its corpus. That job also replays the baseline's pins."""
     seconds: float | None = None
+    kept: list[KeptCase] = []
+    """For an instrumented library, the cases that have taken it furthest, the latest last."""
 
 
 class ShrinkJob(Struct, tag=True):
@@ -30,5 +33,6 @@ Job = SearchJob | ShrinkJob
 class Reply(Struct):
     seconds: float = 0.0
     result: SearchResult | None = None
+    guidance: Guidance | None = None
     shrunk: Shrinkable | None = None
     error: str = ""

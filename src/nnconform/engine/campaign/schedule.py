@@ -15,6 +15,8 @@ _CHUNKS_PER_JOB = 8
 _SHRINKING_SHARE = 0.4
 _LONGEST_SHRINK = 10.0
 _BONUS = 3
+_LONGER_IF_GUIDED = 3
+"""Such a job starts by running the cases that were kept."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class _Share:
     charged: float = 0.0
     """Seconds, discounted while the operator was promising."""
     cases_at_last_find: int = 0
+    is_guided: bool = False
 
 
 class Schedule:
@@ -44,7 +47,12 @@ class Schedule:
         self._totals, self._budget = totals, budget
         subjects = [(name, op) for name, target in totals.plan.targets.items() for op in target.ops]
         self._shares = {
-            subject: _Share(subject, self._chunks(offset), corpus.get(subject[1], []))
+            subject: _Share(
+                subject,
+                self._chunks(offset),
+                corpus.get(subject[1], []),
+                is_guided=totals.plan.targets[subject[0]].oracle.binary.is_traced,
+            )
             for offset, subject in enumerate(subjects)
         }
         self._open = dict(self._shares)
@@ -52,6 +60,9 @@ class Schedule:
         self._waiting: dict[Subject, None] = {}
         """The subjects that may have a finding to shrink."""
         self._taken: set[tuple[str, str]] = set()
+        self._exclusive: set[Subject] = set()
+        """Guided jobs build on each other. With a number of cases they take turns, so that a seed repeats."""
+        self._seconds_left = math.inf
         self._searching = 0
         self._search_seconds = self._shrink_seconds = 0.0
         fair_share = (budget.seconds or math.inf) * workers / len(subjects)
@@ -67,6 +78,7 @@ class Schedule:
             yield chunk, min(left, CHUNK)
 
     def next_job(self, seconds_left: float) -> Job | None:
+        self._seconds_left = seconds_left
         if self._returned:
             return self._returned.popleft()
         if self._budget.seconds is None:
@@ -86,8 +98,8 @@ class Schedule:
         return self._search(min(self._slice, seconds_left / 2))
 
     def _search(self, seconds: float | None) -> SearchJob | None:
-        while self._open:
-            share = min(self._open.values(), key=lambda share: (share.corpus is None, share.charged))
+        while ready := [share for share in self._open.values() if share.subject not in self._exclusive]:
+            share = min(ready, key=lambda share: (share.corpus is None, share.charged))
             chunks = list(islice(share.chunks, _CHUNKS_PER_JOB * (1 if seconds is None else 3)))
             if not chunks and share.corpus is None:
                 del self._open[share.subject]
@@ -95,8 +107,20 @@ class Schedule:
             replay, share.corpus = share.corpus, None
             share.charged += self._slice  # An advance, so that two workers do not pick the same one.
             self._searching += 1
-            have = self._totals.of(share.subject).have()
-            return SearchJob(*share.subject, str(self._budget.seed), chunks, have, replay, seconds)
+            operator = self._totals.of(share.subject)
+            if share.is_guided and seconds is None:
+                self._exclusive.add(share.subject)
+            elif share.is_guided and seconds and replay is None:
+                seconds = min(seconds * _LONGER_IF_GUIDED, self._seconds_left / 2)
+            return SearchJob(
+                *share.subject,
+                str(self._budget.seed),
+                chunks,
+                operator.have(),
+                replay,
+                seconds,
+                operator.kept,
+            )
         return None
 
     def _shrink(self, seconds: float | None) -> ShrinkJob | None:
@@ -123,6 +147,9 @@ class Schedule:
             share = self._shares[job.oracle, job.op]
             operator = self._totals.of(share.subject)
             self._totals.add(reply.result)
+            self._exclusive.discard(share.subject)
+            if reply.guidance and self._totals.learn(share.subject, job.kept, reply.guidance):
+                share.cases_at_last_find = operator.run.cases
             if reply.result.shrinkables:
                 self._waiting[share.subject] = None
             if any(

@@ -12,10 +12,16 @@ import msgspec
 from execnet import Channel
 
 from nnconform.core.errors import CannotRun
-from nnconform.domains import operators
+from nnconform.domains import find_operator, operators
 from nnconform.engine.campaign.jobs import Job, Reply, SearchJob, ShrinkJob
+from nnconform.engine.guide import Guidance, Guide
+from nnconform.engine.runner import Runner
+from nnconform.engine.search import Search
 from nnconform.engine.worker import Worker, unpack
 from nnconform.files.cases import parse_case
+
+_GENERATIONS = 2
+"""Batches of mutants in a chunk. Each builds on what the one before it reached."""
 
 
 def serve(channel: Channel, *, own_process: bool) -> None:
@@ -62,12 +68,43 @@ def _shrink(worker: Worker, job: ShrinkJob, deadline: float) -> Reply:
 
 
 def _search(worker: Worker, job: SearchJob, deadline: float) -> Reply:
-    search = worker.search(job.oracle, job.op, job.have)
+    search, target = worker.search(job.oracle, job.op, job.have), worker.plan.targets[job.oracle]
     if job.replay is not None:
-        search.replay_pins(worker.plan.targets[job.oracle].pins(job.op))
-        search.run_cases([parse_case(case) for case in job.replay])
+        search.replay_pins(target.pins(job.op))
+    if target.oracle.binary.is_traced:
+        guidance = _search_guided(search, worker.checker(job.oracle).runner, job, deadline)
+        return Reply(result=search.result(deadline), guidance=guidance)
+    search.run_cases([parse_case(case) for case in job.replay or ()])
     for chunk, count in job.chunks:
         search.run_chunk(job.seed, chunk, count, deadline)
         if time.monotonic() > deadline:
             break
     return Reply(result=search.result(deadline))
+
+
+def _search_guided(search: Search, runner: Runner, job: SearchJob, deadline: float) -> Guidance:
+    """Half of each chunk is drawn, and half is mutants of the cases that got furthest."""
+    op = find_operator(job.op)
+    guide = Guide(op, f"{job.seed}/{job.op}/{job.chunks[:1]}")
+    runner.function(op)  # Looking it up is no case of the operator's.
+    with runner.tracing() as novel:
+        # The latest go first, so that the ones they have overtaken drop out.
+        runner.run(op, [parse_case(msgspec.json.decode(each.text)) for each in reversed(job.kept)])
+        guide.keep(reversed(novel), frozenset(each.text for each in job.kept if each.is_tried))
+        novel.clear()
+        search.run_cases([parse_case(case) for case in job.replay or ()])
+        for number, (chunk, count) in enumerate(job.chunks):
+            goal = search.cases + count
+            drawn = search.run_chunk(job.seed, chunk, count - count // 2, deadline)
+            guide.learn_parameters(drawn if number == 0 else ())
+            for _ in range(_GENERATIONS):
+                guide.keep(novel)
+                novel.clear()
+                cases, expectations = guide.mutants(count // 2 // _GENERATIONS)
+                search.run_cases(cases, (), deadline, expectations)
+            if time.monotonic() > deadline:
+                break
+            if search.cases < goal:  # There were too few mutants.
+                search.run_chunk(job.seed, -1 - chunk, goal - search.cases, deadline)
+        guide.keep(novel)
+    return guide.guidance()

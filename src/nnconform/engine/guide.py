@@ -1,0 +1,137 @@
+"""Guided search: keeps the cases that took an instrumented library somewhere new, and mutates them."""
+
+import random
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from nnconform.core.case import AnyCase, Json
+from nnconform.core.expectation import Expectation
+from nnconform.core.operator import AnyOperator
+from nnconform.domains import domain_of
+from nnconform.oracles.native.trace import Comparison, Novelty
+from nnconform.strategies.mutation import Numbers, derivations, is_worth_solving, random_change, substitutions
+from nnconform.strategies.numbers import Change, Place, changed, is_dim, numbers_in
+
+MOST_KEPT = 200
+"""Cases for each operator and oracle."""
+_LARGEST_KEPT = 20_000
+"""Bytes of JSON."""
+_GUESSES_PER_COMPARISON = 60
+_CODE_OR_COUNT = re.compile(r"mode|type|method|format|num|count|len|size_$|dim_$|flag|mask")
+_FEW_VALUES = 12
+
+
+class KeptCase(Struct, frozen=True):
+    text: bytes
+    """Its JSON."""
+    is_tried: bool = False
+    """Whether the operands of its comparisons have been put in its numbers' place."""
+
+
+class Guidance(Struct):
+    """What one job learnt."""
+
+    kept: list[KeptCase] = []
+    edges: set[int] = set()
+
+
+class _Parent(NamedTuple):
+    text: bytes
+    case: Json
+    numbers: Numbers
+    comparisons: list[Comparison]
+
+
+class Guide:
+    def __init__(self, op: AnyOperator, seed: str) -> None:
+        self._op, self._domain, self._chance = op, domain_of(op.name), random.Random(seed)
+        self._parents: list[_Parent] = []
+        self._untried: deque[tuple[_Parent, Iterator[Change]]] = deque()
+        self._edges: set[int] = set()
+        self._drawn: dict[str, set[object]] = defaultdict(set)
+        self._made: set[bytes] = set()
+
+    def learn_parameters(self, drawn: Sequence[AnyCase]) -> None:
+        """Notes the values that the generator gives each parameter, to tell codes and counts from sizes."""
+        for case in drawn:
+            for place, number in numbers_in({"params": case.to_json().get("params")}):
+                self._drawn[str(place[1])].add(number)
+
+    def keep(self, novel: Iterable[tuple[AnyCase, Novelty]], tried: frozenset[bytes] = frozenset()) -> None:
+        for case, novelty in novel:
+            self._edges.update(novelty.edges)
+            fields = case.to_json()
+            text, numbers = msgspec.json.encode(fields), dict(numbers_in(fields))
+            if len(text) > _LARGEST_KEPT or not numbers:
+                continue
+            parent = _Parent(text, fields, numbers, list(filter(is_worth_solving, novelty.comparisons)))
+            self._parents.append(parent)
+            if text not in tried:
+                self._untried.append((parent, self._attempts(parent, has_new_edges=bool(novelty.edges))))
+
+    def _attempts(self, parent: _Parent, *, has_new_edges: bool) -> Iterator[Change]:
+        for each in parent.comparisons:
+            if each.is_closer or (has_new_edges and each.is_constant):
+                yield from substitutions(parent.numbers, each)
+        for each in parent.comparisons:
+            if each.is_closer and each.never_equal:
+                guesses = list(derivations(parent.numbers, each))
+                yield from self._chance.sample(guesses, min(len(guesses), _GUESSES_PER_COMPARISON))
+
+    def _changes(self) -> Iterator[tuple[_Parent, Change]]:
+        while self._untried:
+            parent, attempts = self._untried[-1]  # The newest has come furthest.
+            for change in attempts:
+                yield parent, change
+            self._untried.pop()
+        while self._parents:
+            parent = self._chance.choice(self._parents)
+            yield parent, random_change(parent.numbers, parent.comparisons, self._chance)
+
+    def mutants(self, count: int) -> tuple[list[AnyCase], list[Expectation]]:
+        """Up to so many new cases, each of which a case file could hold."""
+        cases: list[AnyCase] = []
+        for parent, change in islice(self._changes(), 4 * count):
+            if all(self._may_hold(place, number) for place, number in change.items()) and (
+                case := self._mutant(parent, change)
+            ):
+                cases.append(case)
+                if len(cases) == count:
+                    break
+        return cases, [self._op.expect(case) for case in cases]
+
+    def _may_hold(self, place: Place, number: float) -> bool:
+        """No loader writes a code or a count that the generator does not know."""
+        if is_dim(place):
+            return number >= 0
+        name = str(place[1]) if place[0] == "params" else ""
+        is_closed = _CODE_OR_COUNT.search(name) and len(self._drawn[name]) <= _FEW_VALUES
+        return not is_closed or number in self._drawn[name]
+
+    def _mutant(self, parent: _Parent, change: Change) -> AnyCase | None:
+        try:
+            fields = changed(parent.case, change)
+            if (text := msgspec.json.encode(fields)) in self._made or text == parent.text:
+                return None
+            self._made.add(text)
+            case: AnyCase = self._domain.parse_case(self._op, fields)
+        except ValueError:  # A number that its field cannot hold.
+            return None
+        return case
+
+    def guidance(self) -> Guidance:
+        untried = {parent.text for parent, _ in self._untried}
+        kept = [KeptCase(parent.text, parent.text not in untried) for parent in self._parents]
+        return Guidance(kept, self._edges)
+
+
+def carried_over(held: Sequence[KeptCase], given: Sequence[KeptCase], learnt: Guidance) -> list[KeptCase]:
+    """A job's cases, in place of those that it was given. Another job may have added some meanwhile."""
+    replaced = {each.text for each in chain(given, learnt.kept)}
+    return [*(each for each in held if each.text not in replaced), *learnt.kept][-MOST_KEPT:]

@@ -1,0 +1,56 @@
+"""Shrinks a case that has no tape, such as a mutant or one from a corpus, by lowering its numbers."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from nnconform.core.case import Json
+from nnconform.strategies.numbers import Number, Place, changed, numbers_in
+
+_MOST_ROUNDS = 6
+
+
+def _lower(value: Number) -> list[Number]:
+    """Simplest first."""
+    whole, sign = int(abs(value)), 1 if value > 0 else -1
+    steps = (whole - (1 << bit) for bit in reversed(range(whole.bit_length())))
+    return [sign * each for each in sorted({0, 1, 2, whole // 2, whole, *steps}) if each < abs(value)]
+
+
+def _without_extras(case: Json) -> Iterator[Json]:
+    if "before" in case:
+        yield {name: value for name, value in case.items() if name != "before"}
+    if case.get("threads", 1) > 1:
+        yield from (case | {"threads": threads} for threads in range(1, case["threads"]))
+
+
+def _groups(case: Json) -> list[list[Place]]:
+    """Equal numbers together, since a dim may have to match another, and then each number alone."""
+    by_value = defaultdict(list)
+    for place, number in numbers_in(case):
+        by_value[number].append(place)
+    return [
+        *(places for places in by_value.values() if len(places) > 1),
+        *([each] for each, _ in numbers_in(case)),
+    ]
+
+
+def _variants(case: Json, places: Sequence[Place]) -> Iterator[Json]:
+    numbers = dict(numbers_in(case))
+    if len({numbers.get(place) for place in places}) == 1 and places[0] in numbers:
+        for lower in _lower(numbers[places[0]]):
+            try:
+                yield changed(case, dict.fromkeys(places, lower))
+            except ValueError:
+                continue
+
+
+def lower_numbers(case: Json, first_failing: Callable[[list[Json]], Json | None]) -> None:
+    """`first_failing` picks from simpler variants, and keeps the best for itself."""
+    case = first_failing(list(_without_extras(case))) or case
+    for _ in range(_MOST_ROUNDS):
+        start = case
+        for places in _groups(case):
+            while simpler := first_failing(list(_variants(case, places))):
+                case = simpler
+        if case is start:
+            return
