@@ -142,7 +142,7 @@ class ShapeFunction:
                     data,
                 )
             )
-        answer.outputs = tuple(outputs)
+        answer.outputs = tuple(outputs[: self._op.filled_outputs(len(outputs))])
         if at < len(payload):
             declared = self._parameter.fields
             answer.params = {

@@ -37,6 +37,8 @@ class Operator:
     output_data: bool
     screened: str | Mapping[str, str]
     """Why no model can reach the operator or, by their names, some of its rules."""
+    unusual: str | Mapping[str, str]
+    """Likewise, why a converted model seldom does."""
 
     @property
     def family(self) -> str:
@@ -44,8 +46,15 @@ class Operator:
 
     def rule(self, name: str) -> Rule:
         rule = self.rules.get(name) or SHARED[name]
-        screened = self.screened if isinstance(self.screened, str) else self.screened.get(name)
-        return rule._replace(authority=rule.authority or self.authority, screened=screened or rule.screened)
+        return rule._replace(
+            authority=rule.authority or self.authority,
+            screened=_said_of(name, self.screened) or rule.screened,
+            unusual=_said_of(name, self.unusual) or rule.unusual,
+        )
+
+    def filled_outputs(self, count: int) -> int:
+        """How many of so many outputs the operator fills. NNACL's counts mean "at least"."""
+        return count if count in self.outputs else max([n for n in self.outputs if n < count], default=count)
 
     def expect(self, case: Case) -> Expectation:
         inputs: Any = case.inputs
@@ -57,10 +66,10 @@ class Operator:
             return _settled(REJECT, "null-argument")
         surplus = len(inputs) not in self.inputs
         if surplus and (self.exact_inputs or len(inputs) < self.inputs[-1]):
-            return _settled(REJECT, "input-count")
+            return _wrong_count("input", len(inputs))
         output_count = outputs if isinstance(outputs, int) else len(outputs)
-        if output_count not in self.outputs:
-            return _settled(REJECT, "output-count")
+        if output_count < self.outputs[0]:
+            return _wrong_count("output", output_count)
 
         empty = huge = False
         for index, tensor in enumerate(inputs):
@@ -70,7 +79,10 @@ class Operator:
                 empty = empty or bool(unusual & _EMPTY and (index == 0 or tensor.data is None))
                 huge = huge or bool(unusual & _HUGE)
 
-        call = Call(inputs[: self.inputs[-1]] if surplus else inputs, params or {}, output_count, slots)
+        filled = self.filled_outputs(output_count)
+        call = Call(inputs[: self.inputs[-1]] if surplus else inputs, params or {}, filled, slots[:filled])
+        if filled < output_count:
+            call.may_refuse("output-count")
         if surplus or params is None:
             call.may_refuse("input-count" if surplus else "null-argument")
         return self._apply(call, empty, huge)
@@ -106,6 +118,15 @@ def _settled(status: str, rule: str) -> Expectation:
     return Expectation(status, rule, (), (rule,))
 
 
+def _wrong_count(of: str, count: int) -> Expectation:
+    rule = f"{of}-count"
+    return _settled(REJECT, rule) if count else Expectation(REJECT, f"no-{of}s", (rule,), (f"no-{of}s", rule))
+
+
+def _said_of(rule: str, reasons: str | Mapping[str, str]) -> str:
+    return reasons if isinstance(reasons, str) else reasons.get(rule, "")
+
+
 OPERATORS: dict[str, Operator] = {}
 
 
@@ -124,10 +145,15 @@ def operator(
     rewrites: tuple[str, ...] = (),
     output_data: bool = False,
     screened: str | Mapping[str, str] = "",
+    unusual: str | Mapping[str, str] = "",
 ) -> Callable[[Spec], Spec]:
     """Registers a spec. docs/adding-an-operator.md explains the arguments."""
     own = {key: Rule(rule) if isinstance(rule, str) else rule for key, rule in rules.items()}
     common = ALWAYS | {key: WHERE_THEY_APPLY[key] for key in shared}
+    input_counts, output_counts = ((each,) if isinstance(each, int) else each for each in (inputs, outputs))
+    for key, counts in (("no-inputs", input_counts), ("no-outputs", output_counts)):
+        if 0 in counts:
+            del common[key]
 
     def register(spec: Spec) -> Spec:
         OPERATORS[name] = Operator(
@@ -137,13 +163,14 @@ def operator(
             authority,
             own | {key: rule for key, rule in common.items() if key not in own},
             spec,
-            (inputs,) if isinstance(inputs, int) else inputs,
-            (outputs,) if isinstance(outputs, int) else outputs,
+            input_counts,
+            output_counts,
             exact_inputs,
             empty_is_valid,
             rewrites,
             output_data,
             screened,
+            unusual,
         )
         return spec
 

@@ -5,14 +5,37 @@ from nnconform.core.operator import Rule
 CONVENTION = "NNACL calling convention"
 CODE_ONLY = "no authority but NNACL's own kernel and loader"
 
+NO_LOADER = "Lite has no parameter loader for this operator, so its scheduler refuses the node."
+NARROWED = "Source formats allow only int32 and int64 here, and the converter narrows int64 constants."
+EMPTY_CONSTANT = "An empty constant is loaded without data, and without it the node is refused."
+INFERRED_AGAIN = dict.fromkeys(
+    ("unknown-dim", "unknown-rank"),
+    "An unknown dim only passes to the first output, so the runtime infers the node again before it runs.",
+)
 
 ALWAYS = {
     "dtype": Rule("Each output has the element type that the operator defines for it."),
     "format": Rule("Each output carries the layout tag that the operator defines for it.", CONVENTION),
-    "null-argument": Rule("A NULL pointer among the arguments is refused.", CONVENTION),
-    "input-count": Rule("A call with a number of inputs that the operator does not take is refused."),
+    "null-argument": Rule(
+        "A NULL pointer among the arguments is refused.",
+        CONVENTION,
+        screened="The runtime builds the arguments from checked tensor indices, and passes no NULL.",
+    ),
+    "no-inputs": Rule(
+        "A call without inputs is refused.",
+        CONVENTION,
+        screened="The runtime refuses a node without inputs before it calls the shape function.",
+    ),
+    "no-outputs": Rule(
+        "A call without outputs is refused.",
+        CONVENTION,
+        screened="The scheduler refuses a node without outputs before it calls the shape function.",
+    ),
+    "input-count": Rule(
+        "A call with too few inputs is refused. Surplus ones are refused, or change nothing."
+    ),
     "output-count": Rule(
-        "A call with a number of outputs that the operator does not fill is refused.", CONVENTION
+        "A call with too few outputs is refused. Surplus ones are refused, or may hold anything.", CONVENTION
     ),
     "unknown-dim": Rule(
         "With an unknown dim, the answer is a deferral or is right whatever that dim is.", CONVENTION
@@ -37,11 +60,13 @@ WHERE_THEY_APPLY = {
     "reuse-at-another-rank": Rule(
         "A parameter struct and outputs that are reused at another rank give the same answer as fresh ones.",
         CONVENTION,
+        unusual="A resize may change an input's rank, but applications change only its sizes.",
     ),
     "reuse-with-another-weight": Rule(
         "A parameter struct that is reused with a weight of another shape gives the same answer as a "
         "fresh one.",
         CONVENTION,
+        screened="A weight is a constant, and a resize changes only the graph's inputs.",
     ),
     "empty-input": Rule("An input with a dim of 0 follows the same formula as any other."),
     "dim-above-int32": Rule("An output dim above 2^31-1 is refused.", "TensorC holds int32 dims", True),

@@ -10,6 +10,7 @@ from nnconform.oracles.shape.operator import MANY, operator
 from nnconform.oracles.shape.rules import CODE_ONLY
 
 _FUSION = "no authority but Lite's attention fusion and the graph that it replaces"
+_OPTIONAL = "Only the converter's transformer fusion makes this node, and that is off by default."
 
 
 @operator(
@@ -19,6 +20,7 @@ _FUSION = "no authority but Lite's attention fusion and the graph that it replac
     outputs=(1, 3),
     authority=_FUSION,
     shared=("empty-input", "dim-above-int32"),
+    unusual=_OPTIONAL,
     rules={
         "shape": "The output is like the query, with heads * head size as its last dim.",
         "other-width": "Where the query has another width than that, the output may keep the query's.",
@@ -69,6 +71,7 @@ _LAYER_RULES: dict[str, str | Rule] = {
     inputs=range(9, MANY + 1),
     authority=CODE_ONLY,
     shared=("empty-input",),
+    unusual=_OPTIONAL,
     rules=_LAYER_RULES,
 )
 @operator(
@@ -76,6 +79,7 @@ _LAYER_RULES: dict[str, str | Rule] = {
     inputs=range(16, MANY + 1),
     authority=CODE_ONLY,
     shared=("empty-input",),
+    unusual=_OPTIONAL,
     rules=_LAYER_RULES,
 )
 def transformer_layer(call: Call) -> Sequence[Tensor]:

@@ -7,7 +7,7 @@ from nnconform.core.dtypes import FLOAT32S, MAX_RANK, sized
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CODE_ONLY
+from nnconform.oracles.shape.rules import CODE_ONLY, NO_LOADER
 
 
 @operator(
@@ -49,6 +49,7 @@ def mfcc(call: Call) -> Sequence[Tensor]:
     inputs=1,
     authority="tf.signal.rfft; numpy.fft.rfft",
     shared=("empty-input",),
+    screened=NO_LOADER,
     rules={
         "shape": "The last axis becomes length / 2 + 1 bins, followed by an axis of 2 for the real and "
         "imaginary parts, or by none.",
@@ -85,8 +86,22 @@ _PART_RULES: dict[str, str | Rule] = {
 }
 
 
-@operator("FftReal", inputs=1, authority="numpy.real", shared=("empty-input",), rules=_PART_RULES)
-@operator("FftImag", inputs=1, authority="numpy.imag", shared=("empty-input",), rules=_PART_RULES)
+@operator(
+    "FftReal",
+    inputs=1,
+    authority="numpy.real",
+    shared=("empty-input",),
+    screened=NO_LOADER,
+    rules=_PART_RULES,
+)
+@operator(
+    "FftImag",
+    inputs=1,
+    authority="numpy.imag",
+    shared=("empty-input",),
+    screened=NO_LOADER,
+    rules=_PART_RULES,
+)
 def complex_part(call: Call) -> Sequence[Tensor]:
     (spectrum,) = call.inputs
     paired = spectrum.shape[-1:] == (2,)
@@ -106,6 +121,7 @@ def complex_part(call: Call) -> Sequence[Tensor]:
     exact_inputs=True,
     authority=CODE_ONLY,
     shared=("empty-input",),
+    screened={"negative-count": "The loader takes both counts from the lengths of lists."},
     rules={
         "shape": "[batch, frames, features] gives [batch, indexes / context length, output_dim_].",
         "input-rank": "An input that is not 3-D is refused.",

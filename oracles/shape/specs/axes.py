@@ -48,7 +48,9 @@ def _with_ones(x: Tensor, axes: Container[int], rank: int) -> list[int]:
             "A permutation of four axes swaps the last two of a 3-D input, or is refused.", CODE_ONLY
         ),
         "permutation-not-1d": "A permutation that is not 1-D is refused or read flat.",
-        "permutation-length": "The permutation has one entry for each axis.",
+        "permutation-length": Rule(
+            "A permutation of another length than the rank is refused, or changes nothing.", CODE_ONLY
+        ),
         "axis-out-of-range": "An axis outside the input's rank is refused.",
         "repeated-axis": "An axis that is named twice is refused.",
         **INDEX_RULES,
@@ -65,7 +67,9 @@ def transpose(call: Call) -> Sequence[Tensor]:
     elif (x.rank, len(order)) == (3, 4):
         call.may_refuse("four-axes-on-rank-3")
         order = [0, 2, 1]
-    call.require("permutation-length", len(order) == x.rank)
+    elif len(order) != x.rank:
+        call.may_refuse("permutation-length")
+        order = list(range(x.rank))
     axes = from_start(call, order, x.rank)
     call.require("repeated-axis", len(set(axes)) == x.rank)
     call.may_refuse("negative-axis", axes != order)
@@ -119,6 +123,7 @@ def squeeze(call: Call) -> Sequence[Tensor]:
     empty_is_valid=True,
     authority="ONNX Unsqueeze",
     shared=("rank-above-8", "empty-input", "reuse-at-another-rank"),
+    screened={"axis-count": "The loader takes the count from the list, and refuses more than 4 axes."},
     rules={
         "shape": "The output has a new dim of 1 at each axis, counted against the output's rank.",
         "unsorted-axes": "The order of the axes does not matter.",

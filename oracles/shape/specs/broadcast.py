@@ -139,6 +139,10 @@ def addn(call: Call) -> Sequence[Tensor]:
     empty_is_valid=True,
     authority="mindspore.ops.pow; numpy.power; ONNX Pow",
     shared=_ANY_SHAPE,
+    unusual={
+        "exponent-of-higher-rank": "A single exponent is nearly always a scalar.",
+        "exponent-under-4-bytes": "Most models are converted from float32, with a float32 exponent.",
+    },
     rules={
         "shape": "The output has the shape that the base and the exponent broadcast to.",
         "attribute-form": Rule("With the exponent in power_, the base keeps its shape.", "Caffe Power layer"),

@@ -146,6 +146,7 @@ def conv2d(call: Call) -> Sequence[Tensor]:
     rewrites=(*PAD_FIELDS, *_KERNEL_FIELDS),
     authority="tf.nn.depthwise_conv2d; ONNX Conv",
     shared=_SHARED,
+    screened="Nothing registers or calls this function: a depthwise convolution goes through Conv2d.",
     rules={
         **_FORWARD_RULES,
         "multiplier": "A channel multiplier above 1 multiplies the channels, or is refused.",
@@ -212,6 +213,7 @@ def _transposed_size(call: Call, window: Window, extra: int) -> int:
     rewrites=(*PAD_FIELDS, *_KERNEL_FIELDS),
     authority="mindspore.nn.Conv2dTranspose; ONNX ConvTranspose",
     shared=(*_SHARED, "reuse-with-another-weight"),
+    screened={"negative-output-padding": "The loader refuses negative output padding."},
     rules={
         **_FILTER_RULES,
         "shape": "A size becomes (size - 1) * stride + (kernel - 1) * dilation + 1 - pads + output padding.",

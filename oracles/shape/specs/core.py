@@ -135,6 +135,7 @@ def range_(call: Call) -> Sequence[Tensor]:
     rewrites=("multiples_",),
     authority="mindspore.ops.tile; numpy.tile",
     shared=("unknown-value", "dim-above-int32", "rank-above-8", "empty-input", "reuse-at-another-rank"),
+    screened=dict.fromkeys(("negative-axis", "axis-below-range"), "The loader refuses a negative axis."),
     rules={
         "shape": "Each dim is multiplied by its multiple.",
         "chosen-axes": Rule("With dims_, multiple i applies to axis dims_[i].", "Caffe Tile layer"),
@@ -195,7 +196,6 @@ def tile(call: Call) -> Sequence[Tensor]:
     "AudioSpectrogram",
     struct="AudioSpectrogramParameter",
     inputs=1,
-    exact_inputs=True,
     empty_is_valid=True,
     authority="TensorFlow AudioSpectrogram",
     shared=("empty-input",),
@@ -241,6 +241,7 @@ def audio_spectrogram(call: Call) -> Sequence[Tensor]:
     exact_inputs=True,
     authority="mindspore.ops.DepthToSpace; tf.nn.depth_to_space",
     shared=("dim-above-int32", "empty-input"),
+    screened=dict.fromkeys(("block-under-1", "block-of-1"), "The loader refuses a block size under 2."),
     rules={
         "shape": "[N, H, W, C] gives [N, H * block, W * block, C / block^2].",
         "channels-first": Rule(

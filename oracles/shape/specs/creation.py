@@ -8,24 +8,37 @@ from nnconform.core.expectation import ANY, Decided
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CONVENTION, NARROWED
 from nnconform.oracles.shape.specs.core import RANGE_RULES, range_length
-from nnconform.oracles.shape.specs.integer_inputs import one_integer, one_integer_rules
+from nnconform.oracles.shape.specs.integer_inputs import (
+    NARROW_RULES,
+    mark_narrow,
+    one_integer,
+    one_integer_rules,
+)
 from nnconform.oracles.shape.specs.shapes import broadcast
 
 _SHAPE_RULES: dict[str, str | Rule] = {
     "shape": "The output has the dims that the shape tensor lists; an empty list gives a scalar.",
     "shape-dtype": "A shape tensor that does not hold integers is refused.",
     "other-integer-shape": Rule(
-        "A shape tensor of an unusual integer type may be refused, but not misread.", CONVENTION
+        "A shape tensor of an unusual integer type may be refused, but not misread.",
+        CONVENTION,
+        screened=NARROWED,
     ),
     "shape-not-1d": "A shape tensor that is not 1-D may be refused; otherwise it is read flat.",
     "negative-dim": "A negative dim is refused.",
-    "dim-outside-int32": Rule("A dim that int32 cannot hold is refused.", "TensorC holds int32 dims", True),
+    "dim-outside-int32": Rule(
+        "A dim that int32 cannot hold is refused.",
+        "TensorC holds int32 dims",
+        overflow=True,
+        screened=NARROWED,
+    ),
 }
 _SHAPE_SHARED = ("unknown-value", "rank-above-8", "empty-input")
 _FILL_RULES: dict[str, str | Rule] = {
     **_SHAPE_RULES,
+    **NARROW_RULES,
     "several-values": Rule(
         "A value of several elements may be refused; otherwise it broadcasts.", "numpy.full"
     ),
@@ -45,6 +58,7 @@ def _requested_shape(call: Call, given: Tensor, usual_dtypes: Container[str] = I
 
 
 def _filled(call: Call, value: Tensor, given: Tensor) -> Sequence[Tensor]:
+    mark_narrow(call, given)
     dims = _requested_shape(call, given)
     if value.size != 1:
         padded = (1,) * (value.rank - len(dims)) + dims
@@ -108,7 +122,7 @@ def constant_of_shape(call: Call) -> Sequence[Tensor]:
     empty_is_valid=True,
     authority="mindspore.ops.StandardNormal",
     shared=_SHAPE_SHARED,
-    rules=_SHAPE_RULES,
+    rules=_SHAPE_RULES | NARROW_RULES,
 )
 @operator(
     "UniformReal",
@@ -116,9 +130,10 @@ def constant_of_shape(call: Call) -> Sequence[Tensor]:
     empty_is_valid=True,
     authority="mindspore.ops.UniformReal",
     shared=_SHAPE_SHARED,
-    rules=_SHAPE_RULES,
+    rules=_SHAPE_RULES | NARROW_RULES,
 )
 def random_of_shape(call: Call) -> Sequence[Tensor]:
+    mark_narrow(call, call.inputs[0])
     return [Tensor(_requested_shape(call, call.inputs[0]), "float32", ANY)]
 
 

@@ -28,6 +28,7 @@ def _distinct_ratios(ratios: Sequence[float], *, flip: bool) -> int:
     inputs=(1, 2),
     authority="SSD's Caffe PriorBox layer",
     shared=("empty-input", "dim-above-int32"),
+    screened={"list-length": "The loader takes the lengths from the lists, and refuses more than 8 entries."},
     rules={
         **IMAGE_RULES,
         "shape": "Each pixel has min sizes * distinct ratios + max sizes boxes, in [1, 4 * all boxes, 1, 2].",

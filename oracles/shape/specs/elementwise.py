@@ -8,7 +8,7 @@ from nnconform.core.expectation import ANY
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CONVENTION, EMPTY_CONSTANT
 from nnconform.oracles.shape.specs.integer_inputs import checked_axis, one_integer, one_integer_rules
 
 _ANY_SHAPE = ("empty-input", "reuse-at-another-rank")
@@ -81,6 +81,7 @@ def is_finite(call: Call) -> Sequence[Tensor]:
     empty_is_valid=True,
     authority="mindspore.ops.cast; ONNX Cast",
     shared=(*_ANY_SHAPE, "unknown-value"),
+    screened={"empty-target": EMPTY_CONSTANT},
     rules={
         "shape": "The output has the input's shape, and the type whose MindSpore id is in input 1.",
         "unusual-dtype": Rule(
@@ -130,6 +131,7 @@ def dropout(call: Call) -> Sequence[Tensor]:
     empty_is_valid=True,
     authority="mindspore.ops.glu; torch.nn.functional.glu",
     shared=_ANY_SHAPE,
+    unusual={"axis-0": "Models halve their channels, not their batch."},
     rules={
         "shape": "The dim at axis_ is halved.",
         "axis-0": "Axis 0 is halved like any other.",

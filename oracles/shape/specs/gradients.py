@@ -8,7 +8,7 @@ from nnconform.core.expectation import ANY
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION
+from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION, INFERRED_AGAIN, NO_LOADER
 from nnconform.oracles.shape.specs.shapes import broadcast
 from nnconform.oracles.shape.specs.training import (
     FLOAT_RULES,
@@ -106,6 +106,7 @@ def _kernel_shapes(call: Call, rule: str, first: Shape, second: Shape, result: S
     rewrites=_KERNEL_FIELDS,
     authority="the gradients of mindspore.ops.add and sub; NumPy broadcasting",
     shared=("empty-input", "reuse-at-another-rank"),
+    screened=NO_LOADER,
     rules=_BINARY_RULES | _KERNEL_RULES,
 )
 def add_sub_grad(call: Call) -> Sequence[Tensor]:
@@ -140,6 +141,7 @@ def max_min_grad(call: Call) -> Sequence[Tensor]:
     rewrites=_KERNEL_FIELDS,
     authority="the gradients of mindspore.ops.mul and div; NumPy broadcasting",
     shared=("empty-input",),
+    screened=NO_LOADER,
     rules={
         **_BINARY_RULES,
         "stored-format": Rule(
@@ -179,6 +181,7 @@ def arithmetic_grad(call: Call) -> Sequence[Tensor]:
     inputs=1,
     authority="the gradient of mindspore.ops.BiasAdd",
     shared=("empty-input",),
+    screened=INFERRED_AGAIN,
     rules={
         "shape": "The gradient is a vector with one value for each channel, which is the last axis.",
         "channels-first": Rule(
@@ -208,6 +211,7 @@ def bias_grad(call: Call) -> Sequence[Tensor]:
     outputs=3,
     authority="the gradient of mindspore.ops.BatchNorm",
     shared=("empty-input",),
+    screened=INFERRED_AGAIN,
     rules={
         "shape": "The gradients have the shapes of the input, the scale and the bias.",
         **_GRADIENT_SHAPE,
@@ -238,6 +242,7 @@ def batch_norm_grad(call: Call) -> Sequence[Tensor]:
     outputs=3,
     authority="the gradient of mindspore.ops.LayerNorm",
     shared=("empty-input", "reuse-at-another-rank"),
+    screened=INFERRED_AGAIN,
     rules={
         "shape": "The input's gradient has its shape; gamma's and beta's, its dims from begin_params_axis_.",
         **_GRADIENT_SHAPE,

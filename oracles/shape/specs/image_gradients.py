@@ -7,7 +7,7 @@ from nnconform.core.dtypes import INT32S, INTEGERS
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CONVENTION, EMPTY_CONSTANT, INFERRED_AGAIN, NARROWED
 from nnconform.oracles.shape.specs.image_layout import IMAGE_RULES, from_nhwc, image_dims, image_like, to_nhwc
 from nnconform.oracles.shape.specs.pooling import rounded_up, starting_inside
 from nnconform.oracles.shape.specs.sliding_window import (
@@ -23,12 +23,15 @@ from nnconform.oracles.shape.specs.sliding_window import (
 
 _SIZES_RULES: dict[str, str | Rule] = {
     "sizes-dtype": "Sizes that are not integers are refused.",
-    "sizes-not-int32": Rule("Sizes of another integer type are read correctly or refused.", CONVENTION),
+    "sizes-not-int32": Rule(
+        "Sizes of another integer type are read correctly or refused.", CONVENTION, screened=NARROWED
+    ),
     "size-count": "Too many or too few sizes are refused.",
     "negative-size": "A negative size is refused, or deferred as not known yet.",
 }
 _CONVOLUTION_RULES: dict[str, str | Rule] = {
     **_SIZES_RULES,
+    "empty-sizes": Rule("An empty tensor of sizes is refused.", screened=EMPTY_CONSTANT),
     "sizes-channels-first": Rule("Sizes tagged NCHW or KCHW are given in that order.", CONVENTION),
     "other-layout": Rule("Any other layout than NHWC may be refused.", CONVENTION),
     "gradient-mismatch": "The operands are 4-D, and dy has the shape of the forward convolution's output.",
@@ -48,6 +51,7 @@ def _sizes(call: Call, given: Tensor, count: int) -> Shape:
 def _convolution_operands(call: Call) -> tuple[Shape, Shape, Shape]:
     """The dims of the gradient and of the other operand, and the sizes asked for, all channels last."""
     dy, other, given = call.inputs
+    call.require("empty-sizes", given.size)
     sizes = _sizes(call, given, 4)
     call.require("gradient-mismatch", dy.rank == other.rank == 4)
     call.region("sizes-channels-first", given.format in ("NCHW", "KCHW"))
@@ -122,6 +126,7 @@ def _pooled_sizes(call: Call, sizes: Sequence[int]) -> list[tuple[int, ...]]:
     inputs=3,
     rewrites=PAD_FIELDS,
     authority="tf.raw_ops.MaxPoolGrad",
+    screened={"unknown-dim": INFERRED_AGAIN["unknown-dim"]},
     rules={
         **IMAGE_RULES,
         **WINDOW_RULES,

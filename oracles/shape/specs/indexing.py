@@ -8,7 +8,7 @@ from nnconform.core.expectation import ANY
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import MANY, operator
-from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION
+from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION, EMPTY_CONSTANT
 from nnconform.oracles.shape.specs.integer_inputs import checked_axis, one_integer, one_integer_rules
 
 UNUSUAL_INDICES = Rule("Indices that are not int32 or int64 may be refused.", CONVENTION)
@@ -112,6 +112,7 @@ def embedding_lookup(call: Call) -> Sequence[Tensor]:
     empty_is_valid=True,
     authority="mindspore.ops.one_hot; tf.one_hot; ONNX OneHot",
     shared=("unknown-value", "empty-input", "rank-above-8", "reuse-at-another-rank"),
+    screened={"empty-depth": EMPTY_CONSTANT},
     rules={
         "shape": "The depth is inserted at axis_ into the shape of the indices; input 2 gives the type.",
         "axis-out-of-range": "An axis outside the output's rank is refused.",

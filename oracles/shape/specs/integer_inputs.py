@@ -6,14 +6,31 @@ from nnconform.core.case import Tensor
 from nnconform.core.dtypes import FLOATS, INT32_MAX, INT32_MIN, INT32S
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CONVENTION, NARROWED
 
+NARROW_RULES: dict[str, str | Rule] = {
+    "narrow-index": Rule(
+        "A shape, axis or size tensor of 8 or 16 bits may be refused, but must not be read past its end.",
+        CONVENTION,
+    )
+}
 INDEX_RULES: dict[str, str | Rule] = {
     "index-dtype": Rule(
-        "A shape, axis or size tensor that is not int32 may be refused, but must not be misread.", CONVENTION
+        "A shape, axis or size tensor that is not int32 may be refused, but must not be misread.",
+        CONVENTION,
+        screened=NARROWED,
     ),
-    "index-value": Rule("A shape, axis or size that int32 cannot hold exactly is refused.", CONVENTION),
+    "index-value": Rule(
+        "A shape, axis or size that int32 cannot hold exactly is refused.", CONVENTION, screened=NARROWED
+    ),
+    **NARROW_RULES,
 }
+_NARROW = frozenset({"bool", "int8", "uint8", "int16", "uint16", "float16", "bfloat16"})
+
+
+def mark_narrow(call: Call, tensor: Tensor) -> None:
+    """Applies NARROW_RULES."""
+    call.may_refuse("narrow-index", tensor.dtype in _NARROW)
 
 
 def integers(call: Call, tensor: Tensor, *, constant: bool = False) -> list[int]:
@@ -22,6 +39,7 @@ def integers(call: Call, tensor: Tensor, *, constant: bool = False) -> list[int]
     if tensor.dtype == "int32":
         return list(values)
     call.require("index-value", all(INT32_MIN <= value <= INT32_MAX and value % 1 == 0 for value in values))
+    mark_narrow(call, tensor)
     call.may_refuse("index-dtype")
     return [int(value) for value in values]
 
@@ -44,7 +62,10 @@ def one_integer_rules(name: str) -> dict[str, str | Rule]:
             f"Another integer type than int32 for the {name} may be refused, but not misread.", CONVENTION
         ),
         f"{name}-beyond-int32": Rule(
-            f"A value for the {name} that int32 cannot hold is refused, not truncated.", CONVENTION, True
+            f"A value for the {name} that int32 cannot hold is refused, not truncated.",
+            CONVENTION,
+            overflow=True,
+            screened=NARROWED,
         ),
     }
 

@@ -177,6 +177,7 @@ def _sized_pieces(call: Call, dim: int, sizes: list[int]) -> list[int]:
     outputs=_ONE_OR_MORE,
     authority=CODE_ONLY,
     shared=("empty-input",),
+    screened={"more-than-10-pieces": "The loader refuses more than 10 pieces."},
     rules={
         "shape": "The axis is cut in the proportions of ratio_, with each border rounded up; a piece then "
         "grows by its extend_top_ and extend_bottom_.",

@@ -7,6 +7,7 @@ from nnconform.core.expectation import ANY
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
+from nnconform.oracles.shape.rules import INFERRED_AGAIN
 from nnconform.oracles.shape.specs.shapes import broadcast
 from nnconform.oracles.shape.specs.training import (
     FLOAT_RULES,
@@ -49,6 +50,7 @@ def _is_reduced(call: Call, field: str) -> bool:
     inputs=(2, 3),
     authority="mindspore.ops.BinaryCrossEntropy",
     shared=("empty-input",),
+    screened=INFERRED_AGAIN,
     rules={
         "shape": "Without a reduction, the loss has the shape of the logits.",
         "reduced": "A sum or mean is one value, of the shape [] or [1].",
@@ -135,9 +137,9 @@ def nll_loss_grad(call: Call) -> Sequence[Tensor]:
     outputs=(1, 2),
     authority="mindspore.ops.SoftmaxCrossEntropyWithLogits; tf.raw_ops.SoftmaxCrossEntropyWithLogits",
     shared=("empty-input",),
+    screened=INFERRED_AGAIN,
     rules={
-        "shape": "The loss has one value for each row of the logits.",
-        "loss-rank": "The loss is [batch] and not [batch, 1], which would broadcast with per-sample weights.",
+        "shape": "The loss has one value for each row of the logits: [batch], or [batch, 1] as in Lite.",
         "logits-gradient": "A second output has the shape of the logits.",
         "logits-rank": _CLASS_RULES["logits-rank"],
         "labels-shape": "The labels have the shape of the logits.",
@@ -152,7 +154,7 @@ def softmax_cross_entropy(call: Call) -> Sequence[Tensor]:
     batch = logits.shape[0]
     gradient = logits.like([call.decide("logits-gradient", dim) for dim in logits.shape], format=ANY)
     gradients = [gradient] * (call.output_count - 1)
-    call.near_miss("loss-rank", logits.like((batch, 1), format=ANY), *gradients)
+    call.also_allow(logits.like((batch, 1), format=ANY), *gradients)
     return [logits.like((batch,), format=ANY), *gradients]
 
 
@@ -162,6 +164,7 @@ def softmax_cross_entropy(call: Call) -> Sequence[Tensor]:
     inputs=2,
     authority="mindspore.ops.SparseSoftmaxCrossEntropyWithLogits",
     shared=("empty-input",),
+    screened=INFERRED_AGAIN,
     rules={
         "shape": "The loss is one value, of the shape [] or [1].",
         "logits-gradient": "With is_grad_, the output has the shape of the logits.",

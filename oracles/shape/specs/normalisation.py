@@ -66,6 +66,7 @@ def log_softmax(call: Call) -> Sequence[Tensor]:
     rewrites=("begin_norm_axis_",),
     authority="mindspore.ops.LayerNorm; ONNX LayerNormalization",
     shared=("empty-input", "reuse-at-another-rank"),
+    unusual={"statistics-rank": "Only a graph for training uses the mean and the variance."},
     rules={
         "shape": "The first output has the shape of the input.",
         "statistics": "The mean and the variance have the input's dims before begin_norm_axis_.",

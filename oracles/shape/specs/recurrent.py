@@ -97,9 +97,8 @@ def _lstm_with_gate_weights(call: Call) -> list[Shape]:
 @operator(
     "Lstm",
     struct="LstmParameter",
-    inputs=(4, 6, 7),
+    inputs=(4, 6, 7, 8),
     outputs=(3, 5),
-    exact_inputs=True,
     authority="ONNX LSTM",
     shared=("empty-input",),
     rules={
@@ -131,6 +130,9 @@ def _lstm_with_gate_weights(call: Call) -> list[Shape]:
 )
 def lstm(call: Call) -> Sequence[Tensor]:
     x = call.inputs[0]
+    if len(call.inputs) > 7:
+        # The count tells the forms apart, so with a surplus input the seventh need not be a projection.
+        call.unspecified("input-count")
     call.require("input-rank", x.rank == 3)
     y, h, c = _lstm_with_flat_weights(call) if len(call.inputs) == 4 else _lstm_with_gate_weights(call)
     shapes = [y, h, c]

@@ -7,7 +7,7 @@ from nnconform.core.dtypes import FLOATS, INT32_MAX, INT32_MIN, INT32S
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION
+from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION, NARROWED
 from nnconform.oracles.shape.specs.integer_inputs import checked_axis, one_integer, one_integer_rules
 
 _AXIS_OUT_OF_RANGE = "An axis outside the input's rank is refused."
@@ -35,7 +35,9 @@ _SCALAR_INPUT = Rule(
         "to-end-axis-count": Rule("reduce_to_end_ with several axes is refused.", CODE_ONLY),
         "to-end-axis-out-of-range": Rule(_AXIS_OUT_OF_RANGE, "Caffe Reduction layer"),
         "axis-out-of-range": _AXIS_OUT_OF_RANGE,
-        "axis-beyond-int32": Rule("An axis that int32 cannot hold is refused, not truncated.", overflow=True),
+        "axis-beyond-int32": Rule(
+            "An axis that int32 cannot hold is refused, not truncated.", overflow=True, screened=NARROWED
+        ),
         "repeated-axis": Rule(
             "An axis that is listed twice counts once, or is refused.",
             "ONNX Runtime takes it; NumPy does not",

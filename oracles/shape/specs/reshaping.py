@@ -40,6 +40,7 @@ def _target(call: Call, length_field: str) -> list[int]:
     empty_is_valid=True,
     authority="ONNX Reshape; numpy.reshape",
     shared=("unknown-value", "dim-above-int32", "rank-above-8", "reuse-at-another-rank"),
+    screened=dict.fromkeys(("attribute-form", "attribute-indivisible"), "The loader never fills shape_."),
     rules={
         "shape": "The output has the target shape, in which -1 stands for what is left.",
         **_TARGET_RULES,
@@ -48,6 +49,7 @@ def _target(call: Call, length_field: str) -> list[int]:
         "several-wildcards": "A target with more than one -1 is refused.",
         "element-count": "The target has as many elements as the input.",
         "indivisible": "With a -1, the other dims of the target divide the element count.",
+        "attribute-indivisible": "With a -1 in shape_ too, the other dims divide the element count.",
         "target-above-int32": Rule(
             "A target of too many elements is refused, also where their count wraps in int32.", overflow=True
         ),
@@ -66,7 +68,9 @@ def reshape(call: Call) -> Sequence[Tensor]:
     known = abs(math.prod(dims))
     call.require("target-above-int32", known <= max(x.size, INT32_MAX))
     if -1 in dims:
-        call.require("indivisible", x.size % known == 0)
+        call.require(
+            "attribute-indivisible" if call.is_in("attribute-form") else "indivisible", x.size % known == 0
+        )
         dims[dims.index(-1)] = x.size // known
     else:
         call.require("element-count", known == x.size)
@@ -120,6 +124,7 @@ def flatten(call: Call) -> Sequence[Tensor]:
     empty_is_valid=True,
     authority="mindspore.ops.broadcast_to; ONNX Expand",
     shared=("unknown-value", "rank-above-8", "empty-input", "reuse-at-another-rank"),
+    unusual={"kept-dim-in-attribute": "Current exporters give the target as a tensor."},
     rules={
         "shape": "Aligned at the last axis, each dim of 1 is stretched to the target's.",
         **_TARGET_RULES,

@@ -8,7 +8,7 @@ from nnconform.core.dtypes import FLOAT32_EXACT, FLOATS, INT32_MAX, INT32S, INTE
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION
+from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION, NARROWED
 from nnconform.oracles.shape.specs.image_layout import IMAGE_RULES, image_dims, image_like
 
 
@@ -85,6 +85,7 @@ def _resized_by_tensor(call: Call, dims: Shape, given: Tensor) -> list[int]:
         "other-dtype": Rule(
             "Sizes or scales that are not int32, float32 or float16 are read correctly or refused.",
             CONVENTION,
+            screened="The converter narrows int64 sizes to int32, and float64 scales to float32.",
         ),
         "sizes-not-1d": Rule(
             "Values of higher rank may be refused; otherwise they are read flat.", CONVENTION
@@ -128,7 +129,7 @@ def resize(call: Call) -> Sequence[Tensor]:
         "crop-size-under-1": "A crop height or width under 1 is refused.",
         "crop-size-dtype": "A crop size that is not made of integers is refused.",
         "crop-size-not-int32": Rule(
-            "A crop size of another integer type is read correctly or refused.", CONVENTION
+            "A crop size of another integer type is read correctly or refused.", CONVENTION, screened=NARROWED
         ),
     },
 )

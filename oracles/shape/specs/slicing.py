@@ -21,9 +21,15 @@ _HIGH_RANK = {"rank-above-6": Rule("An input of more than 6 dims may be refused.
     empty_is_valid=True,
     authority="mindspore.ops.slice; tf.slice",
     shared=("unknown-value", "empty-input"),
+    screened=dict.fromkeys(
+        ("unsorted-axes", "repeated-axis"),
+        "The converter numbers the axes in order, and sorts them again when it changes a layout.",
+    ),
     rules={
         "shape": "Each dim is its size, or for a size of -1 what follows its begin.",
-        "unsorted-axes": Rule("Begin i and size i apply to axis axis_[i], in any order.", "ONNX Slice"),
+        "unsorted-axes": Rule(
+            "Begin i and size i apply to axis axis_[i], in any order.", "Lite's schema for SliceFusion"
+        ),
         "negative-axis": Rule("A negative axis counts from the end.", "ONNX Slice"),
         "fewer-axes": Rule(
             "Axes that are left out stay whole, or the call is refused or deferred.", "ONNX Slice; tf.slice"

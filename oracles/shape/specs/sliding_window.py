@@ -13,7 +13,9 @@ PAD_FIELDS = ("pad_u_", "pad_d_", "pad_l_", "pad_r_")
 
 WINDOW_RULES: dict[str, str | Rule] = {
     "pad-mode": Rule(
-        "A pad mode other than explicit, SAME and VALID is refused.", "Lite's schema for PadMode"
+        "A pad mode other than explicit, SAME and VALID is refused.",
+        "Lite's schema for PadMode",
+        screened="The loader refuses an unknown pad mode or, for pooling, takes it for explicit.",
     ),
     "stride-under-1": "A stride under 1 is refused.",
     "window-under-1": "A kernel or window under 1 is refused.",

@@ -20,6 +20,7 @@ from nnconform.oracles.shape.specs.integer_inputs import INDEX_RULES, integers
     exact_inputs=True,
     authority="mindspore.ops.SpaceToDepth; tf.nn.space_to_depth",
     shared=("dim-above-int32", "empty-input"),
+    screened=dict.fromkeys(("block-under-1", "block-of-1"), "The loader refuses a block size under 2."),
     rules={
         "shape": "[N, H, W, C] gives [N, H / block, W / block, C * block^2].",
         **IMAGE_RULES,

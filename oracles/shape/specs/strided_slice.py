@@ -7,7 +7,7 @@ from nnconform.core.dtypes import INT32_MAX, INT32_MIN, MAX_RANK
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CONVENTION, NARROWED
 from nnconform.oracles.shape.specs.integer_inputs import INDEX_RULES, from_start, integers
 
 MASKS = ("begins_mask_", "ends_mask_", "ellipsisMask_", "newAxisMask_", "shrinkAxisMask_")
@@ -21,6 +21,14 @@ _ONNX = "ONNX Slice"
     empty_is_valid=True,
     authority="mindspore.ops.strided_slice; tf.strided_slice; NumPy indexing",
     shared=("unknown-value", "rank-above-8", "empty-input"),
+    screened={
+        "attribute-form": "The loader fills only the masks, never the begins, ends and strides.",
+        "bound-beyond-int32": NARROWED,
+    },
+    unusual={
+        "bound-after-new-axis": "It takes a new axis and, after it, a bound outside its dim.",
+        "ellipsis-entry": "TensorFlow gives an ellipsis a stride of 1 and no other mask.",
+    },
     rules={
         "shape": "Four inputs give the shape of x[begin:end:stride, ...] under the five masks.",
         "attribute-form": Rule("With one input, the struct holds an index for every axis.", CONVENTION),

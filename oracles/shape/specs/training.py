@@ -8,7 +8,7 @@ from nnconform.core.expectation import ANY
 from nnconform.core.operator import Rule
 from nnconform.core.outcome import UNSET, UNSET_DIM
 from nnconform.oracles.shape.call import Call
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CONVENTION, NARROWED
 
 Rules = dict[str, str | Rule]
 
@@ -20,7 +20,9 @@ RESHAPED_RULES: Rules = {
 }
 SHAPE_OPERAND_RULES: Rules = {
     "malformed-shape": "A shape operand that is not a vector of integers, none negative, is refused.",
-    "not-int32": Rule("Integers other than int32 may be refused, but must not be misread.", CONVENTION),
+    "not-int32": Rule(
+        "Integers other than int32 may be refused, but must not be misread.", CONVENTION, screened=NARROWED
+    ),
 }
 
 

@@ -14,6 +14,8 @@ class Rule(NamedTuple):
     """Whether the rule is about exceeding a C type, which makes a wrong answer an `overflow`."""
     screened: str = ""
     """Why no model can reach a fault on this rule, if none can."""
+    unusual: str = ""
+    """Why a converted model seldom holds such input, valid as it is. It keeps a fault out of the top tier."""
 
 
 STATE_RULE = "independent-calls"

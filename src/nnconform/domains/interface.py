@@ -77,8 +77,8 @@ class Domain(ABC, Generic[Op, C]):
         """Why the suite no longer reports an id that a baseline may hold, or "" if it still does."""
         return ""
 
-    def current_id(self, finding_id: str) -> str:
-        """Today's id for one that a baseline may hold, whose rule has been renamed or merged."""
+    def current_id(self, finding_id: str, case: Json) -> str:
+        """Today's id for one that a baseline may hold, whose rule has been renamed, merged or split."""
         return finding_id
 
     # Cases

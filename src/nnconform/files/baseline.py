@@ -137,7 +137,7 @@ def read(path: Path) -> Baseline:
                 line, f"id: {entry.id} is also on line {seen[entry.oracle, entry.id]}; keep one"
             )
         seen[entry.oracle, entry.id] = line
-        entry.id = domain_of(entry.op).current_id(entry.id)
+        entry.id = domain_of(entry.op).current_id(entry.id, entry.case)
         baseline.entries.append(entry)
     return baseline
 
@@ -180,7 +180,7 @@ def _parse_entry(value: Any) -> Entry:
         raise Invalid(f"earlier_cases: expected cases of {op.name}")
     domain = domain_of(op.name)
     entry.id = "/".join([op.name, *(part.lower() for part in parts[1:])])
-    if domain.withdrawal(entry.id) or domain.current_id(entry.id) != entry.id:
+    if domain.withdrawal(entry.id) or domain.current_id(entry.id, entry.case) != entry.id:
         return entry
     shared = [STATE_RULE, *(name for rules in domain.shared_rules.values() for name in rules)]
     rule = known_name(parts[1], {name.lower(): name for name in (*op.rules, *shared)}, "id.rule")
@@ -200,7 +200,7 @@ def _entry_for(finding: Finding) -> Entry:
     typical = finding.typical if finding.repeatable else None
     remarks: Json = finding.remarks() | {"screened": finding.screened and not finding.screened_because}
     return Entry(
-        id=domain_of(finding.op).current_id(finding.id),
+        id=domain_of(finding.op).current_id(finding.id, finding.case),
         oracle=finding.oracle,
         **remarks,
         earlier_cases=[_clean_case(case, "earlier_cases") for case in finding.earlier_cases],

@@ -11,7 +11,17 @@ from nnconform.core.outcome import OK, describe_outputs
 from nnconform.core.results import Example, Finding, OracleRun
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort, Reproducer
-from nnconform.domains.shape import answers, judge, marking, ordinary, parser, reproducer, survey, text
+from nnconform.domains.shape import (
+    answers,
+    judge,
+    marking,
+    old_ids,
+    ordinary,
+    parser,
+    reproducer,
+    survey,
+    text,
+)
 from nnconform.domains.shape.missing_fields import loss
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.shape import specs
@@ -22,7 +32,7 @@ from nnconform.strategies import shape as generators
 from nnconform.strategies.shape import variations
 
 _CORE = ("Range", "Tile", "AudioSpectrogram", "DepthToSpace", "ShapeFusion")
-_ARGUMENT_RULES = ("input-count", "output-count", "null-argument")
+_ARGUMENT_RULES = ("input-count", "output-count", "no-inputs", "no-outputs", "null-argument")
 _SHARED_RULES = {
     "Rules of every shape function": ALWAYS,
     "Rules that hold wherever they apply": WHERE_THEY_APPLY,
@@ -68,6 +78,8 @@ class ShapeDomain(Domain[Operator, Case]):
     def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer:
         return Reproducer(Path(__file__).with_name("templates"), reproducer.template_values(finding, oracle))
 
+    withdrawal = staticmethod(old_ids.withdrawal)
+    current_id = staticmethod(old_ids.current_id)
     draw_case = staticmethod(variations.draw_case)
     draw_batch = staticmethod(variations.draw_batch)
     entry_point = staticmethod(locate)

@@ -15,6 +15,7 @@ from nnconform.oracles.shape.completions import completions
 from nnconform.oracles.shape.operator import Operator
 
 _UNKNOWNS = frozenset({"unknown-dim", "unknown-rank", "unknown-value"})
+_ATTRIBUTES = "attribute-form"
 
 
 def judge(op: Operator, case: Case, expectation: Expectation, outcome: Outcome) -> list[Divergence]:
@@ -60,7 +61,11 @@ def reuse_rule(op: Operator, case: Case) -> str | None:
                 rule = "reuse-at-another-rank"
         if "reuse-with-another-weight" in op.rules and _shapes(earlier)[1:2] != _shapes(case.inputs)[1:2]:
             rule = "reuse-with-another-weight"
-    return rule if rule in op.rules else None
+    if rule not in op.rules:
+        return None
+    # A form that no model has is not reused by one either.
+    is_screened = _ATTRIBUTES in op.rules and op.rule(_ATTRIBUTES).screened
+    return _ATTRIBUTES if is_screened and _ATTRIBUTES in op.expect(case).reached else rule
 
 
 def _shapes(tensors: Sequence[Tensor | None]) -> list[Sequence[int]]:

@@ -1,16 +1,21 @@
-"""Tells the calls that real models make from the extreme ones."""
+"""Tells the calls that real models make from the extreme and the odd ones."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
 
-from nnconform.core.case import Case
+from nnconform.core.case import Case, Tensor
 from nnconform.core.dtypes import INT32_MAX
 from nnconform.core.expectation import Expectation
 from nnconform.core.outcome import OK
+from nnconform.domains.shape.judge import reuse_rule
+from nnconform.oracles.shape.operator import OPERATORS
 
 _ORDINARY_LIMIT = 20_000
 _MODEL_SIZED = 16
+_LARGEST_BATCH = 64
+_MOST_ELEMENTS = 2**25
+_TAKE_INTEGERS_FIRST = frozenset({"OneHot", "ScatterNd", "SparseToDense", "InvertPermutation"})
 
 
 def _numbers(case: Case) -> Iterator[Any]:
@@ -35,9 +40,24 @@ def _dims(case: Case) -> list[int] | None:
 
 
 def is_ordinary(case: Case, expectation: Expectation) -> bool:
-    """Whether a case is valid, must be supported, and has no extreme sizes."""
-    return expectation.status == OK and not expectation.may_refuse and _dims(case) is not None
+    """Whether a case is valid, must be supported, has no extreme sizes, and is what a converter emits."""
+    if expectation.status != OK or expectation.may_refuse or _dims(case) is None:
+        return False
+    op = OPERATORS[case.op]
+    names = {*expectation.reached, *filter(None, [case.before and reuse_rule(op, case)])}
+    return not any(rule.screened or rule.unusual for rule in map(op.rule, names))
 
 
 def is_model_sized(case: Case) -> bool:
-    return max(_dims(case) or [0]) >= _MODEL_SIZED
+    """Whether a case looks like a node of a converted model: in its sizes, its types and its layout."""
+    if max(_dims(case) or [0]) < _MODEL_SIZED:
+        return False
+    first, *others = inputs = cast("Sequence[Tensor]", case.inputs)
+    usual_first = "int32" if first.data is not None or case.op in _TAKE_INTEGERS_FIRST else "float32"
+    return (
+        (first.dtype in ("float32", usual_first) or (first.dtype == "bool" and len(others) == 2))
+        and first.format == "NHWC"
+        and (first.rank < 4 or first.shape[0] <= _LARGEST_BATCH)
+        and all(each.dtype in ("float32", "int32") and each.format in ("NHWC", "KHWC") for each in others)
+        and all(each.rank <= 4 and each.size <= _MOST_ELEMENTS for each in inputs)
+    )

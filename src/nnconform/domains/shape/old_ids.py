@@ -1,0 +1,54 @@
+"""The ids that baselines may hold and that the suite no longer gives. docs/reach.md explains them."""
+
+from nnconform.core.case import Json
+from nnconform.domains.shape.judge import reuse_rule
+from nnconform.domains.shape.parser import parse_case
+from nnconform.oracles.shape.operator import OPERATORS
+
+_SURPLUS_OUTPUTS = 'NNACL\'s counts mean "at least", so surplus outputs may be accepted.'
+_SURPLUS_INPUTS = 'NNACL\'s counts mean "at least", so surplus inputs may be ignored.'
+WITHDRAWN = {
+    **dict.fromkeys(
+        [f"{op}/output-count/accepts-invalid" for op in ("Lstm", "NLLLoss", "TopK")], _SURPLUS_OUTPUTS
+    ),
+    "Where/output-count/wrong-status": _SURPLUS_OUTPUTS,
+    "AudioSpectrogram/input-count/accepts-invalid": _SURPLUS_INPUTS,
+    "Lstm/input-count/accepts-invalid": _SURPLUS_INPUTS,
+    "SoftmaxCrossEntropy/loss-rank/wrong-shape": "A loss of [batch, 1] is NNACL's convention: its kernel "
+    "and its unit test agree on it.",
+    "Transpose/permutation-length/accepts-invalid": "A permutation of another length changes nothing by "
+    "NNACL's convention: its kernel copies the input.",
+}
+
+MOVED = {"FusedBatchNorm/output-count/accepts-invalid": "FusedBatchNorm/no-outputs/accepts-invalid"}
+"""Ids that stood for a convention and for a fault at once."""
+
+SPLIT_OFF = {
+    "input-count": "no-inputs",
+    "output-count": "no-outputs",
+    "index-dtype": "narrow-index",
+    "other-integer-shape": "narrow-index",
+    "size-count": "empty-sizes",
+    "indivisible": "attribute-indivisible",
+    "reuse": "attribute-form",
+}
+"""For a rule, the one that has taken over some of its cases."""
+
+
+def withdrawal(finding_id: str) -> str:
+    op, _, rest = finding_id.partition("/")
+    # Too few outputs for an operator that needs one are none, and that has a rule of its own.
+    if rest == "output-count/accepts-invalid" and OPERATORS[op].outputs[0] <= 1 and finding_id not in MOVED:
+        return _SURPLUS_OUTPUTS
+    return WITHDRAWN.get(finding_id, "")
+
+
+def current_id(finding_id: str, case: Json) -> str:
+    """An id moves to a rule that was split off if its pinned case has."""
+    name, rule, kind, *check = finding_id.split("/")
+    op, successor = OPERATORS[name], SPLIT_OFF.get(rule)
+    if successor not in op.rules or finding_id in MOVED:
+        return MOVED.get(finding_id, finding_id)
+    pinned = parse_case(name, case)
+    now = reuse_rule(op, pinned) if rule == "reuse" else op.expect(pinned).rule
+    return "/".join([name, successor, kind, *check]) if now == successor else finding_id
