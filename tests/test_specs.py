@@ -94,7 +94,7 @@ def test_spec_answers_any_case_soundly(op):
         expected = op.expect(case)
         assert all(op.rule(name) for name in expected.reached)
         if expected.status == "ok":
-            assert len(expected.outputs) == case.output_count, case
+            assert len(expected.outputs) == op.filled_outputs(case.output_count), case
             assert all(isinstance(dim, int) and dim >= 0 for out in expected.outputs for dim in out.shape), (
                 case
             )

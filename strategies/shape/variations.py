@@ -79,7 +79,8 @@ def _wrong_count(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> 
     of_outputs = draw.boolean()
     allowed = op.outputs if of_outputs else op.inputs
     nearby = range(allowed[0] + 1 if allowed[-1] == MANY else allowed[-1] + 2)
-    count = draw.choice([count for count in reversed(nearby) if count not in allowed] or [allowed[0]])
+    wrong = [count for count in reversed(nearby) if count not in allowed] or [allowed[0]]
+    count = 0 if 0 in wrong and draw.boolean(40) else draw.choice([each for each in wrong if each] or wrong)
     if of_outputs:
         return replace(case, outputs=count)
     return replace(case, inputs=(inputs + inputs[-1:] * count)[:count])
