@@ -36,7 +36,7 @@ class Operator:
     rewrites: tuple[str, ...]
     output_data: bool
     screened: str | Mapping[str, str]
-    """Why no model can reach the operator or, by their names, some of its rules."""
+    """Why no model can reach the operator or some of its rules, each named as RULE or RULE/KIND."""
     unusual: str | Mapping[str, str]
     """Likewise, why a converted model seldom does."""
 
@@ -46,6 +46,9 @@ class Operator:
 
     def rule(self, name: str) -> Rule:
         rule = self.rules.get(name) or SHARED[name]
+        for key, why in self.screened.items() if isinstance(self.screened, Mapping) else ():
+            if key.startswith(f"{name}/"):
+                rule = rule._replace(screened=why, screened_kind=key.partition("/")[2])
         return rule._replace(
             authority=rule.authority or self.authority,
             screened=_said_of(name, self.screened) or rule.screened,

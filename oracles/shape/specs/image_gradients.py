@@ -7,7 +7,7 @@ from nnconform.core.dtypes import INT32S, INTEGERS
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CONVENTION, EMPTY_CONSTANT, INFERRED_AGAIN, NARROWED
+from nnconform.oracles.shape.rules import CONVENTION, DIM_INFERRED_AGAIN, EMPTY_CONSTANT, NARROWED
 from nnconform.oracles.shape.specs.image_layout import IMAGE_RULES, from_nhwc, image_dims, image_like, to_nhwc
 from nnconform.oracles.shape.specs.pooling import rounded_up, starting_inside
 from nnconform.oracles.shape.specs.sliding_window import (
@@ -126,7 +126,7 @@ def _pooled_sizes(call: Call, sizes: Sequence[int]) -> list[tuple[int, ...]]:
     inputs=3,
     rewrites=PAD_FIELDS,
     authority="tf.raw_ops.MaxPoolGrad",
-    screened={"unknown-dim": INFERRED_AGAIN["unknown-dim"]},
+    screened=DIM_INFERRED_AGAIN,
     rules={
         **IMAGE_RULES,
         **WINDOW_RULES,

@@ -7,7 +7,7 @@ from nnconform.core.expectation import ANY
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import INFERRED_AGAIN
+from nnconform.oracles.shape.rules import DIM_INFERRED_AGAIN, INFERRED_AGAIN
 from nnconform.oracles.shape.specs.shapes import broadcast
 from nnconform.oracles.shape.specs.training import (
     FLOAT_RULES,
@@ -96,6 +96,7 @@ def _nll_loss_shape(call: Call, logits: Tensor, labels: Tensor, weight: Tensor) 
     outputs=2,
     authority="mindspore.ops.NLLLoss",
     shared=("empty-input",),
+    screened=DIM_INFERRED_AGAIN,
     rules={
         "shape": "The loss is [batch], or a scalar once reduced; the total weight is a scalar.",
         **_NLL_RULES,
@@ -116,6 +117,7 @@ def nll_loss(call: Call) -> Sequence[Tensor]:
     inputs=5,
     authority="the gradient of mindspore.ops.NLLLoss",
     shared=("empty-input",),
+    screened=DIM_INFERRED_AGAIN,
     rules={
         "shape": "The gradient has the shape of the logits.",
         "gradient-size": "The incoming gradient has a value for each value of the loss.",

@@ -8,7 +8,7 @@ from nnconform.core.expectation import ANY
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CONVENTION, EMPTY_CONSTANT, INFERRED_AGAIN, NARROWED
+from nnconform.oracles.shape.rules import CONVENTION, DIM_INFERRED_AGAIN, EMPTY_CONSTANT, NARROWED
 from nnconform.oracles.shape.specs.indexing import UNUSUAL_INDICES, check_index_dtype
 from nnconform.oracles.shape.specs.integer_inputs import one_integer, one_integer_rules
 
@@ -99,7 +99,7 @@ def scatter_nd_update(call: Call) -> Sequence[Tensor]:
     empty_is_valid=True,
     authority="mindspore.ops.unsorted_segment_sum; tf.math.unsorted_segment_sum",
     shared=("unknown-value", "empty-input", "rank-above-8"),
-    screened={"unknown-dim": INFERRED_AGAIN["unknown-dim"], "empty-count": EMPTY_CONSTANT},
+    screened={**DIM_INFERRED_AGAIN, "empty-count": EMPTY_CONSTANT},
     rules={
         "shape": "The segment count in input 2 takes the place of the dims that the ids cover.",
         "ids-not-a-prefix": "Ids whose shape is not a prefix of the input's are refused.",

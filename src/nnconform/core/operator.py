@@ -16,6 +16,11 @@ class Rule(NamedTuple):
     """Why no model can reach a fault on this rule, if none can."""
     unusual: str = ""
     """Why a converted model seldom holds such input, valid as it is. It keeps a fault out of the top tier."""
+    screened_kind: str = ""
+    """The one kind of finding that `screened` speaks of. Empty for all."""
+
+    def screens(self, kind: str) -> str:
+        return self.screened if self.screened_kind in ("", kind) else ""
 
 
 STATE_RULE = "independent-calls"
