@@ -23,6 +23,10 @@ class KernelAnswer(Answer, gc=False):
     contents: Sequence[bytes] = ()
     modified: int | None = None
     """The first input that was changed."""
+    was_reshaped: bool = False
+    """Whether the kernel changed what inference had written into an output."""
+    entry_point: int = 0
+    """The offset in the library of the kernel's Compute."""
     expectation: KernelExpectation | None = None
     """This and the next two are filled in by the judge."""
     wrong: Json | None = None

@@ -14,7 +14,7 @@ class KernelCall(Call):
     `param`, `array`, `form`, `region`, `may_refuse`, `require` and `unspecified` are as for a shape spec.
     """
 
-    __slots__ = ("_case", "other_answers", "shapes")
+    __slots__ = ("_case", "is_unusual", "other_answers", "shapes")
 
     def __init__(self, case: KernelCase, inputs: Sequence[Tensor], shapes: Sequence[Shape]) -> None:
         super().__init__(inputs, case.params, case.outputs)
@@ -22,6 +22,7 @@ class KernelCall(Call):
         self.shapes = shapes
         """The outputs' shapes by the shape spec, if there is one and it knows them."""
         self.other_answers: list[Sequence[Any]] = []
+        self.is_unusual = False
         self.form("values")
 
     @property
@@ -39,6 +40,11 @@ class KernelCall(Call):
 
     def is_constant(self, index: int) -> bool:
         return self._case.inputs[index].constant
+
+    def unusual(self, rule: str, inside: object = True) -> None:
+        """A region of valid input that models seldom hold, so that a fault there ranks lower."""
+        self.region(rule, inside)
+        self.is_unusual |= bool(inside)
 
     def also_right(self, *outputs: Any) -> None:
         """Another whole answer that is right, where the authorities disagree."""

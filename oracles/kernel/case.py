@@ -19,7 +19,6 @@ MAX_INPUT_BYTES = 32 << 20
 """Of all the inputs of one call."""
 MAX_OUTPUT_BYTES = 15 << 20
 """Of all its outputs."""
-_DECIDING_DTYPES = frozenset({"float32", "float16", "int8", "int32", "uint8", "bool"})
 
 
 class Operand(Struct, eq=False, gc=False):
@@ -56,14 +55,6 @@ class KernelCase(Struct, gc=False):
     threads: int = 1
     before: Sequence[Sequence[Operand]] = ()
     """The inputs that the same kernel computed on earlier."""
-
-    @property
-    def dtype(self) -> str:
-        """The type for which Lite would ask for the kernel."""
-        for operand in self.inputs:
-            if operand.dtype in _DECIDING_DTYPES:
-                return operand.dtype
-        return self.inputs[0].dtype
 
     def to_json(self) -> Json:
         fields: Json = {

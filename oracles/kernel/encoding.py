@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -27,7 +27,7 @@ INTERFACE = {
 _FIRST_DTYPE = DTYPES["bool"].id
 _NO_DATA, _DEFERRAL = -1, 4
 _CALL = struct.Struct("<7i")
-_PROGRESS = struct.Struct("<4i")
+_PROGRESS = struct.Struct("<6i")
 _SHOWN = struct.Struct(f"<{3 + MAX_RANK}i")
 _BATCH_BYTES = 16 << 20
 _MS_PER_MIB = 2000
@@ -52,6 +52,8 @@ _NEW_OUTPUT = _tensor_header(_NO_DATA, "float32", "NHWC", ())
 
 
 class KernelFunction:
+    unreachable_rules: frozenset[str] = frozenset()
+
     def __init__(self, library: Library, op: Kernel) -> None:
         self._library, self._op = library, op
         self._structs = structs = library.oracle.layout.structs
@@ -68,11 +70,6 @@ class KernelFunction:
             *(structs["ExecEnv"].size, *env, parameter.size, op.type),
         )
 
-    @cached_property
-    def unreachable_rules(self) -> frozenset[str]:
-        (dtypes,) = registered_dtypes(self._library, [self._op.type])
-        return frozenset({"float16"} - dtypes)
-
     def encode(self, case: KernelCase) -> bytes:
         calls = (*case.before, case.inputs)
         if max(sum(operand.data.nbytes for operand in inputs) for inputs in calls) > MAX_INPUT_BYTES:
@@ -82,7 +79,9 @@ class KernelFunction:
         counts = len(calls), len(case.inputs), case.outputs, len(settings)
         parts = [
             self._layout,
-            _CALL.pack(self._op.sizes_outputs(case), case.threads, DTYPES[case.dtype].id, *counts),
+            _CALL.pack(
+                self._op.sizes_outputs(case), case.threads, DTYPES[self._op.dtype_of(case)].id, *counts
+            ),
         ]
         parts += (self._parameters.encode(params), *settings)
         for inputs in calls:
@@ -138,7 +137,9 @@ class KernelFunction:
 
 
 def _decode(payload: bytes, answer: KernelAnswer) -> KernelAnswer:
-    stage, deferred, modified, count = _PROGRESS.unpack_from(payload) if payload else (0, 0, 0, 0)
+    progress = _PROGRESS.unpack_from(payload.ljust(_PROGRESS.size, b"\0"))
+    stage, deferred, modified, count, reshaped, answer.entry_point = progress
+    answer.was_reshaped = bool(reshaped)
     answer.stage, answer.modified = STAGES[stage], modified - 1 if modified else None
     if deferred and answer.code == _DEFERRAL and answer.status == REJECT and not stage:
         answer.status = DEFER

@@ -60,6 +60,7 @@ class KernelExpectation(Expectation, gc=False):
     also_right: Sequence[Sequence[Output]] = ()
     """The values of `alternatives`."""
     tolerance: Tolerance | None = None
+    is_unusual: bool = False
 
     def to_json(self) -> Json:
         fields = super().to_json()

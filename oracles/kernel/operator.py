@@ -27,6 +27,7 @@ Spec = TypeVar("Spec", bound=Callable[..., Any])
 """Takes a KernelCall and an array for each input. Returns an array or an Output, or a list of them."""
 _WIDE = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.bool_}
 _DTYPE_NAMES = {np.dtype(name): name for name in NUMPY_TYPES if name not in ("int", "uint", "float")}
+_DECIDING_DTYPES = frozenset({"float32", "float16", "int8", "int32", "uint8", "bool"})
 _SMALL_CONSTANT = 16
 _LITE_HAS_ITS_OWN = "Lite prefers a C++ kernel of its own to this one."
 _INVALID = KernelExpectation(UNSPECIFIED, INVALID_CALL, (), (INVALID_CALL,))
@@ -88,6 +89,12 @@ class Kernel:
         statement = f"{rule.statement} {_LITE_HAS_ITS_OWN}" if self.lite_has_its_own else rule.statement
         return Rule(statement, rule.authority or self.authority, screened=rule.screened or self.screened)
 
+    def dtype_of(self, case: KernelCase) -> str:
+        """The type for which the kernel is asked: input 0's if it has that one, and else as Lite chooses."""
+        first = case.inputs[0].dtype
+        deciding = (each.dtype for each in case.inputs if each.dtype in _DECIDING_DTYPES)
+        return first if first in self.dtypes else next(deciding, first)
+
     def inferred(self, case: KernelCase) -> tuple[list[Tensor], Expectation | None]:
         """The inputs as inference sees them, and what the shape spec makes of them."""
         inputs = [each.as_tensor(each.constant and each.data.size <= _SMALL_CONSTANT) for each in case.inputs]
@@ -121,9 +128,11 @@ class Kernel:
             tensors = [self._tensors(answer, case, outputs) for answer in answers]
             right = answers[0] if answers else []
             results = [each.values for each in right]
-            shared = _shared_regions(arrays, results, self.copies)
+            shared = _shared_regions(arrays, [] if self.sizes_outputs(case) else results, self.copies)
         plain = call.conclude(status, rule, ())
         regions = [*shared, *plain.regions]
+        if regions[-1:] in (["nan"], ["infinity"]):  # The finite elements may be what is wrong.
+            regions.append(plain.rule)
         accuracy = [each.roughly[0] for each in right if each.roughly]
         named = (self.tolerances[each] for each in (*regions, *plain.reached) if each in self.tolerances)
         return KernelExpectation(
@@ -136,6 +145,7 @@ class Kernel:
             may_refuse=plain.may_refuse or bool(inferred and inferred.may_refuse),
             right=right,
             also_right=answers[1:],
+            is_unusual=call.is_unusual or bool(shared),
             tolerance=next(named, self.tolerance),
         )
 

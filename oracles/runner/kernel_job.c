@@ -20,7 +20,7 @@ typedef struct {
 
 /* The start of the payload. It is kept up to date, so that it says where a fault was. */
 typedef struct {
-  int32_t stage, deferred, modified_input, outputs_shown;
+  int32_t stage, deferred, modified_input, outputs_shown, reshaped, entry_point;
 } Progress;
 
 typedef struct {
@@ -39,6 +39,7 @@ static struct {
 static Request request;
 static Progress progress;
 static bool is_poisoned;
+static uint32_t inferred_checksum;
 static char *parameter, *kernel, **inputs, **outputs;
 static Tensor given[2 * MAX_TENSORS];
 
@@ -158,8 +159,9 @@ static int64_t output_bytes(void) {
   return total;
 }
 
-/* Replaces what the payload says of the outputs. */
-static void show_outputs(bool with_data) {
+/* Replaces what the payload says of the outputs. Returns a checksum of their types and shapes. */
+static uint32_t show_outputs(bool with_data) {
+  uint32_t checksum = 0;
   shared->current.payload_size = sizeof progress;
   progress.outputs_shown = 0;
   save_progress();
@@ -169,11 +171,14 @@ static void show_outputs(bool with_data) {
     size_t rank = FIELD(size_t, output, rank);
     Shown shown = {FIELD(int32_t, output, dtype), rank < MAX_RANK ? (int32_t)rank : MAX_RANK, {0}, 0};
     memcpy(shown.dims, DIMS(output), (size_t)shown.rank * sizeof(int32_t));
+    checksum = checksum * 31 + (uint32_t)shown.dtype;
+    for (int axis = 0; axis < shown.rank; axis++) checksum = checksum * 8191 + (uint32_t)shown.dims[axis] + 1;
     if (data) shown.bytes = (int32_t)size_in_bytes(output);
     emit(&shown, sizeof shown);
     if (data) emit(data, (size_t)shown.bytes);
   }
   progress.outputs_shown = request.outputs;
+  return checksum;
 }
 
 /* Without a shape function, the outputs keep the shapes that the request gave them. */
@@ -188,7 +193,7 @@ static int infer(void) {
     FIELD(size_t, outputs[index], rank) = 1;
     DIMS(outputs[index])[0] = -1;
   }
-  if (!code) show_outputs(false);
+  if (!code) inferred_checksum = show_outputs(false);
   return progress.deferred ? 0 : code;
 }
 
@@ -199,6 +204,7 @@ static int create(Cursor settings) {
   kernel = api.create(parameter, inputs, (size_t)request.inputs, outputs, (size_t)request.outputs, request.dtype,
                       build_env());
   if (!kernel) return REFUSED;
+  progress.entry_point = offset_in_library(*(void **)(kernel + request.compute));
   for (int index = 0; index < request.settings; index++) {
     int32_t offset = take_int(&settings), size = take_int(&settings), value = take_int(&settings);
     memcpy(kernel + offset, &value, (size_t)size);
@@ -279,7 +285,8 @@ bool kernel_job(Cursor cursor, enum Phase phase) {
     code = run_once(settings);
   }
   if (!code && is_poisoned && !progress.modified_input) code = run_again();
-  if (!code) show_outputs(true);
+  if (!code && output_bytes() > MAX_OUTPUT_BYTES) end_call(STRAYED, 0, NULL); /* it made an output larger than its block */
+  if (!code) progress.reshaped = show_outputs(true) != inferred_checksum;
 
   enum Stage ended_in = progress.stage;
   if (kernel) {

@@ -14,9 +14,10 @@ def _bounds(draw: Draw, dtype: str, count: int) -> tuple[float, float, float]:
         start, delta = draw.choice((0, 1, -2.5, 0.3, 100.25)), sign * draw.choice((1, 0.5, 0.1, 2.5, 0.03))
         return start, start + max(count - 0.5, 0) * delta, delta
     start, step = draw.choice((0, 1, -7, 2**24 + 1, -(2**30))), draw.choice((1, 2, 3, 1000, 100003))
+    shortfall = draw.integer(0, 1)
     if draw.boolean(5):  # The step after the last one leaves int32.
         return sign * (INT32_MAX - count * step), sign * (INT32_MAX - 1 + (count == 0)), sign * step
-    return start, start + sign * max(count * step - draw.integer(0, 1), 0), sign * step
+    return start, start + sign * max(count * step - shortfall, 0), sign * step
 
 
 @generator("Range")

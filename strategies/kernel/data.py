@@ -14,6 +14,7 @@ from nnconform.core.case import Shape
 from nnconform.oracles.kernel.case import NUMPY_TYPES, Array, KernelCase, Operand
 from nnconform.oracles.kernel.operator import PREFIX
 from nnconform.strategies.draw import Draw
+from nnconform.strategies.edges import with_dim
 
 Generator = Callable[[Draw, str], KernelCase]
 """Takes the dtype that the case is to have."""
@@ -63,11 +64,12 @@ def any_shape(draw: Draw, low: int = 0, high: int = 8, empty: int = 0) -> Shape:
     return shape(draw, draw.integer(low, high) if draw.boolean(15) else draw.integer(*usual), empty)
 
 
-def wide_shape(draw: Draw, rank: int) -> Shape:
-    """Of 5,000 to 30,000 elements, since the kernels that only copy give a thread no less than 16 KiB."""
-    dims = [draw.integer(1, 5) for _ in range(rank - 1)]
-    dims.insert(draw.integer(0, rank - 1), draw.integer(5000, 30000) // math.prod(dims))
-    return tuple(dims)
+def widened(draw: Draw, dims: Shape, percent: int) -> Shape:
+    """In `percent` of draws, grown to some 10,000 elements: a copying kernel gives a thread 16 KiB."""
+    if not math.prod(dims) or not dims or not draw.boolean(percent):
+        return dims
+    axis = draw.integer(0, len(dims) - 1)
+    return with_dim(dims, axis, dims[axis] * draw.integer(5000, 20000) // math.prod(dims) + 1)
 
 
 @lru_cache(maxsize=256)

@@ -16,7 +16,7 @@ from nnconform.strategies.kernel.data import (
     given,
     length,
     numbers,
-    wide_shape,
+    widened,
     with_specials,
 )
 
@@ -29,10 +29,10 @@ def _indices(draw: Draw, dims: Sequence[int], dim: int, dtype: str, stray: int =
 
 @generator("Gather")
 def gather(draw: Draw, dtype: str) -> KernelCase:
-    is_wide = draw.boolean(5)
-    dims = wide_shape(draw, draw.integer(1, 3)) if is_wide else any_shape(draw, 1, 6)
+    dims = widened(draw, plain := any_shape(draw, 1, 6), 5)
     axis = draw.integer(0, len(dims) - 1)
-    picks = (dims[axis] + 1,) if is_wide else any_shape(draw, 0, 2, empty=3)
+    picks = any_shape(draw, 0, 2, empty=3)
+    picks = picks if dims == plain else (dims[axis] + 1,)
     indices = _indices(draw, picks, dims[axis], edges.index_dtype(draw))
     return case(distinct(draw, dims, dtype), indices, given([axis - len(dims) * draw.boolean(10)]))
 

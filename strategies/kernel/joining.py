@@ -11,13 +11,13 @@ from nnconform.strategies.kernel.data import (
     length,
     numbers,
     shape,
-    wide_shape,
+    widened,
 )
 
 
 @generator("Concat")
 def concat(draw: Draw, dtype: str) -> KernelCase:
-    dims = wide_shape(draw, draw.integer(1, 3)) if draw.boolean(5) else any_shape(draw, 1, empty=2)
+    dims = widened(draw, any_shape(draw, 1, empty=2), 5)
     axis = edges.axis(draw, len(dims))
     lengths = [dims[axis], *(draw.choice((1, 2, 3, dims[axis], 0)) for _ in range(draw.integer(0, 3)))]
     inputs = [
@@ -29,8 +29,9 @@ def concat(draw: Draw, dtype: str) -> KernelCase:
 
 @generator("Stack")
 def stack(draw: Draw, dtype: str) -> KernelCase:
-    # A thread gets 64 outer rows.
-    dims = (draw.integer(60, 530), draw.integer(1, 3)) if draw.boolean(15) else any_shape(draw, 0, 7, empty=4)
+    dims = any_shape(draw, 0, 7, empty=4)
+    if 0 < len(dims) < 3 and draw.boolean(25):  # A thread gets 64 outer rows.
+        dims = draw.integer(60, 530), *(min(dim, 3) for dim in dims)
     inputs = [distinct(draw, dims, dtype, 100 * index) for index in range(draw.integer(1, 4))]
     return case(*inputs, axis_=edges.axis(draw, len(dims) + 1))
 

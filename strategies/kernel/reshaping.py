@@ -14,7 +14,7 @@ from nnconform.strategies.kernel.data import (
     given,
     length,
     shape,
-    wide_shape,
+    widened,
     with_specials,
 )
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
@@ -24,7 +24,7 @@ from nnconform.strategies.kernel.from_shapes import from_shape_generator
 def reshape(draw: Draw, dtype: str) -> KernelCase:
     if draw.boolean(30):
         return from_shape_generator(draw, "Reshape", dtype)
-    dims = wide_shape(draw, 2) if draw.boolean(6) else any_shape(draw)
+    dims = widened(draw, any_shape(draw), 6)
     x = with_specials(draw, distinct(draw, dims, dtype), NOT_FINITE, 5 * (dtype == "float32"))
     target = draw.choice(([-1], dims[::-1], [1, math.prod(dims)]))
     return case(x, given(target, constant=not draw.boolean(30)))

@@ -17,7 +17,7 @@ def widened(*arrays):
 @counterpart(*_ALIKE)
 @finite
 def arithmetic(case, *arrays):
-    if case.dtype == "bool":
+    if case.inputs[0].dtype == "bool":
         return one("Or", *arrays)
     y = one(_ALIKE[case.op.removeprefix("kernel.")], *widened(*arrays))
     return activated(y, case.params.get("activation_type_"))
@@ -45,13 +45,13 @@ def mod(case, a, b):
 
 @counterpart("FloorDiv")
 def floor_divide(case, a, b):
-    exact = np.float64 if case.dtype == "int32" else np.float32
+    exact = np.float64 if case.inputs[0].dtype == "int32" else np.float32
     return one("Floor", one("Div", a.astype(exact), b.astype(exact)))
 
 
 @counterpart("FloorMod")
 def floor_mod(case, a, b):
-    if case.dtype == "int32":
+    if case.inputs[0].dtype == "int32":
         return one("Mod", *widened(a, b))
     return one("Sub", a, one("Mul", floor_divide(case, a, b), b))
 

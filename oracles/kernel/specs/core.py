@@ -39,7 +39,7 @@ def _steps(start: Array, delta: Array, count: int, dtype: str) -> Output:
 def range_(call: KernelCall, start: Array, limit: Array | None = None, delta: Array | None = None) -> Output:
     if delta is None:
         call.form("attribute-form")
-        call.region("float-dummy", call.dtype != "int32")
+        call.unusual("float-dummy", call.dtype != "int32")
         start, delta = np.array(call.param("start_")), np.array(call.param("delta_"))
     return _steps(start.flat[0], delta.flat[0], call.shape[0], call.dtype)
 
@@ -76,7 +76,7 @@ def ragged_range(call: KernelCall, starts: Array, limits: Array, deltas: Array) 
     shared=("empty-tensor",),
     rules={
         "values": "The input is repeated along each axis as often as its multiple says.",
-        "one-axis": "So it is where only one multiple is above 1.",
+        "one-axis": "With one multiple above 1, the input is repeated along that axis alone.",
         "chosen-axes": Rule("With dims_, multiple i applies to axis dims_[i].", "Caffe Tile layer"),
         "fewer-multiples": "Fewer multiples than axes apply to the last axes.",
     },
@@ -87,7 +87,7 @@ def tile(call: KernelCall, x: Array, given: Array) -> Array:
         by_axis = {axis % x.ndim: multiples[i] for i, axis in enumerate(call.array("dims_", count))}
         call.region("chosen-axes", list(by_axis) != list(range(count)))
         multiples = [by_axis.get(axis, 1) for axis in range(x.ndim)]
-    call.region("fewer-multiples", len(multiples) < x.ndim)
+    call.unusual("fewer-multiples", len(multiples) < x.ndim)
     if sum(multiple > 1 for multiple in multiples) == 1:
         call.form("one-axis")
     return np.tile(x, multiples)
@@ -101,8 +101,8 @@ def tile(call: KernelCall, x: Array, given: Array) -> Array:
     copies=True,
     rules={
         "values": "In mode 0 (DCR), the channels are read as [block, block, depth], one pixel a block.",
-        "crd": "In mode 1 (CRD), they are read as [depth, block, block].",
-        "other-mode": "Any other mode is refused.",
+        "crd": "In mode 1 (CRD), the channels are read as [depth, block, block].",
+        "other-mode": "A mode other than 0 and 1 is refused.",
     },
 )
 def depth_to_space(call: KernelCall, x: Array) -> Array:

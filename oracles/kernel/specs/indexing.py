@@ -107,7 +107,7 @@ def gather_nd(call: KernelCall, x: Array, indices: Array) -> Array:
 )
 def one_hot(call: KernelCall, indices: Array, given: Array, values: Array, off: Array | None = None) -> Array:
     depth = int(given.flat[0])
-    call.region("int64-indices", indices.dtype == np.int64)
+    call.unusual("int64-indices", indices.dtype == np.int64)
     call.may_refuse("integer-values", values.dtype.kind != "f")
     if off is None:
         call.form("onnx-form")

@@ -17,7 +17,10 @@ from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION
     authority="numpy.concatenate",
     copies=True,
     shared=("empty-tensor",),
-    rules={"values": "The inputs follow each other along the axis.", "bool": "So do bool inputs."},
+    rules={
+        "values": "The inputs follow each other along the axis.",
+        "bool": "Bool inputs are joined like any others.",
+    },
 )
 def concat(call: KernelCall, first: Array, *rest: Array) -> Array:
     call.region("bool", first.dtype == bool)
@@ -64,7 +67,7 @@ def splice(call: KernelCall, x: Array) -> Array:
     rules={
         "values": "Each element comes from input 1 where the condition holds, and else from input 2.",
         "broadcast": "The three inputs broadcast against each other.",
-        "int32-broadcast": "So they do with int32 branches.",
+        "int32-broadcast": "The condition and int32 branches broadcast against each other.",
         "bool-branches": "The branches may be bool.",
         "condition-alone": "A condition alone gives the coordinates of its true elements, a row for each.",
     },

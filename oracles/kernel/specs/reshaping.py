@@ -38,7 +38,7 @@ for _name, _dtypes, _authority in (
     shared=("empty-tensor",),
     rules={
         "values": "Axis i of the output is axis perm[i] of the input.",
-        "rank-above-6": "So it is with 7 or 8 axes.",
+        "rank-above-6": "An input of 7 or 8 axes is permuted like any other.",
         "int64-permutation": Rule("The permutation may be int64.", "mindspore.ops.transpose"),
         "four-axes-on-rank-3": Rule(
             "A permutation of four axes swaps the last two of a 3-D input, as inference has it.", CODE_ONLY
@@ -64,8 +64,8 @@ def transpose(call: KernelCall, x: Array, order: Array) -> Array:
     shared=("empty-tensor",),
     rules={
         "values": "The order of the elements is reversed along each axis that is named.",
-        "uneven-tasks": "So it is where the elements do not divide evenly among the threads.",
-        "rank-above-4": "So it is with more than 4 axes.",
+        "uneven-tasks": "An input is reversed also where the threads get unequal shares of it.",
+        "rank-above-4": "An input of more than 4 axes is reversed like any other.",
     },
 )
 def reverse(call: KernelCall, x: Array) -> Array:
@@ -112,6 +112,6 @@ for _name in ("BatchToSpace", "BatchToSpaceND"):
             "values": "The batch is read as [block height, block width, batch], and each image fills one "
             "place of every block.",
             "tensor-form": "The blocks and the crops may come as inputs 1 and 2.",
-            "crops": "The crops are then taken off each side.",
+            "crops": "The crops are taken off each side of the enlarged image.",
         },
     )(batch_to_space)

@@ -28,7 +28,7 @@ _CONSTANT, _REFLECT, _SYMMETRIC = range(3)
 )
 def slice_(call: KernelCall, x: Array, begins: Array, sizes: Array) -> Array:
     axes = [axis % x.ndim for axis in call.array("axis_", begins.size)]
-    call.region("unsorted-axes", axes != list(range(len(axes))))
+    call.unusual("unsorted-axes", axes != list(range(len(axes))))
     starts = dict(zip(axes, begins.ravel().tolist(), strict=True))
     return _block(x, [starts.get(axis, 0) for axis in range(x.ndim)], call)
 
@@ -47,7 +47,7 @@ def _block(x: Array, starts: list[int], call: KernelCall) -> Array:
         "values": "From the axis on, the output is the block that starts at the offsets.",
         "one-offset": "A single offset holds for every cropped axis.",
         "negative-axis": "A negative axis counts from the end.",
-        "not-4d": "So it is for an input that is not 4-D.",
+        "not-4d": "An input that is not 4-D is cropped like any other.",
     },
 )
 def crop(call: KernelCall, x: Array, reference: Array) -> Array:
@@ -140,9 +140,9 @@ def _is_clamped(index: list[Any], dims: tuple[int, ...]) -> bool:
     shared=("empty-tensor",),
     rules={
         "values": "The new elements hold input 2 if there is one, and else constant_value_.",
-        "small-constant": "So they do where that value is close to 0.",
-        "reflect": "In mode 1 they mirror the input, without its border.",
-        "symmetric": "In mode 2 they mirror the input with its border.",
+        "small-constant": "A pad value close to 0 is written as it is.",
+        "reflect": "In mode 1 the new elements mirror the input, without its border.",
+        "symmetric": "In mode 2 the new elements mirror the input with its border.",
         "wide-mirror": Rule(
             "A mirror that is wider than its axis repeats, or is refused.", "numpy.pad; tf.pad refuses it"
         ),
@@ -157,7 +157,7 @@ def pad(call: KernelCall, x: Array, paddings: Array, value: Array | None = None)
     widths = [(max(before, 0), max(after, 0)) for before, after in pairs]
     if mode == _CONSTANT:
         constant = call.param("constant_value_") if value is None else value.flat[0]
-        call.region("small-constant", 0 < abs(constant) < 1e-3)
+        call.unusual("small-constant", 0 < abs(constant) < 1e-3)
         padded = np.full(
             [dim + sum(width) for dim, width in zip(x.shape, widths, strict=True)], constant, x.dtype
         )

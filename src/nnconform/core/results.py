@@ -114,6 +114,8 @@ class OperatorRun(Struct, kw_only=True):
     unspecified: int = 0
     unfit: int = 0
     """Cases that were not run, since they need a field that the library's struct lacks."""
+    unjudged: int = 0
+    """Of `cases`, those that could not be judged, as when a kernel's inference is wrong."""
     rules: dict[str, int] = {}
     """Cases per rule; 0 for a rule that was never reached."""
     dtypes: list[str] = []

@@ -134,6 +134,10 @@ class Domain(ABC, Generic[Op, C]):
     @abstractmethod
     def judge(self, op: Op, case: C, expectation: Any, outcome: Outcome) -> list[Divergence]: ...
 
+    def was_judged(self, outcome: Outcome) -> bool:
+        """False for a case that another domain's fault kept from being judged. It is no evidence."""
+        return True
+
     def reuse_rule(self, op: Op, case: C) -> str | None:
         """The rule that a case's earlier calls test, if they do."""
         return None

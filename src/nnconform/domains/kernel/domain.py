@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import cast
 
 from nnconform.core.case import Json, Tensor
 from nnconform.core.errors import CannotRun
-from nnconform.core.outcome import OK
+from nnconform.core.outcome import OK, Outcome
 from nnconform.core.results import Finding, OracleRun
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort, Reproducer
-from nnconform.domains.kernel import elements, judge, parser, reproducer, survey, text
+from nnconform.domains.kernel import answers, consequences, elements, judge, parser, reproducer, survey, text
 from nnconform.oracles.kernel import specs
+from nnconform.oracles.kernel.answer import KernelAnswer
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction
 from nnconform.oracles.kernel.expectation import KernelExpectation
@@ -22,7 +24,6 @@ from nnconform.strategies import kernel as generators
 from nnconform.strategies import shape as shape_generators
 from nnconform.strategies.kernel import variations
 
-_UNUSUAL = frozenset({"float16", "empty-tensor", "nan", "infinity"})
 _SHARED_RULES = {"Rules of every kernel": ALWAYS, "Rules of kernels, wherever they apply": WHERE_THEY_APPLY}
 
 
@@ -49,8 +50,10 @@ class KernelDomain(Domain[Kernel, KernelCase]):
 
     def is_ordinary(self, case: KernelCase, expectation: KernelExpectation) -> bool:
         is_required = expectation.status == OK and not expectation.may_refuse
-        is_usual = _UNUSUAL.isdisjoint(expectation.regions) and case.inputs[0].data.ndim <= 5
-        return is_required and is_usual
+        return is_required and not expectation.is_unusual and case.inputs[0].data.ndim <= 5
+
+    def was_judged(self, outcome: Outcome) -> bool:
+        return not cast("KernelAnswer", outcome.fresh).note
 
     def is_wrong_in_another_way(self, finding: Finding, was: Json) -> bool:
         if not was.get("status") == finding.observed["status"] == finding.expected["status"] == OK:
@@ -69,10 +72,13 @@ class KernelDomain(Domain[Kernel, KernelCase]):
 
     parse_case = staticmethod(parser.parse_case)
     draw_case = staticmethod(variations.draw_case)
+    consequence = staticmethod(consequences.consequence)
+    entry_point = staticmethod(survey.entry_point)
     survey = staticmethod(survey.survey)
     reuse_rule = staticmethod(judge.reuse_rule)
     disagree = staticmethod(judge.disagree)
     judge = staticmethod(judge.judge)
+    check_answers = staticmethod(answers.check_answers)
     call_text = staticmethod(text.call_text)
     expected_text = staticmethod(text.expected_text)
     observed_text = staticmethod(text.observed_text)

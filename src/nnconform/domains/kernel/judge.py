@@ -28,19 +28,29 @@ def judge(op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome:
     if fresh.note or fresh.status in FATAL:
         return found
     # A second answer adds a finding only where it is worse than the fresh one.
-    is_right = all(each.check or each.rule in ("inputs-unchanged", "true-is-1") for each in found)
+    is_right = all(each.check or each.rule == "true-is-1" for each in found)
     if poisoned:
         for each in _further(found, _judge_answer(op, case, expectation, poisoned)):
             if each.kind in FATAL:
                 found.append(each)
             elif is_right and not each.check:
                 found.append(replace(each, kind="unstable"))
-                is_right = False
-    if reused and is_right and "float16" not in expectation.regions and reuse_rule(op, case):
-        for each in _further(found, _judge_answer(op, case, expectation, reused))[:1]:
-            kind = each.kind if each.kind in FATAL or each.check else "unstable"
-            found.append(Divergence("reuse", kind, reused, expectation.regions, each.report))
+            is_right = False
+    if reused and is_right and "float16" not in expectation.regions:
+        worse = _further(found, _judge_answer(op, case, expectation, reused))
+        if worse and reuse_rule(op, case):
+            kind = worse[0].kind if worse[0].kind in FATAL or worse[0].check else "unstable"
+            found.append(Divergence("reuse", kind, reused, _regions_met(op, case), worse[0].report))
     return found
+
+
+def _regions_met(op: Kernel, case: KernelCase) -> list[str]:
+    """A resize can expose a region's own fault, as when it lowers the thread count. New data cannot."""
+    calls = (*case.before, case.inputs)
+    if len({tuple(each.shape for each in inputs) for inputs in calls}) == 1:
+        return []
+    expectations = [op.expect(replace(case, inputs=inputs, before=())) for inputs in calls]
+    return list(dict.fromkeys(region for each in expectations for region in each.regions))
 
 
 def _further(found: list[Divergence], more: list[Divergence]) -> list[Divergence]:
@@ -86,7 +96,7 @@ def _judge_answer(
         rule = _accuracy_rule(expectation, answer) or rule
         found.append(Divergence(rule, kind, answer, [each for each in regions if each != rule]))
     elif answer.status == OK and _has_odd_bool(answer):
-        found.append(Divergence("true-is-1", "wrong-value", answer))
+        found.append(Divergence("true-is-1", "wrong-value", answer, regions))
     if answer.modified_input and "float16" not in regions:
         found.append(Divergence("inputs-unchanged", "wrong-value", answer))
     return found
@@ -98,8 +108,8 @@ def _why_not_judged(
     if expectation.rule == INVALID_CALL:
         return "the call is invalid, which is for the shape function to say, so the kernel was not judged"
     if answer.stage == SUPPORT and answer.status == REJECT:
-        is_usual = case.dtype in op.dtypes and case.dtype != "float16"
-        return "" if is_usual else f"the library has no such kernel for {case.dtype}"
+        is_usual = (dtype := op.dtype_of(case)) in op.dtypes and dtype != "float16"
+        return "" if is_usual else f"the library has no such kernel for {dtype}"
     if op.shape is None:
         return ""
     if answer.stage == INFERENCE:
@@ -108,7 +118,7 @@ def _why_not_judged(
         is_wrong = True
     else:
         is_checked = answer.outputs and expectation.status == OK and not op.sizes_outputs(case)
-        is_wrong = bool(is_checked) and not fitting_answers(expectation, answer)
+        is_wrong = bool(is_checked) and not answer.was_reshaped and not fitting_answers(expectation, answer)
     return f"inference did not give the right outputs, which is for {op.shape.name} to judge" * is_wrong
 
 

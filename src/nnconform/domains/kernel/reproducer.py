@@ -77,7 +77,7 @@ def template_values(op: Kernel, case: KernelCase, finding: Finding, oracle: Orac
     return {
         "infer": ctext.name(signature.symbol) if op.is_inferred else "",
         "type": op.type,
-        "dtype": ctext.dtype(case.dtype),
+        "dtype": ctext.dtype(op.dtype_of(case)),
         "threads": case.threads,
         "struct": ctext.name(signature.struct),
         "headers": list(dict.fromkeys([f"{prefix}/errorcode.h", f"{prefix}/kernel.h", *headers])),

@@ -1,27 +1,38 @@
 """Finds out which kernels a library has, and which of them can be tested."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import cast
 
 from nnconform.core.errors import BadParameter
 from nnconform.domains.interface import Survey
 from nnconform.domains.shape.survey import signature
+from nnconform.oracles.kernel.answer import KernelAnswer
 from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction, registered_dtypes
 from nnconform.oracles.kernel.operator import KERNELS, PREFIX, Kernel
 from nnconform.oracles.kernel.operator_types import TYPE_NAMES
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.shape.encoding import locate
-from nnconform.strategies.draw import RandomDraw
+from nnconform.strategies.draw import RandomDraw, TapeDraw
 from nnconform.strategies.kernel.variations import draw_case
 
-_SEARCHED_TYPES = range(512)
+_SEARCHED_TYPES = range(256)
 
 
+@lru_cache(maxsize=8)
 def registered(library: Library) -> dict[int, frozenset[str]]:
     """The dtypes of each operator type for which the library has a kernel."""
     if not library.offset_of("CreateKernel"):
         return {}
     found = zip(_SEARCHED_TYPES, registered_dtypes(library, _SEARCHED_TYPES), strict=False)
     return {number: dtypes for number, dtypes in found if dtypes}
+
+
+@lru_cache(maxsize=256)
+def entry_point(library: Library, op: Kernel) -> int:
+    """Where the Compute of the kernel's simplest case lies."""
+    (outcome,) = KernelFunction(library, op).run_some([draw_case(TapeDraw([]), op)])
+    return cast("KernelAnswer", outcome.fresh).entry_point
 
 
 def survey(library: Library, ops: Sequence[Kernel]) -> Survey:
