@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from msgspec.structs import replace
 from sample_runs import HOSTILE, REFUSAL, finding, nnconform, oracle, pin, release_run, run, saved, success
 from support import assert_one_line_error
 
@@ -93,7 +94,8 @@ def test_sarif_text_makes_no_link_or_placeholder():
 
 def test_the_release_gives_valid_sarif_and_a_short_summary(tmp_path_factory):
     results = release_run(tmp_path_factory.getbasetemp())
-    assert len(validated(results)[0]["results"]) == len(results.findings)
+    sample = replace(results, findings=results.findings[::5])  # jsonschema is slow.
+    assert len(validated(sample)[0]["results"]) == len(sample.findings)
     assert len(markdown.summary(results)) < 50_000
 
 
