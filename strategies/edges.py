@@ -36,7 +36,6 @@ MOST_DATA = 64
 NEGATIVES = (-1, -2, -1, -3, -7, -100, -65536, -INT32_MAX, INT32_MIN)
 PAST_INT32 = (2**32 + 2, 2**31, 2**32, 2**32 + 1, 2**40 + 3, 2**63 - 1)
 """For int64 values. Several look small and valid once truncated."""
-FLOAT_DTYPES = ("float32",) * 6 + ("float16",) * 2 + ("float64",)
 NUMBER_DTYPES = (
     *("float32",) * 14,
     *("float16", "int32", "int8") * 3,
@@ -46,6 +45,8 @@ NUMBER_DTYPES = (
 """For an operator that computes with its elements."""
 DATA_DTYPES = (*NUMBER_DTYPES, "bool", "bool", "complex64", "complex128")
 """For one that only moves them. Strings are left out: Lite packs a tensor of them into one run of bytes."""
+MOSTLY_FLOATS = ("float32", "float32", "float16") * 10 + ("float64", "float64", "int16", *DATA_DTYPES)
+"""For one that is defined for floats. It may refuse the rest, but must not get them wrong."""
 PLAIN_FORMATS = ("NHWC", "NHWC", "NCHW")
 _RARE_FORMATS = {2: ("NC",), 3: ("NWC", "NCW"), 4: ("KHWC", "KCHW"), 5: ("NDHWC", "NCDHW")}
 """No blocked format: it changes the count of elements, and only a few operators are given one."""

@@ -22,13 +22,21 @@ def _picture(draw: Draw) -> Shape:
     return draw.choice(sizes.FRAMES) if draw.boolean(20) else (draw.choice(sizes.IMAGE_SIDES),) * 2
 
 
+def _grid(draw: Draw) -> Shape:
+    """The sides of a feature map: well-known ones, or what strides and windows leave of a picture."""
+    if draw.boolean(55):
+        return (draw.choice(sizes.FEATURE_SIDES),) * 2
+    stride, lost = 1 << draw.integer(1, 5), draw.choice((0, 0, 0, 1, 2, 3))
+    return tuple([max(-(-side // stride) - lost, 1) for side in _picture(draw)])
+
+
 def _heads_last(draw: Draw) -> Shape:
     return draw.choice(HEADS)
 
 
 _batch, _tokens, _width = _one_of(*sizes.BATCHES), _one_of(*SEQUENCES), _one_of(*WIDTHS)
 _vocabulary, _classes, _channels = _one_of(*VOCABULARIES), _one_of(*CLASSES), _one_of(*CHANNELS)
-_colours, _grid, _kernel = _one_of(3, 3, 3, 1, 4), _square(*sizes.FEATURE_SIDES), _square(3, 1, 5, 7)
+_colours, _kernel = _one_of(3, 3, 3, 1, 4), _square(3, 1, 5, 7)
 _heads, _head_size = _one_of(12, 8, 16, 32), _one_of(64, 32, 80, 128)
 _samples, _frames = _one_of(*sizes.SAMPLE_RATES, 160_000, 480_000), _one_of(8, 16, 32)
 _boxes, _per_box = _one_of(1917, 8400, 8732, 25200), _one_of(4, 84, 85, 91)

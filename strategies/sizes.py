@@ -22,11 +22,12 @@ CLASSES = (2, 10, 20, 21, 80, 91, 100, 1000, 1001)
 SAMPLE_RATES = (16000, 8000, 22050, 44100, 48000)
 
 MODEL_SIZES = tuple(
-    sorted({*IMAGE_SIDES, *FEATURE_SIDES, *CHANNELS, *SEQUENCES, *WIDTHS, *CLASSES, *VOCABULARIES[:3], 12})
+    sorted({*IMAGE_SIDES, *FEATURE_SIDES, *CHANNELS, *SEQUENCES, *WIDTHS, *CLASSES, *VOCABULARIES[:6], 12})
 )
 MOST_ELEMENTS = 2**29
 """Of an ordinary tensor. It leaves an operator room to grow its input."""
 _LONGEST = 2**16
+_ROUND_STEPS = (4, 5, 8, 10, 16, 32, 64, 100, 128, 256, 1024)
 
 
 def log_scale(draw: Draw, low: int, high: int) -> int:
@@ -43,14 +44,16 @@ def count(draw: Draw, low: int, usual: int, most: int) -> int:
 
 
 def size(draw: Draw, most: int = _LONGEST) -> int:
-    """An ordinary positive size: small, as in real models, or anywhere on the scale."""
+    """An ordinary positive size: small, as in real models, round, or anywhere on the scale."""
     kind = draw.integer(0, 19)
-    if kind < 9:
+    if kind < 8:
         drawn = draw.integer(1, 6)
-    elif kind < 14:
+    elif kind < 13:
         drawn = draw.choice(MODEL_SIZES)
+    elif kind < 15:
+        drawn = draw.integer(1, 15) * draw.choice(_ROUND_STEPS)
     else:
-        drawn = log_scale(draw, 7, 511 if kind < 17 else _LONGEST)
+        drawn = log_scale(draw, 7, 511 if kind < 18 else _LONGEST)
     return (drawn - 1) % most + 1
 
 

@@ -37,7 +37,7 @@ def attention(draw: Draw) -> Case:
         heads, head_size = draw.choice(((bad, head_size), (heads, bad)))
     elif odd == "wide":
         heads, head_size = draw.choice(((65536, 65536), (46341, 46341), (65537, 65536), (2, 2**30)))
-    dtype = draw.choice(edges.FLOAT_DTYPES)
+    dtype = draw.choice(edges.MOSTLY_FLOATS)
     return case(
         *(Tensor(dims, dtype) for dims in shapes),
         outputs=3 if draw.boolean(40) else 1,
@@ -50,7 +50,7 @@ def attention(draw: Draw) -> Case:
 def _layer(draw: Draw, least: int) -> Case:
     """Only the first input bears on the shape, so vectors stand for the layer's weights."""
     rank = edges.rank(draw) if draw.boolean(25) else draw.integer(2, 3)
-    x = edges.tensor(draw, edges.shape(draw, rank), edges.FLOAT_DTYPES)
+    x = edges.tensor(draw, edges.shape(draw, rank), edges.MOSTLY_FLOATS)
     return case(x, *[x.like(x.shape[-1:])] * (least - 1 + draw.integer(0, 5)))
 
 

@@ -7,8 +7,8 @@ from nnconform.strategies.draw import Draw
 
 _Choices = dict[str, Sequence[float]]
 
-_ACTIVATIONS = (0, 1, 3)
-"""None, ReLU and ReLU6."""
+_ACTIVATIONS = (0, 1, 3, 2)
+"""None, ReLU, ReLU6 and sigmoid."""
 _FLAG = (False, True)
 _THREADS = (1, 2, 3, 4, 8)
 _BY_STRUCT: dict[str, _Choices] = {

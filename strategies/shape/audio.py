@@ -8,7 +8,7 @@ from nnconform.strategies.edges import case, constant, flaw, generator, scalar, 
 from nnconform.strategies.shape.mismatch import mismatched
 from nnconform.strategies.sizes import SAMPLE_RATES
 
-_SIGNAL_DTYPES = ("float32",) * 12 + ("float16", "float16", "float64", "float")
+_SIGNAL_DTYPES = ("float32",) * 40 + edges.NUMBER_DTYPES
 
 
 @generator("Mfcc")
@@ -45,7 +45,7 @@ def complex_part(draw: Draw) -> Case:
     dims = (
         edges.plain_shape(draw, edges.rank(draw)) if draw.boolean(15) else (*edges.any_shape(draw, 0, 7), 2)
     )
-    return case(tensor(draw, dims, ("complex64",) * 12 + ("float32", "complex128")))
+    return case(tensor(draw, dims, ("complex64",) * 80 + edges.DATA_DTYPES))
 
 
 @generator("Splice")
@@ -75,7 +75,7 @@ def splice(draw: Draw) -> Case:
         edges.plain_shape(draw, edges.other_rank(draw, 3)) if broken == "rank" else (batch, frames, features)
     )
     return case(
-        Tensor(dims, draw.choice(edges.FLOAT_DTYPES)),
+        Tensor(dims, draw.choice(edges.MOSTLY_FLOATS)),
         context_=offsets,
         context_dim_=counts[0],
         forward_indexes_=indexes,
@@ -129,7 +129,7 @@ def affine(draw: Draw) -> Case:
         "matmul_parameter_.b_transpose_": b_transpose,
     }
     params = {"context_": offsets, "context_size_": len(offsets), "output_dim_": width}
-    dtype = draw.choice(edges.FLOAT_DTYPES)
+    dtype = draw.choice(edges.MOSTLY_FLOATS)
     return Case(
         "", params if odd == "no-matmul" else params | matmul, [Tensor(dims, dtype) for dims in shapes]
     )

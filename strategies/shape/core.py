@@ -69,9 +69,9 @@ def float_range(draw: Draw) -> tuple[float, float, float]:
 
 
 def _attribute_range(draw: Draw) -> Case:
-    broken = flaw(draw, "zero", "dummy", percent=15)
+    broken = flaw(draw, "zero", "dummy", "dummy", percent=30)
     start, limit, delta = _plain_integer_range(draw) if broken else integer_range(draw)
-    dims = draw.choice(((0,), (2, 0), (2, 3)) if broken == "dummy" else ((), (1,)))
+    dims = edges.any_shape(draw) if broken == "dummy" else draw.choice(((), (1,)))
     return case(tensor(draw, dims), start_=start, limit_=limit, delta_=0 if broken == "zero" else delta)
 
 

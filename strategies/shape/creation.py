@@ -66,7 +66,7 @@ def random_of_shape(draw: Draw) -> Case:
 
 @generator("RandomNormal")
 def random_normal(draw: Draw) -> Case:
-    return case(tensor(draw, edges.any_shape(draw), (*edges.FLOAT_DTYPES, "int32")))
+    return case(tensor(draw, edges.any_shape(draw), edges.MOSTLY_FLOATS))
 
 
 @generator("LinSpace")
@@ -76,7 +76,7 @@ def lin_space(draw: Draw) -> Case:
         *("negative", "zero", "vector", "mixed", "float", "int64", "narrow", "outside", "counts"),
         percent=40,
     )
-    dtype = draw.choice(edges.FLOAT_DTYPES)
+    dtype = draw.choice(("float32", "float32", "float16", "float64"))
     bounds = [scalar(draw, draw.choice((0.0, 1.0, -1.0, 0.5, 100.0)), dtype) for _ in range(2)]
     if odd == "mixed":
         bounds[1] = scalar(draw, 1)

@@ -57,7 +57,7 @@ def non_max_suppression(draw: Draw) -> Case:
         scalar(draw, 0.5, "float32"),
         scalar(draw, 0.1, "float32"),
     ]
-    dtype = draw.choice(edges.FLOAT_DTYPES)
+    dtype = draw.choice(edges.MOSTLY_FLOATS)
     return case(boxes.like(dtype=dtype), scores.like(dtype=dtype), *limits[: draw.choice((1, 3, 0, 2, 3))])
 
 
@@ -95,7 +95,7 @@ def detection_post_process(draw: Draw) -> Case:
         limits[draw.integer(0, 1)] = edges.negative(draw) if odd == "negative" else 0
     elif odd == "large":
         limits[0] = draw.choice(edges.PAST_INT32) if draw.boolean() else edges.large(draw)
-    dtype = draw.choice(("float32", "float32", "float32", "float16", "int8", "uint8"))
+    dtype = draw.choice(edges.NUMBER_DTYPES)
     return case(
         *(Tensor(dims, dtype) for dims in (boxes, scores, anchors)),
         outputs=4,

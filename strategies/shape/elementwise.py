@@ -54,7 +54,7 @@ def cast(draw: Draw) -> Case:
 
 @generator("Dropout")
 def dropout(draw: Draw) -> Case:
-    return case(tensor(draw, edges.any_shape(draw), edges.FLOAT_DTYPES), outputs=draw.integer(1, 2))
+    return case(tensor(draw, edges.any_shape(draw), edges.MOSTLY_FLOATS), outputs=draw.integer(1, 2))
 
 
 @generator("Glu")

@@ -6,17 +6,13 @@ from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator, tensor
 from nnconform.strategies.shape.mismatch import mismatched
 
-_FLOATS = edges.FLOAT_DTYPES
-_NORMALISED = (*_FLOATS, *_FLOATS, "int8", "uint8")
-"""Lite has quantised kernels for these layers."""
-
 
 @generator("SoftMax", "LogSoftmax")
 def softmax(draw: Draw) -> Case:
     if draw.boolean(20):
-        x = tensor(draw, edges.plain_shape(draw, edges.rank(draw)), _FLOATS)
+        x = tensor(draw, edges.plain_shape(draw, edges.rank(draw)), edges.MOSTLY_FLOATS)
         return case(x, axis_=x.rank if draw.boolean(30) else edges.bad_axis(draw, x.rank))
-    x = tensor(draw, edges.any_shape(draw), (*_FLOATS, *edges.NUMBER_DTYPES))
+    x = tensor(draw, edges.any_shape(draw), edges.MOSTLY_FLOATS)
     return case(x, axis_=edges.axis(draw, x.rank or 1))
 
 
@@ -24,7 +20,7 @@ def softmax(draw: Draw) -> Case:
 def layer_norm(draw: Draw) -> Case:
     odd = flaw(draw, "norm-axis", "params-axis", "scale", "no-bias", "rank", "resized", percent=35)
     rank = draw.integer(5, 7) if odd == "rank" else draw.integer(1, 4)
-    x = tensor(draw, edges.plain_shape(draw, rank) if odd else edges.shape(draw, rank), _NORMALISED)
+    x = tensor(draw, edges.plain_shape(draw, rank) if odd else edges.shape(draw, rank), edges.MOSTLY_FLOATS)
     if odd == "resized":
         resized = case(x, begin_norm_axis_=-1, begin_params_axis_=-1)
         resized.before = [[x.like(edges.plain_shape(draw, draw.integer(1, 4)))]]
@@ -56,7 +52,9 @@ def _with_channels(draw: Draw, ranks: tuple[int, ...], layout: str, count: int) 
         else draw.choice(ranks)
     )
     x = Tensor(
-        edges.plain_shape(draw, rank) if odd else edges.shape(draw, rank), draw.choice(_NORMALISED), layout
+        edges.plain_shape(draw, rank) if odd else edges.shape(draw, rank),
+        draw.choice(edges.MOSTLY_FLOATS),
+        layout,
     )
     last = (layout == "NHWC" and rank == 4) != (odd == "other-axis")
     channels = x.shape[-1 if last else 1] if rank > 1 else 1

@@ -22,7 +22,7 @@ def _conversion(draw: Draw, casts: Sequence[tuple[str, str]]) -> tuple[Tensor, i
     source, target = draw.choice(casts)
     if draw.boolean(15):
         return Tensor(edges.plain_shape(draw, edges.rank(draw)), source), draw.choice(_NOT_NUMBER_TYPES)
-    x = tensor(draw, edges.any_shape(draw), (source,))
+    x = tensor(draw, edges.any_shape(draw), edges.NUMBER_DTYPES if draw.boolean(20) else (source,))
     return x, draw.choice(NUMBER_TYPE_IDS) if draw.boolean(12) else DTYPES[target].id
 
 

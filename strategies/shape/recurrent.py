@@ -30,7 +30,7 @@ def _sizes(draw: Draw, plain: bool) -> _Sizes:
 
 
 def _tensors(draw: Draw, shapes: Sequence[Shape]) -> list[Tensor]:
-    dtype = draw.choice(edges.FLOAT_DTYPES)
+    dtype = draw.choice(edges.MOSTLY_FLOATS)
     return [Tensor(dims, dtype) for dims in shapes]
 
 

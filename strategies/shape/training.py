@@ -7,7 +7,6 @@ from nnconform.core.dtypes import INT32_MAX, MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 
-_DTYPES = ("float32", "float32", "float16") * 8 + edges.DATA_DTYPES
 SHAPE_FLAWS = ("negative-dim", "scalar-shape", "matrix-shape", "float-shape")
 
 
@@ -16,7 +15,7 @@ def operand(draw: Draw, broken: str, low: int = 0, high: int = MAX_RANK) -> Tens
     rank = edges.rank(draw, low, high)
     if broken:
         return Tensor(edges.plain_shape(draw, rank), "float16" if draw.boolean(15) else "float32")
-    return edges.tensor(draw, edges.shape(draw, rank), _DTYPES, edges.PLAIN_FORMATS)
+    return edges.tensor(draw, edges.shape(draw, rank), edges.MOSTLY_FLOATS, edges.PLAIN_FORMATS)
 
 
 def resized(draw: Draw, tensor: Tensor) -> Tensor:

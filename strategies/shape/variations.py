@@ -118,6 +118,13 @@ def _constant_input(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) 
     return replace(case, inputs=inputs)
 
 
+def _channels_first(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
+    """A model that came from ONNX has the tag NCHW on tensors that are no images too."""
+    if any(tensor.rank == 4 for tensor in inputs):
+        return case
+    return replace(case, inputs=[each.like(format="NCHW") if each.data is None else each for each in inputs])
+
+
 def _unknown_rank(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
     index = draw.choice([i for i, tensor in enumerate(inputs) if tensor.data is None] or range(len(inputs)))
     inputs[index] = inputs[index].like((-1,))
@@ -154,5 +161,13 @@ def _reuse(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) -> Case:
 
 _VARIATIONS: tuple[Variation, ...] = (
     *(_unknown_dim, _unknown_rank, _unknown_value, _reuse, _reuse, _reuse),
-    *(_null_argument, _wrong_count, _wrong_count, _dynamic_size, _constant_input, _constant_input),
+    *(
+        _null_argument,
+        _wrong_count,
+        _wrong_count,
+        _dynamic_size,
+        _constant_input,
+        _constant_input,
+        _channels_first,
+    ),
 )
