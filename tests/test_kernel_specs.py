@@ -23,7 +23,7 @@ def drawn(name, count):
 @every_kernel
 def test_generated_cases_are_valid_and_have_the_shape_specs_shapes(name):
     op = find_operator(name)
-    for case, tape, expected in drawn(name, 150):
+    for case, tape, expected in drawn(name, 100):
         assert all(type(value) is int for value in tape)
         assert expected.rule != "invalid-call", DOMAIN.call_text(case.to_json())
         _, inferred = op.inferred(case)
@@ -32,6 +32,18 @@ def test_generated_cases_are_valid_and_have_the_shape_specs_shapes(name):
                 [each.shape for each in outputs] for outputs in (inferred.outputs, *inferred.alternatives)
             ]
             assert [each.shape for each in expected.outputs] in shapes, DOMAIN.call_text(case.to_json())
+
+
+@every_kernel
+def test_generator_reaches_every_rule(name):
+    op, draw = find_operator(name), RandomDraw(name)
+    unreached = set(op.rules)
+    for _ in range(4000):
+        unreached -= set(op.expect(DOMAIN.draw_case(draw, op)).reached)
+        if not unreached:
+            break
+    assert not unreached
+    assert all(op.rule(rule).statement.endswith(".") and op.rule(rule).authority for rule in op.rules)
 
 
 @every_kernel

@@ -11,8 +11,8 @@ from nnconform.core.dtypes import DTYPE_NAMES, DTYPES, FORMATS, MAX_RANK
 from nnconform.core.errors import BadParameter
 from nnconform.core.outcome import DEFER, OK, REJECT, Outcome
 from nnconform.oracles.kernel.answer import STAGES, KernelAnswer
-from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, MAX_OUTPUT_BYTES, KernelCase, Operand
-from nnconform.oracles.kernel.operator import Kernel, size_in_bytes
+from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, KernelCase, Operand
+from nnconform.oracles.kernel.operator import Kernel
 from nnconform.oracles.native.layout import TENSOR_FIELDS
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.parameters import ParameterEncoder, packer
@@ -24,7 +24,7 @@ INTERFACE = {
     "ExecEnv": ("Alloc", "Free", "ParallelLaunch"),
 }
 """The structs of the generic interface, and the functions in them that the runner uses."""
-_FIRST_DTYPE = DTYPES["bool"].id
+_TYPES, _IS_INFERRED = 256, 1 << 16
 _NO_DATA, _DEFERRAL = -1, 4
 _CALL = struct.Struct("<7i")
 _PROGRESS = struct.Struct("<6i")
@@ -34,13 +34,15 @@ _MS_PER_MIB = 2000
 """On top of the time limit of a shape function. A convolution does much work for each byte."""
 
 
-def registered_dtypes(library: Library, types: Sequence[int]) -> list[frozenset[str]]:
-    """For each operator type, the dtypes for which the library has a kernel."""
-    records = library.process.run(Job(JOB_KERNEL_TYPES), [INT.pack(number) for number in types])
-    return [
-        frozenset(DTYPE_NAMES[_FIRST_DTYPE + bit] for bit in range(15) if not ending and bits >> bit & 1)
-        for _, ending, bits, *_ in records
-    ]
+@lru_cache(maxsize=8)
+def registered(library: Library) -> dict[int, bool]:
+    """The operator types that have a kernel, each with whether `GetInferFunc` knows it too."""
+    records = library.process.run(Job(JOB_KERNEL_TYPES), [INT.pack(number) for number in range(_TYPES)])
+    return {
+        number: bool(bits & _IS_INFERRED)
+        for number, (_, ending, bits, *_) in enumerate(records)
+        if bits and not ending
+    }
 
 
 @lru_cache(maxsize=4096)
@@ -105,8 +107,6 @@ class KernelFunction:
         if self._op.is_inferred:
             return _NEW_OUTPUT * case.outputs
         outputs = self._op.expect(replace(case, inputs=inputs)).outputs
-        if size_in_bytes(outputs) > MAX_OUTPUT_BYTES:
-            raise BadParameter(f"outputs: more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB")
         given = [_tensor_header(_NO_DATA, each.dtype, "NHWC", each.shape) for each in outputs]
         return b"".join(given) or _NEW_OUTPUT * case.outputs
 

@@ -184,7 +184,8 @@ static uint32_t show_outputs(bool with_data) {
 /* Without a shape function, the outputs keep the shapes that the request gave them. */
 static int infer(void) {
   InferShape function = api.infer_function ? api.infer_function(request.type) : NULL;
-  if (!function && batch.function) function = (InferShape)(void *)(library.base + batch.function);
+  /* A library that replaces one shape function of another may still have that one's GetInferFunc. */
+  if (!offset_in_library(function) && batch.function) function = (InferShape)(void *)(library.base + batch.function);
   progress.outputs_shown = 0;
   enter(INFER);
   int code = function ? function(inputs, (size_t)request.inputs, outputs, (size_t)request.outputs, parameter) : 0;
@@ -306,7 +307,7 @@ bool kernel_job(Cursor cursor, enum Phase phase) {
   return !shared->in_earlier_call;
 }
 
-/* Its code has a bit for each dtype for which an operator type has a kernel. */
+/* Its code has a bit for each dtype for which an operator type has a kernel, and above them one for inference. */
 bool kernel_types_job(Cursor cursor, enum Phase phase) {
   if (phase != PHASE_FRESH) return false;
   int32_t type = take_int(&cursor);
@@ -314,5 +315,6 @@ bool kernel_types_job(Cursor cursor, enum Phase phase) {
   for (int dtype = FIRST_DTYPE; api.create && api.supports && dtype <= LAST_DTYPE; dtype++) {
     shared->current.code |= api.supports(type, dtype) << (dtype - FIRST_DTYPE);
   }
+  if (shared->current.code && api.infer_function && api.infer_function(type)) shared->current.code |= 1 << 16;
   return true;
 }

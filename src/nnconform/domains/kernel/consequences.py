@@ -8,11 +8,11 @@ from nnconform.core.case import Case, Tensor
 from nnconform.core.errors import BadParameter
 from nnconform.core.outcome import CRASH, DEFER, MEMORY, OK, REJECT
 from nnconform.core.results import Finding
-from nnconform.domains.kernel.survey import registered, why_untestable
+from nnconform.domains.kernel.survey import why_untestable
 from nnconform.domains.shape.parser import parse_case
 from nnconform.oracles.kernel.answer import INFERENCE, SUPPORT, TOO_LARGE, KernelAnswer
 from nnconform.oracles.kernel.case import NUMPY_TYPES, KernelCase, Operand
-from nnconform.oracles.kernel.encoding import KernelFunction
+from nnconform.oracles.kernel.encoding import KernelFunction, registered
 from nnconform.oracles.kernel.operator import KERNELS, Kernel
 from nnconform.oracles.native.library import Library
 

@@ -12,7 +12,7 @@ from nnconform.core.validation import convert
 from nnconform.domains.fields import MAX_TENSORS
 from nnconform.domains.shape.parser import MAX_EARLIER_CALLS, GivenTensor, parse_params, parse_tensor
 from nnconform.oracles.kernel.case import MAX_OUTPUT_BYTES, MAX_THREADS, NUMPY_TYPES, KernelCase, Operand
-from nnconform.oracles.kernel.operator import Kernel
+from nnconform.oracles.kernel.operator import Kernel, size_in_bytes
 from nnconform.oracles.native.layout import BASE
 
 
@@ -44,9 +44,13 @@ def parse_case(op: Kernel, value: Json) -> KernelCase:
         if len(earlier) != len(given.inputs):
             raise Invalid(f"before[{index}]: {len(earlier)} inputs, but the kernel has {len(given.inputs)}")
     before = [_operands(inputs, f"before[{index}]") for index, inputs in enumerate(given.before)]
-    return KernelCase(
+    case = KernelCase(
         op.name, params, _operands(given.inputs, "inputs"), given.outputs, given.threads, before or ()
     )
+    _, inferred = op.inferred(case)
+    if inferred and size_in_bytes(inferred.outputs) > MAX_OUTPUT_BYTES:
+        raise Invalid(f"outputs: more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB; make the case smaller")
+    return case
 
 
 def _operands(operands: list[_Operand], field: str) -> list[Operand]:

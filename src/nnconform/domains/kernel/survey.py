@@ -8,24 +8,13 @@ from nnconform.core.errors import BadParameter
 from nnconform.domains.interface import Survey
 from nnconform.domains.shape.survey import signature
 from nnconform.oracles.kernel.answer import KernelAnswer
-from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction, registered_dtypes
+from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction, registered
 from nnconform.oracles.kernel.operator import KERNELS, PREFIX, Kernel
 from nnconform.oracles.kernel.operator_types import TYPE_NAMES
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.shape.encoding import locate
 from nnconform.strategies.draw import RandomDraw, TapeDraw
 from nnconform.strategies.kernel.variations import draw_case
-
-_SEARCHED_TYPES = range(256)
-
-
-@lru_cache(maxsize=8)
-def registered(library: Library) -> dict[int, frozenset[str]]:
-    """The dtypes of each operator type for which the library has a kernel."""
-    if not library.offset_of("CreateKernel"):
-        return {}
-    found = zip(_SEARCHED_TYPES, registered_dtypes(library, _SEARCHED_TYPES), strict=False)
-    return {number: dtypes for number, dtypes in found if dtypes}
 
 
 @lru_cache(maxsize=256)
@@ -37,18 +26,23 @@ def entry_point(library: Library, op: Kernel) -> int:
 
 def survey(library: Library, ops: Sequence[Kernel]) -> Survey:
     oracle, found, types = library.oracle, Survey(), registered(library)
+    has_all = bool(types and library.offset_of("CreateKernel"))
     for op in ops:
-        if op.type not in types:
+        # A library that is built against another has only the kernels that it replaces.
+        is_present = op.type in types and (
+            has_all or (not why_untestable(library, op) and entry_point(library, op))
+        )
+        if not is_present:
             found.absent.append(op.name)
         elif reason := why_untestable(library, op):
             found.untested[op.name] = reason
             found.notes.append(f"{op.name} was not tested on {oracle.name}: {reason}.")
         else:
-            symbol = op.shape.symbol if op.shape and not library.offset_of("GetInferFunc") else "GetInferFunc"
+            symbol = op.shape.symbol if op.shape and not types[op.type] else "GetInferFunc"
             found.signatures[op.name] = signature(oracle, op.struct, symbol, op.input_counts[0])
             if op.wrapper:
                 found.signatures[op.wrapper.struct] = signature(oracle, op.wrapper.struct, symbol, 0)
-    for number in sorted(types.keys() - {op.type for op in KERNELS.values()}):
+    for number in sorted(types.keys() - {op.type for op in KERNELS.values()}) if has_all else ():
         found.untested[PREFIX + TYPE_NAMES.get(number, str(number))] = "it has no spec"
     return found
 
@@ -60,7 +54,7 @@ def why_untestable(library: Library, op: Kernel) -> str:
             return f"{layout.unreadable[struct]}; pass complete headers with --include"
     if library.oracle.is_verified:
         return ""
-    if op.is_inferred and op.type not in library.registry and not (op.shape and locate(library, op.shape)):
+    if op.is_inferred and not registered(library)[op.type] and not (op.shape and locate(library, op.shape)):
         return "the library has the kernel, but not its shape function"
     draw = RandomDraw(op.name)
     try:
