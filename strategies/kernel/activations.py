@@ -31,6 +31,7 @@ def activation(draw: Draw, dtype: str) -> KernelCase:
     x = arguments(draw, dtype, -largest, largest)
     if kind == HARD_TANH:
         low, high = _float_bounds(draw)
+        x = numbers(draw, x.shape, dtype) if low == _LEAST_NORMAL else x
         return case(x, type_=kind, min_val_=low, max_val_=high)
     if kind == GELU:
         return case(x, type_=kind, approximate_=draw.boolean())

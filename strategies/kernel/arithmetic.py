@@ -17,6 +17,7 @@ from nnconform.strategies.kernel.operands import (
     wide_integers,
     without_zeros,
 )
+from nnconform.strategies.kernel.windows import pair
 
 
 def _terms(draw: Draw, dtype: str) -> list[Operand]:
@@ -90,7 +91,9 @@ def logical(draw: Draw, dtype: str) -> KernelCase:
 
 @generator("AddN")
 def add_n(draw: Draw, dtype: str) -> KernelCase:
-    dims, broadcasts = any_shape(draw), draw.boolean(20)
+    broadcasts = draw.boolean(20)
+    # With more threads than elements, a library may take another path.
+    dims = pair(draw, 1, 2, 0) if broadcasts and draw.boolean(70) else any_shape(draw)
     terms = [
         numbers(draw, [1 if broadcasts and draw.boolean(40) else dim for dim in dims], dtype)
         for _ in range(draw.integer(2, 5))

@@ -10,7 +10,7 @@ from nnconform.core.dtypes import INT32_MAX, INT32_MIN
 from nnconform.oracles.kernel.case import Operand
 from nnconform.oracles.kernel.specs.fused import NO_ACTIVATION, RELU, RELU6
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import NOT_FINITE, any_shape, numbers, with_specials
+from nnconform.strategies.kernel.data import NOT_FINITE, any_shape, length, numbers, with_specials
 
 EMPTY_PERCENT = 2
 _NOT_FINITE_PERCENT = 8
@@ -27,6 +27,9 @@ def thinned(draw: Draw, dims: Shape) -> Shape:
 
 
 def broadcasting_shapes(draw: Draw) -> tuple[Shape, Shape]:
+    if draw.boolean(EMPTY_PERCENT):  # No rows, each of which would meet the same vector.
+        row = (length(draw),)
+        return (0, *row), row
     dims = any_shape(draw, empty=EMPTY_PERCENT)
     thin = draw.choice(("", "second", "first", "both"))
     return (
@@ -37,11 +40,12 @@ def broadcasting_shapes(draw: Draw) -> tuple[Shape, Shape]:
 
 def operand_pair(draw: Draw, dtype: str, largest: float | None = None) -> list[Operand]:
     """Two operands that broadcast. Either may be constant."""
+    shapes = broadcasting_shapes(draw)
     constant = draw.choice((None, None, 1, 0))
     low = None if largest is None else -largest
     return [
         numbers(draw, dims, dtype, low, largest, constant=index == constant)
-        for index, dims in enumerate(broadcasting_shapes(draw))
+        for index, dims in enumerate(shapes)
     ]
 
 

@@ -6,11 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from nnconform.core.case import Shape
+from nnconform.core.dtypes import FLOAT32_EXACT
 from nnconform.oracles.kernel.case import KernelCase, Operand
-from nnconform.oracles.kernel.specs.reductions import ALL, L2, MAX, MIN, PRODUCT, SUM
+from nnconform.oracles.kernel.specs.reductions import ALL, L2, MAX, MEAN, MIN, PRODUCT, SUM
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import any_shape, case, generator, given, length, numbers, with_specials
+from nnconform.strategies.kernel.data import NOT_FINITE, any_shape, case, generator, given, length, numbers, with_specials
 from nnconform.strategies.kernel.operands import EMPTY_PERCENT, at_times_not_finite, wide_integers
 
 _MODES = (SUM, *(mode for mode in range(L2 + 1) if mode not in (SUM, ALL)))
@@ -29,6 +30,8 @@ def _reduced_data(draw: Draw, dims: Shape, dtype: str, mode: int) -> Operand:
         return Operand(
             np.asarray(np.exp2(logarithms).round(2) * np.where(logarithms < -0.2, -1, 1), dtype), dtype
         )
+    if dtype == "int32" and mode == MEAN and draw.boolean(30):
+        return numbers(draw, dims, dtype, FLOAT32_EXACT, 2 * FLOAT32_EXACT)
     x = _of_one_sign_at_times(draw, dims, dtype)
     return wide_integers(draw, x) if dtype == "int32" and draw.boolean(40 if mode in (MAX, MIN) else 8) else x
 
@@ -37,11 +40,15 @@ def _reduced_data(draw: Draw, dims: Shape, dtype: str, mode: int) -> Operand:
 def reduce(draw: Draw, dtype: str) -> KernelCase:
     dims, mode = any_shape(draw), ALL if dtype == "bool" else draw.choice(_MODES)
     rank, to_end = len(dims), bool(dims) and draw.boolean(20)
+    if rank and draw.boolean(35 if to_end else 10):  # An axis of length 1 may be taken for a copy.
+        dims = (*dims[1:], 1)
     x = _reduced_data(draw, dims, dtype, mode)
     params = {"mode_": mode, "keep_dims_": not to_end and draw.boolean()}
     if to_end:
         coeff = draw.choice((0.0, 1.0, 0.5, -2.0)) if dtype == "float32" or draw.boolean(10) else 0.0
         params |= {"reduce_to_end_": True, "coeff": coeff * (dtype != "bool")}
+    elif rank and dtype == "float32" and mode in (MAX, MIN):
+        x = with_specials(draw, x, NOT_FINITE, 30)
     elif rank:
         (x,) = at_times_not_finite(draw, [x])
     if not to_end and (not rank or draw.boolean(10)):
@@ -53,7 +60,7 @@ def reduce(draw: Draw, dtype: str) -> KernelCase:
 
 @generator("ArgMaxFusion", "ArgMinFusion")
 def extreme(draw: Draw, dtype: str) -> KernelCase:
-    dims = any_shape(draw, 1)
+    dims = any_shape(draw, 5 if draw.boolean(12) else 1)
     axis = edges.axis(draw, len(dims))
     x = _of_one_sign_at_times(draw, dims, dtype)
     if draw.boolean(25):

@@ -19,6 +19,8 @@ from nnconform.oracles.shape.rules import CONVENTION
 
 HARD_TANH, GELU = 16, 19
 _NO_RANGE = Rule("A lower bound that is not under the upper gives the upper, or is refused.", "ONNX Clip")
+_SWISH = EXPONENTIAL._replace(floor=100 * EXPONENTIAL.floor)
+"""Where the sigmoid is flushed to 0, x is about -100."""
 
 
 class Function(NamedTuple):
@@ -79,7 +81,7 @@ FUNCTIONS = {
         None,
         lambda x, call: _clipped(call, x, *_attribute_bounds(call)),
     ),
-    18: Function("swish", "Swish is x * sigmoid(x)", EXPONENTIAL, lambda x, _: x * _sigmoid(x)),
+    18: Function("swish", "Swish is x * sigmoid(x)", _SWISH, lambda x, _: x * _sigmoid(x)),
     GELU: Function(
         "gelu",
         "GELU is x * (1 + erf(x / sqrt(2))) / 2",

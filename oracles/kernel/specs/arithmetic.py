@@ -91,8 +91,8 @@ def _divides_integers(call: KernelCall, a: Array, b: Array) -> bool:
     if 0 not in call.shape:
         call.require("zero-divisor", b.all())
         if max(np.abs(a).max(), np.abs(b).max()) > FLOAT32_EXACT:
-            overflows = ((a == INT32_MIN) & (b == -1)).any()
-            (call.may_refuse if overflows else call.region)("least-by-minus-1" if overflows else "above-2^24")
+            call.may_refuse("least-by-minus-1", ((a == INT32_MIN) & (b == -1)).any())
+            call.region("above-2^24")
     call.form("integers")
     return True
 
@@ -138,9 +138,9 @@ def _floor_of_rounded(a: Array, b: Array) -> Array:
     },
 )
 def floor_divide(call: KernelCall, a: Array, b: Array) -> Output:
-    if not _divides_integers(call, a, b):
-        return Output(_floor_of_rounded(a, b), also=np.floor_divide(a, b))
     quotient = a // b
+    if not _divides_integers(call, a, b):
+        return Output(_floor_of_rounded(a, b), also=quotient)
     call.region("negative-quotient", (quotient < 0).any())
     return within_int32(quotient)
 

@@ -71,6 +71,14 @@ def _convolved(x: Array, weight: Array, windows: Sequence[Window], sizes: Sequen
     return total
 
 
+def _misses_the_image(window: Window) -> bool:
+    """Whether at some position every tap lies in the padding."""
+    if not window.before and not window.after:
+        return False
+    taps = np.add.outer(np.arange(window.fitting) * window.stride, np.arange(window.kernel) * window.dilation)
+    return not ((taps >= window.before) & (taps < window.before + window.size)).any(1).all()
+
+
 @_convolution(
     "Conv2DFusion",
     shape="Conv2d",
@@ -82,7 +90,7 @@ def _convolved(x: Array, weight: Array, windows: Sequence[Window], sizes: Sequen
         "grouped": "With groups, each filter sees the channels of its own group.",
         "grouped-batch": "Groups apply to every image of a batch.",
         "window-in-padding": "A window that holds nothing but padding gives the bias.",
-        "constant-input": "The image may be a constant.",
+        "square-window": "A square window without stride or dilation may use Winograd's method.",
         "dynamic-shape": Rule(
             "A kernel that is created for unknown sizes gives the same values.", CONVENTION
         ),
@@ -94,16 +102,15 @@ def conv2d(call: KernelCall, x: Array, weight: Array, bias: Array | None = None)
     groups = call.param("group_")
     filters, height, width, depth = weight.shape
     windows = placed_windows(call, (height, width), dilated=True)
+    by_winograd = height == width > 1 and all(each.stride == each.dilation == 1 for each in windows)
     if groups > 1:
         is_depthwise = groups == filters and depth == 1
         call.form("depthwise" if is_depthwise else "grouped")
         call.region("grouped-batch", len(x) > 1 and not is_depthwise)
-    elif height == width == 1:
-        call.form("pointwise")
-    call.region("window-in-padding", any(max(each.before, each.after) >= each.extent for each in windows))
+    elif height == width == 1 or by_winograd:
+        call.form("square-window" if by_winograd else "pointwise")
+    call.region("window-in-padding", any(map(_misses_the_image, windows)))
     call.region("dynamic-shape", call.param("dynamic_shape_"))
-    call.region("constant-input", call.is_constant(0))
-    by_winograd = height == width > 1 and all(each.stride == each.dilation == 1 for each in windows)
     by_group = np.moveaxis(weight.reshape(groups, -1, height, width, depth), 1, -1)
     apply = partial(_convolved, windows=windows, sizes=call.shape[1:3])
     return activated(call, "act_type_", _filtered(apply, x, by_group, bias, by_winograd))

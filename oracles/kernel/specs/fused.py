@@ -30,7 +30,8 @@ def activated(call: KernelCall, field: str, output: Output) -> Output:
     if kind == NO_ACTIVATION:
         return output
     defined_if(kind in (RELU, RELU6))
-    call.region("activation")
+    if call.is_in("values"):  # A form that the spec has named says more.
+        call.form("activation")
     free = np.isnan(output.values) if output.free is None else output.free
     return Output(np.clip(output.values, 0, 6 if kind == RELU6 else None), output.scale, free=free)
 

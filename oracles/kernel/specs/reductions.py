@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from nnconform.core.dtypes import INT32_MAX, float32
+from nnconform.core.dtypes import FLOAT32_EXACT, INT32_MAX, float32
 from nnconform.core.operator import Rule
 from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
@@ -52,8 +52,9 @@ def _reduced_integers(call: KernelCall, rows: Array, mode: int) -> Output:
         worst = np.maximum(sizes, 1).prod(-1)
     else:
         worst = (sizes * sizes if mode in (SUM_OF_SQUARES, L2) else sizes).sum(-1) * (mode not in (MAX, MIN))
-    overflows = worst > INT32_MAX
-    call.may_refuse("integer-overflow", overflows.any())
+    overflows = (worst > INT32_MAX).any()
+    call.may_refuse("integer-overflow", overflows)
+    call.region("mean-above-2^24", mode == MEAN and not overflows and (worst > FLOAT32_EXACT).any())
     exact = _reduced(rows, mode).values
     return Output(np.trunc(exact).astype(np.int64), also=np.floor(exact), free=overflows | np.isnan(exact))
 
@@ -82,8 +83,9 @@ def _reduced_integers(call: KernelCall, rows: Array, mode: int) -> Output:
         "integer-mean": Rule(
             "An int32 mean is that of all the elements, rounded down or towards 0.", "tf.reduce_mean"
         ),
+        "mean-above-2^24": "An int32 mean is exact also where float32 cannot hold the sum.",
         "integers-with-a-fraction": Rule("For int32, mode 8 and a coefficient may be refused.", CONVENTION),
-        "integer-overflow": "Where a partial result can exceed int32, the result is open or refused.",
+        "integer-overflow": "Where a partial result can exceed int32, the output is open, or the call refused.",
     },
 )
 def reduce(call: KernelCall, x: Array, axes: Array | None = None) -> Output:
@@ -116,9 +118,10 @@ _extreme = partial(
     authority="numpy.argmax and argmin; Caffe ArgMax layer",
     shared=("infinity",),
     rules={
-        "values": "The output is the first index of the extreme or, with out_value_, the extreme itself.",
+        "values": "The output is the first index of the extreme or, with out_value_, the extreme itself. "
+        "Two outputs are the indices and then the values.",
         "top-several": "With topk_ above 1, so many come in order, the most extreme first. Ties are open.",
-        "indices-and-values": "Two outputs are the indices and then the values, whatever out_value_ is.",
+        "two-outputs-with-out-value": "With out_value_, two outputs are the same as without, or are refused.",
     },
 )
 
@@ -143,7 +146,7 @@ def _ranked(call: KernelCall, x: Array, sign: int) -> list[Output]:
         np.take_along_axis(x, indices, axis).reshape(call.shape), free=unordered.reshape(call.shape)
     )
     if call.output_count == 2:
-        call.region("indices-and-values")
+        call.may_refuse("two-outputs-with-out-value", call.param("out_value_"))
         return [places, values]
     return [values if call.param("out_value_") else places]
 

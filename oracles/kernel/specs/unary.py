@@ -17,6 +17,7 @@ from nnconform.oracles.shape.rules import CONVENTION
 
 _unary = partial(kernel, shape="Common", dtypes="float32 float16", shared=EDGE_RULES)
 _OUTSIDE_DOMAIN = Rule("An argument for which the result is NaN or a pole may be refused.", CONVENTION)
+_NAN_OR_EMPTY = ("nan", "empty-tensor")
 _PERIODIC = {"beyond-a-quarter-turn": "An argument beyond pi / 2 either way is reduced without loss."}
 _erf = np.frompyfunc(math.erf, 1, 1)
 
@@ -133,6 +134,7 @@ def _angles(call: KernelCall, x: Array) -> Array:
 
 @_unary(
     "Sin",
+    shared=_NAN_OR_EMPTY,
     authority="numpy.sin",
     tolerance=CANCELLING,
     rules={"values": "Each element is sin x.", **_PERIODIC},
@@ -143,6 +145,7 @@ def sin(call: KernelCall, x: Array) -> Array:
 
 @_unary(
     "Cos",
+    shared=_NAN_OR_EMPTY,
     authority="numpy.cos",
     tolerance=CANCELLING,
     rules={"values": "Each element is cos x.", **_PERIODIC},
