@@ -126,16 +126,22 @@ def _batch(draw: Draw, layer: Layer) -> int:
     return draw.integer(2, 3 if max(layer.sizes) < 20 else 2) if draw.boolean(30) else 1
 
 
-def _rerun(draw: Draw, made: KernelCase) -> KernelCase:
-    """At times after a run at the same sizes, in which all that is not constant had other values."""
-    if draw.boolean(5):
-        made.before = [[each if each.constant else replace(each, data=each.data + 1) for each in made.inputs]]
+def _rerun(draw: Draw, made: KernelCase, channel_axis: int) -> KernelCase:
+    """A variable weight has often had other values before, and at times only one input channel."""
+    x, weight, *bias = made.inputs
+    if not weight.constant and draw.boolean():
+        pixels, taps = x.data, weight.data + 1
+        if made.params["group_"] == 1 and draw.boolean(40):
+            pixels, taps = pixels[..., :1].copy(), taps.take([0], channel_axis)
+        made.before = [[replace(x, data=pixels), replace(weight, data=taps), *bias]]
     return made
 
 
 @generator("Conv2DFusion")
 def conv2d(draw: Draw, dtype: str) -> KernelCase:
     layer = (_large_image if draw.boolean(2) else draw.choice(_FORWARD))(draw)
+    if draw.boolean(6):  # An image so narrow that every window starts in the padding.
+        layer = layer._replace(sizes=(layer.sizes[0], 1))
     unusual = draw.choice(("weight", "wide-pads", "bias", "nothing", "weight")) if draw.boolean(25) else ""
     mode = EXPLICIT if unusual == "wide-pads" else pad_mode(draw)
     windows = [
@@ -147,7 +153,7 @@ def conv2d(draw: Draw, dtype: str) -> KernelCase:
     operands = _operands(draw, dtype, image, (filters, *layer.kernel, layer.inputs), filters, unusual)
     is_dynamic = layer.groups == filters > 1 and not unusual and draw.boolean(20)
     params = {"act_type_": fused_activation(draw), "dynamic_shape_": is_dynamic}
-    return _rerun(draw, _convolution(layer, operands, windows, mode, **params))
+    return _rerun(draw, _convolution(layer, operands, windows, mode, **params), channel_axis=3)
 
 
 def _transposed(draw: Draw) -> Layer:
@@ -180,7 +186,7 @@ def _cropped(draw: Draw, window: Window, mode: int) -> Window:
 @generator("Conv2dTransposeFusion")
 def conv2d_transpose(draw: Draw, dtype: str) -> KernelCase:
     usual = draw.choice((_transposed, _transposed, _transposed_depthwise))
-    layer = (_transposed_large_image if draw.boolean(3) else usual)(draw)
+    layer = (_transposed_large_image if draw.boolean(4) else usual)(draw)
     unusual = draw.choice(("weight", "bias", "extra")) if draw.boolean(25) else ""
     mode = EXPLICIT if unusual == "extra" else pad_mode(draw)
     windows = [_cropped(draw, each, mode) for each in layer.windows()]
@@ -193,4 +199,4 @@ def conv2d_transpose(draw: Draw, dtype: str) -> KernelCase:
         "output_padding_h_": extras[0],
         "output_padding_w_": extras[1],
     }
-    return _rerun(draw, _convolution(layer, operands, windows, mode, **params))
+    return _rerun(draw, _convolution(layer, operands, windows, mode, **params), channel_axis=0)

@@ -11,7 +11,16 @@ from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.oracles.kernel.specs.reductions import ALL, L2, MAX, MEAN, MIN, PRODUCT, SUM
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import NOT_FINITE, any_shape, case, generator, given, length, numbers, with_specials
+from nnconform.strategies.kernel.data import (
+    NOT_FINITE,
+    any_shape,
+    case,
+    generator,
+    given,
+    length,
+    numbers,
+    with_specials,
+)
 from nnconform.strategies.kernel.operands import EMPTY_PERCENT, at_times_not_finite, wide_integers
 
 _MODES = (SUM, *(mode for mode in range(L2 + 1) if mode not in (SUM, ALL)))

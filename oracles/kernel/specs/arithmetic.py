@@ -37,7 +37,7 @@ _INTEGER_DIVISION: dict[str, str | Rule] = {
     "least-by-minus-1": "The least int32 over -1 has a remainder of 0 and an open quotient, or is refused.",
     "zero-divisor": Rule("An integer divisor of 0 is refused.", "tf.math.floordiv; torch.floor_divide"),
 }
-_NUMBERS_AS_TRUTH = "A number other than 0 counts as true, and the result is 0 or 1 in the operands' type."
+_FLOATS_AS_TRUTH = "A float other than 0 counts as true, and the result is the float 0 or 1."
 
 
 def _fused(call: KernelCall, values: Array) -> Output:
@@ -212,7 +212,7 @@ def eltwise(call: KernelCall, a: Array, b: Array) -> Array:
 
 
 def _truth(call: KernelCall, a: Array, values: Array) -> Array:
-    call.region("numbers", call.dtype != "bool")
+    call.region("floats", a.dtype.kind == "f")
     return values.astype(a.dtype)
 
 
@@ -221,9 +221,14 @@ def _truth(call: KernelCall, a: Array, values: Array) -> Array:
     dtypes="bool float32 int32",
     authority="numpy.logical_and",
     shared=("empty-tensor",),
-    rules={"values": "Each element is true if both a and b are.", "numbers": _NUMBERS_AS_TRUTH},
+    rules={
+        "values": "Each element is true if both a and b are.",
+        "floats": _FLOATS_AS_TRUTH,
+        "integers": "An integer other than 0 counts as true, and the result is 0 or 1.",
+    },
 )
 def logical_and(call: KernelCall, a: Array, b: Array) -> Array:
+    call.region("integers", a.dtype.kind == "i")
     return _truth(call, a, np.logical_and(a, b))
 
 
@@ -232,7 +237,7 @@ def logical_and(call: KernelCall, a: Array, b: Array) -> Array:
     dtypes="bool float32",
     authority="numpy.logical_or",
     shared=("empty-tensor",),
-    rules={"values": "Each element is true if a or b is.", "numbers": _NUMBERS_AS_TRUTH},
+    rules={"values": "Each element is true if a or b is.", "floats": _FLOATS_AS_TRUTH},
 )
 def logical_or(call: KernelCall, a: Array, b: Array) -> Array:
     return _truth(call, a, np.logical_or(a, b))

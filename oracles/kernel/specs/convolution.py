@@ -90,7 +90,8 @@ def _misses_the_image(window: Window) -> bool:
         "grouped": "With groups, each filter sees the channels of its own group.",
         "grouped-batch": "Groups apply to every image of a batch.",
         "window-in-padding": "A window that holds nothing but padding gives the bias.",
-        "square-window": "A square window without stride or dilation may use Winograd's method.",
+        "window-exceeds-image": "A window may reach into the padding on both sides of the image.",
+        "square-window": "A square window over several channels, without stride or dilation, is no exception.",
         "dynamic-shape": Rule(
             "A kernel that is created for unknown sizes gives the same values.", CONVENTION
         ),
@@ -107,10 +108,12 @@ def conv2d(call: KernelCall, x: Array, weight: Array, bias: Array | None = None)
         is_depthwise = groups == filters and depth == 1
         call.form("depthwise" if is_depthwise else "grouped")
         call.region("grouped-batch", len(x) > 1 and not is_depthwise)
-    elif height == width == 1 or by_winograd:
-        call.form("square-window" if by_winograd else "pointwise")
+    elif height == width == 1:
+        call.form("pointwise")
     call.region("window-in-padding", any(map(_misses_the_image, windows)))
     call.region("dynamic-shape", call.param("dynamic_shape_"))
+    call.region("window-exceeds-image", any(each.extent > each.size for each in windows))
+    call.region("square-window", by_winograd and depth > 1)
     by_group = np.moveaxis(weight.reshape(groups, -1, height, width, depth), 1, -1)
     apply = partial(_convolved, windows=windows, sizes=call.shape[1:3])
     return activated(call, "act_type_", _filtered(apply, x, by_group, bias, by_winograd))
@@ -142,6 +145,7 @@ def _scattered(x: Array, weight: Array, windows: Sequence[Window], sizes: Sequen
         "values": "Each pixel adds its products with the filters to a window of the output, which starts as "
         "the bias. The pads are cut off.",
         "strided": "With a stride, the windows of neighbouring pixels lie that far apart.",
+        "window-exceeds-output": "The pads may cut a depthwise window off on both sides of the output.",
         "dilated": "With a dilation, a filter's taps lie that far apart.",
         "dilated-depthwise": Rule("A dilation with several groups may be refused.", CONVENTION),
         "output-padding": "Output padding adds rows and columns at the end.",
@@ -159,8 +163,12 @@ def conv2d_transpose(call: KernelCall, x: Array, weight: Array, bias: Array | No
         any(each.stride > 1 for each in windows),
         any(each.dilation > 1 for each in windows),
     )
-    if groups > 1 or is_strided:
-        call.form("depthwise" if groups > 1 else "strided")
+    is_depthwise = groups == x.shape[3] and depth == 1
+    if is_depthwise:
+        call.form("depthwise")
+    pairs = zip(windows, call.shape[1:3], strict=True)
+    call.region("window-exceeds-output", is_depthwise and any(each.extent > size for each, size in pairs))
+    call.region("strided", is_strided and not is_dilated and not is_depthwise)
     call.may_refuse("dilated-depthwise", is_dilated and groups > 1)
     call.region("dilated", is_dilated and groups == 1)
     call.region("output-padding", call.param("output_padding_h_") or call.param("output_padding_w_"))
