@@ -4,7 +4,7 @@ import numpy as np
 
 from nnconform.core.dtypes import FLOAT32_EXACT, INT32_MAX, INT32_MIN
 from nnconform.oracles.kernel.case import KernelCase
-from nnconform.oracles.kernel.specs.activations import FUNCTIONS, GELU, HARD_TANH
+from nnconform.oracles.kernel.specs.activations import FUNCTIONS, GELU, HARD_TANH, LEAST_NORMAL
 from nnconform.oracles.kernel.specs.fused import FLOAT32_MAX, RELU
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel.data import any_shape, case, generator, given, numbers, shape
@@ -12,12 +12,11 @@ from nnconform.strategies.kernel.operands import at_times_not_finite, wide_integ
 from nnconform.strategies.kernel.unary import arguments
 
 _KINDS = (*FUNCTIONS, GELU, HARD_TANH)
-_LEAST_NORMAL = float(np.finfo(np.float32).tiny)
 
 
 def _float_bounds(draw: Draw) -> tuple[float, float]:
     """Converters write the type's ends for a missing bound, and models its least number to stay above 0."""
-    return draw.choice((-1.0, 0.0, -FLOAT32_MAX, 1.0, _LEAST_NORMAL)), draw.choice(
+    return draw.choice((-1.0, 0.0, -FLOAT32_MAX, 1.0, LEAST_NORMAL)), draw.choice(
         (2.5, 6.0, FLOAT32_MAX, 1.0)
     )
 
@@ -31,7 +30,6 @@ def activation(draw: Draw, dtype: str) -> KernelCase:
     x = arguments(draw, dtype, -largest, largest)
     if kind == HARD_TANH:
         low, high = _float_bounds(draw)
-        x = numbers(draw, x.shape, dtype) if low == _LEAST_NORMAL else x
         return case(x, type_=kind, min_val_=low, max_val_=high)
     if kind == GELU:
         return case(x, type_=kind, approximate_=draw.boolean())

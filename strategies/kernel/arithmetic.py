@@ -57,6 +57,8 @@ def _integer_division(draw: Draw, dtype: str) -> list[Operand]:
     divisor = without_zeros(numbers(draw, divisor.shape, dtype, -9, 9, constant=divisor.constant))
     edge = draw.choice(("positive", "wide", "zero", "least")) if draw.boolean(50) else ""
     if edge == "zero":
+        if draw.boolean():  # In a vector's body, and not in its tail.
+            dividend, divisor = numbers(draw, (), dtype), without_zeros(numbers(draw, (32,), dtype, -9, 9))
         return [dividend, with_specials(draw, divisor, (0,))]
     if edge == "least":
         return [with_specials(draw, dividend, (INT32_MIN,)), with_specials(draw, divisor, (-1,))]

@@ -151,7 +151,7 @@ def conv2d(draw: Draw, dtype: str) -> KernelCase:
     filters = layer.groups * layer.outputs
     image = (_batch(draw, layer), windows[0].size, windows[1].size, layer.groups * layer.inputs)
     operands = _operands(draw, dtype, image, (filters, *layer.kernel, layer.inputs), filters, unusual)
-    is_dynamic = layer.groups == filters > 1 and not unusual and draw.boolean(20)
+    is_dynamic = layer.groups == filters > 1 and not unusual and draw.boolean(25)
     params = {"act_type_": fused_activation(draw), "dynamic_shape_": is_dynamic}
     return _rerun(draw, _convolution(layer, operands, windows, mode, **params), channel_axis=3)
 

@@ -3,28 +3,36 @@
 from nnconform.core.case import Shape
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import case, generator, length, numbers
+from nnconform.strategies.kernel.data import NOT_FINITE, case, generator, length, numbers, with_specials
 from nnconform.strategies.kernel.operands import at_times_not_finite, fused_activation, thinned
 
 
 def _sizes(draw: Draw) -> tuple[int, int, int]:
-    """Rows, depth and columns. One row, one column, over 128 columns and a depth from 512 have own code."""
+    """Rows, depth and columns. One row, one column, many columns and long depths have their own code."""
     rows, depth, columns = (1 if draw.boolean(15) else length(draw) for _ in range(3))
     if not draw.boolean(10):
         return rows, depth, columns
     if draw.boolean():
-        return min(rows, 5), draw.integer(505, 530), min(columns, 17)
+        if draw.boolean(25):
+            return (
+                (65, 1530, min(columns, 9)) if draw.boolean(20) else (rows, draw.integer(511, 520), columns)
+            )
+        return 1, draw.choice((1500, 1500, 1501, 1507, 3000, 1499)), min(columns, 13)
     return draw.choice((1, rows)), min(depth, 17), draw.integer(120, 200)
 
 
 def _operands(draw: Draw, dtype: str, a: Shape, b: Shape, bias: Shape | None) -> list[Operand]:
     operands = [
         numbers(draw, a, dtype, constant=draw.boolean(10)),
-        numbers(draw, b, dtype, constant=not draw.boolean(40)),
+        numbers(draw, b, dtype, constant=not draw.boolean(45)),
     ]
     if bias is not None:
         operands.append(numbers(draw, bias, dtype, -4, 4, constant=not draw.boolean(5)))
-    return operands if operands[0].constant else at_times_not_finite(draw, operands)
+    if operands[0].constant or max(b, default=0) > 500:
+        return operands
+    if 1 in b[-2:]:  # What a dot product leaves in its unused lanes shows if it is not finite.
+        return [operands[0], with_specials(draw, operands[1], NOT_FINITE, 30), *operands[2:]]
+    return at_times_not_finite(draw, operands)
 
 
 @generator("MatMulFusion")

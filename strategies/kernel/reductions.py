@@ -23,7 +23,7 @@ from nnconform.strategies.kernel.data import (
 )
 from nnconform.strategies.kernel.operands import EMPTY_PERCENT, at_times_not_finite, wide_integers
 
-_MODES = (SUM, *(mode for mode in range(L2 + 1) if mode not in (SUM, ALL)))
+_MODES = (SUM, MEAN, *(mode for mode in range(L2 + 1) if mode not in (SUM, ALL)))
 
 
 def _of_one_sign_at_times(draw: Draw, dims: Shape, dtype: str) -> Operand:
@@ -62,7 +62,7 @@ def reduce(draw: Draw, dtype: str) -> KernelCase:
         (x,) = at_times_not_finite(draw, [x])
     if not to_end and (not rank or draw.boolean(10)):
         return case(x, **params)
-    count = 1 if to_end or not draw.boolean() else draw.integer(1, rank)
+    count = draw.integer(min(2, rank), rank) if not to_end and draw.boolean() else 1
     axes = [axis - rank * draw.boolean(30) for axis in edges.sample(draw, range(rank), count)]
     return case(x, given(axes, edges.index_dtype(draw), constant=not draw.boolean(5)), **params)
 

@@ -12,12 +12,20 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
-from nnconform.oracles.kernel.specs.fused import EDGE_RULES, NOT_FINITE_RULES, RELU, RELU6, defined_if
+from nnconform.oracles.kernel.specs.fused import (
+    EDGE_RULES,
+    FLOAT32_MAX,
+    NOT_FINITE_RULES,
+    RELU,
+    RELU6,
+    defined_if,
+)
 from nnconform.oracles.kernel.specs.unary import error_function
 from nnconform.oracles.kernel.tolerances import CANCELLING, EXPONENTIAL, ROUNDED, SATURATING, Tolerance
 from nnconform.oracles.shape.rules import CONVENTION
 
 HARD_TANH, GELU = 16, 19
+LEAST_NORMAL = float(np.finfo(np.float32).tiny)
 _NO_RANGE = Rule("A lower bound that is not under the upper gives the upper, or is refused.", "ONNX Clip")
 _SWISH = EXPONENTIAL._replace(floor=100 * EXPONENTIAL.floor)
 """Where the sigmoid is flushed to 0, x is about -100."""
@@ -109,15 +117,22 @@ _ALL = (*FUNCTIONS.values(), _APPROXIMATE_GELU)
     rules={
         **{each.rule: f"{each.formula}." for each in _ALL},
         "no-range": _NO_RANGE,
+        "least-normal-bound": "A min_val_ of the least normal float32 keeps every result above 0.",
         "integers": Rule("A kernel that is registered for an integer type computes ReLU in it.", CONVENTION),
     },
 )
-def activation(call: KernelCall, x: Array) -> Array:
+def activation(call: KernelCall, x: Array) -> Output:
     kind = call.param("type_")
     defined_if(kind == RELU or (kind in FUNCTIONS and x.dtype.kind == "f"))
     function = _APPROXIMATE_GELU if kind == GELU and call.param("approximate_") else FUNCTIONS[kind]
-    call.form(function.rule if x.dtype.kind == "f" else "integers")
-    return function.apply(x, call)
+    call.form(function.rule)
+    call.unusual("integers", x.dtype.kind != "f")
+    call.unusual("least-normal-bound", kind == HARD_TANH and _attribute_bounds(call)[0] == LEAST_NORMAL)
+    values = function.apply(x, call)
+    # Converters write the ends of float32 for a bound that is missing, so an infinity may pass them.
+    return Output(
+        values, also=np.where(np.abs(values) == FLOAT32_MAX, x, values) if kind == HARD_TANH else None
+    )
 
 
 @kernel(
@@ -141,7 +156,7 @@ def clip(call: KernelCall, x: Array, lower: Array | None = None, upper: Array | 
         return Output(_clipped(call, x, low, high))
     low, high = (min(max(bound, INT32_MIN), INT32_MAX) for bound in (low, high))
     call.region("unbounded-integers", high == INT32_MAX)
-    call.region("bound-above-2^24", any(FLOAT32_EXACT < abs(bound) < INT32_MAX for bound in (low, high)))
+    call.unusual("bound-above-2^24", any(FLOAT32_EXACT < abs(bound) < INT32_MAX for bound in (low, high)))
     # No authority says how a fractional bound applies to integers.
     inwards = np.minimum(np.maximum(x, math.ceil(low)), math.floor(high))
     return Output(_clipped(call, x, int(low), int(high)), also=inwards)

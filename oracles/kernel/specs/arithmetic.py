@@ -37,6 +37,7 @@ _INTEGER_DIVISION: dict[str, str | Rule] = {
     "least-by-minus-1": "The least int32 over -1 has a remainder of 0 and an open quotient, or is refused.",
     "zero-divisor": Rule("An integer divisor of 0 is refused.", "tf.math.floordiv; torch.floor_divide"),
 }
+_WHOLE_QUOTIENT = "A float quotient at or near a whole number is rounded at most once before the floor."
 _FLOATS_AS_TRUTH = "A float other than 0 counts as true, and the result is the float 0 or 1."
 
 
@@ -91,8 +92,10 @@ def _divides_integers(call: KernelCall, a: Array, b: Array) -> bool:
     if 0 not in call.shape:
         call.require("zero-divisor", b.all())
         if max(np.abs(a).max(), np.abs(b).max()) > FLOAT32_EXACT:
-            call.may_refuse("least-by-minus-1", ((a == INT32_MIN) & (b == -1)).any())
-            call.region("above-2^24")
+            if ((a == INT32_MIN) & (b == -1)).any():
+                call.unusual("least-by-minus-1")
+                call.may_refuse("least-by-minus-1")
+            call.unusual("above-2^24")
     call.form("integers")
     return True
 
@@ -109,7 +112,10 @@ def _divides_integers(call: KernelCall, a: Array, b: Array) -> bool:
     },
 )
 def divide(call: KernelCall, a: Array, b: Array) -> Output:
-    return _fused(call, (a - np.fmod(a, b)) // b if _divides_integers(call, a, b) else a / b)
+    if not _divides_integers(call, a, b):
+        return _fused(call, a / b)
+    call.region("integers")
+    return _fused(call, (a - np.fmod(a, b)) // b)
 
 
 @_binary(
@@ -123,8 +129,10 @@ def real_divide(call: KernelCall, a: Array, b: Array) -> Output:
     return activated(call, "activation_type_", Output(a / b))
 
 
-def _floor_of_rounded(a: Array, b: Array) -> Array:
-    return np.floor((a / b).astype(np.float32)).astype(np.float64)
+def _floor_of_rounded(call: KernelCall, a: Array, b: Array) -> Array:
+    quotient = a / b
+    call.region("whole-quotient", (np.abs(quotient - np.rint(quotient)) < 1e-6 * np.abs(quotient)).any())
+    return np.floor(quotient.astype(np.float32)).astype(np.float64)
 
 
 @_binary(
@@ -132,6 +140,7 @@ def _floor_of_rounded(a: Array, b: Array) -> Array:
     authority="numpy.floor_divide; tf.math.floordiv",
     rules={
         "values": "Each element is the floor of a / b, which may be rounded to float32 first.",
+        "whole-quotient": _WHOLE_QUOTIENT,
         "integers": "An int32 quotient is exact.",
         "negative-quotient": "A negative int32 quotient is rounded down, not towards 0.",
         **_INTEGER_DIVISION,
@@ -140,7 +149,7 @@ def _floor_of_rounded(a: Array, b: Array) -> Array:
 def floor_divide(call: KernelCall, a: Array, b: Array) -> Output:
     quotient = a // b
     if not _divides_integers(call, a, b):
-        return Output(_floor_of_rounded(a, b), also=quotient)
+        return Output(_floor_of_rounded(call, a, b), also=quotient)
     call.region("negative-quotient", (quotient < 0).any())
     return within_int32(quotient)
 
@@ -151,6 +160,7 @@ def floor_divide(call: KernelCall, a: Array, b: Array) -> Output:
     tolerance=SUM,
     rules={
         "values": "Each element is a - floor(a / b) * b, where a / b may be rounded to float32 first.",
+        "whole-quotient": _WHOLE_QUOTIENT,
         "integers": "An int32 remainder is exact, and has the divisor's sign.",
         **_INTEGER_DIVISION,
     },
@@ -159,7 +169,7 @@ def floor_mod(call: KernelCall, a: Array, b: Array) -> Output:
     if _divides_integers(call, a, b):
         return Output(a % b)
     remainder = a % b
-    return Output(remainder, np.abs(a) + np.abs(a - remainder), also=a - _floor_of_rounded(a, b) * b)
+    return Output(remainder, np.abs(a) + np.abs(a - remainder), also=a - _floor_of_rounded(call, a, b) * b)
 
 
 @_binary(
@@ -212,7 +222,7 @@ def eltwise(call: KernelCall, a: Array, b: Array) -> Array:
 
 
 def _truth(call: KernelCall, a: Array, values: Array) -> Array:
-    call.region("floats", a.dtype.kind == "f")
+    call.unusual("floats", a.dtype.kind == "f")
     return values.astype(a.dtype)
 
 
@@ -228,7 +238,7 @@ def _truth(call: KernelCall, a: Array, values: Array) -> Array:
     },
 )
 def logical_and(call: KernelCall, a: Array, b: Array) -> Array:
-    call.region("integers", a.dtype.kind == "i")
+    call.unusual("integers", a.dtype.kind == "i")
     return _truth(call, a, np.logical_and(a, b))
 
 

@@ -91,7 +91,7 @@ def _misses_the_image(window: Window) -> bool:
         "grouped-batch": "Groups apply to every image of a batch.",
         "window-in-padding": "A window that holds nothing but padding gives the bias.",
         "window-exceeds-image": "A window may reach into the padding on both sides of the image.",
-        "square-window": "A square window over several channels, without stride or dilation, is no exception.",
+        "square-window": "A square window on several channels, without stride or dilation, sums alike.",
         "dynamic-shape": Rule(
             "A kernel that is created for unknown sizes gives the same values.", CONVENTION
         ),
@@ -110,9 +110,11 @@ def conv2d(call: KernelCall, x: Array, weight: Array, bias: Array | None = None)
         call.region("grouped-batch", len(x) > 1 and not is_depthwise)
     elif height == width == 1:
         call.form("pointwise")
-    call.region("window-in-padding", any(map(_misses_the_image, windows)))
-    call.region("dynamic-shape", call.param("dynamic_shape_"))
-    call.region("window-exceeds-image", any(each.extent > each.size for each in windows))
+    if call.param("dynamic_shape_"):
+        call.unusual("dynamic-shape")
+    else:
+        call.unusual("window-in-padding", any(map(_misses_the_image, windows)))
+        call.unusual("window-exceeds-image", any(each.extent > each.size for each in windows))
     call.region("square-window", by_winograd and depth > 1)
     by_group = np.moveaxis(weight.reshape(groups, -1, height, width, depth), 1, -1)
     apply = partial(_convolved, windows=windows, sizes=call.shape[1:3])
@@ -167,7 +169,7 @@ def conv2d_transpose(call: KernelCall, x: Array, weight: Array, bias: Array | No
     if is_depthwise:
         call.form("depthwise")
     pairs = zip(windows, call.shape[1:3], strict=True)
-    call.region("window-exceeds-output", is_depthwise and any(each.extent > size for each, size in pairs))
+    call.unusual("window-exceeds-output", is_depthwise and any(each.extent > size for each, size in pairs))
     call.region("strided", is_strided and not is_dilated and not is_depthwise)
     call.may_refuse("dilated-depthwise", is_dilated and groups > 1)
     call.region("dilated", is_dilated and groups == 1)

@@ -35,13 +35,17 @@ _product = partial(
 )
 _RULES: dict[str, str | Rule] = {
     "constant-input": "Input 0 may be a constant.",
+    "one-row": "One row may meet a matrix that is not constant, at any depth.",
+    "one-column": "With one column, each element is the dot product of a row with it.",
     "variable-bias": Rule("A bias that is not constant is added, or refused.", CONVENTION),
     "activation": ACTIVATION_RULE,
 }
 
 
 def _multiplied(call: KernelCall, a: Array, b: Array, bias: Array | None) -> Output:
-    call.region("constant-input", call.is_constant(0))
+    call.unusual("constant-input", call.is_constant(0))
+    call.region("one-row", a.shape[-2] == 1 and not call.is_constant(1))
+    call.region("one-column", b.shape[-1] == 1)
     values, magnitudes = a @ b, np.abs(a) @ np.abs(b)
     if bias is not None:
         call.may_refuse("variable-bias", not call.is_constant(2))
@@ -62,7 +66,7 @@ def _multiplied(call: KernelCall, a: Array, b: Array, bias: Array | None) -> Out
     },
 )
 def matmul(call: KernelCall, a: Array, b: Array, bias: Array | None = None) -> Output:
-    call.region("vector", min(a.ndim, b.ndim) == 1)
+    call.unusual("vector", min(a.ndim, b.ndim) == 1)
     if max(a.ndim, b.ndim) > 2:
         call.form("batches")
     left = a.mT if call.param("a_transpose_") else np.atleast_2d(a)

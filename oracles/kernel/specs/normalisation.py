@@ -75,7 +75,7 @@ def _standardised(call: KernelCall, x: Array, length: int, scale: Array, offset:
     spread = variance + float32(call.param("epsilon_"))
     scores, mean_square = (rows - mean) / np.sqrt(spread), mean * mean + variance
     cancelled = 1 + mean * mean / spread
-    call.region("large-mean", (cancelled > _MOST_CANCELLATION).any())
+    call.unusual("large-mean", (cancelled > _MOST_CANCELLATION).any())
     summing = roundings(length)
     lost = np.abs(scores) * np.minimum(cancelled * summing, _MOST_CANCELLATION)
     error = (lost + np.sqrt(mean_square / spread) * summing).reshape(x.shape)
@@ -101,7 +101,7 @@ def _standardised(call: KernelCall, x: Array, length: int, scale: Array, offset:
 )
 def layer_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> list[Output]:
     first, first_scaled = (call.param(field) % x.ndim for field in ("begin_norm_axis_", "begin_params_axis_"))
-    call.region("scale-across-rows", math.prod(x.shape[first_scaled:first]) > 1)
+    call.unusual("scale-across-rows", math.prod(x.shape[first_scaled:first]) > 1)
     dims = x.shape[first_scaled:]
     y, *statistics = _standardised(
         call, x, math.prod(x.shape[first:]), scale.reshape(dims), bias.reshape(dims)
@@ -162,7 +162,7 @@ def local_response_norm(call: KernelCall, x: Array) -> Output:
     squares[..., radius : radius + channels] = x * x
     base = bias + alpha * sliding_window_view(squares, 2 * radius + 1, -1).sum(-1)
     cancelled = base.max(-1, keepdims=True) / base
-    call.region("uneven-channels", (cancelled > _MOST_CANCELLATION).any())
+    call.unusual("uneven-channels", (cancelled > _MOST_CANCELLATION).any())
     values = x * base**-beta
     lost = np.minimum(cancelled * roundings(2 * channels), _MOST_CANCELLATION)
     return Output(values, np.abs(values) * (1 + abs(beta) * lost))

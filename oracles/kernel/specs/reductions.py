@@ -54,7 +54,7 @@ def _reduced_integers(call: KernelCall, rows: Array, mode: int) -> Output:
         worst = (sizes * sizes if mode in (SUM_OF_SQUARES, L2) else sizes).sum(-1) * (mode not in (MAX, MIN))
     overflows = (worst > INT32_MAX).any()
     call.may_refuse("integer-overflow", overflows)
-    call.region("mean-above-2^24", mode == MEAN and not overflows and (worst > FLOAT32_EXACT).any())
+    call.unusual("mean-above-2^24", mode == MEAN and not overflows and (worst > FLOAT32_EXACT).any())
     exact = _reduced(rows, mode).values
     return Output(np.trunc(exact).astype(np.int64), also=np.floor(exact), free=overflows | np.isnan(exact))
 
@@ -85,14 +85,14 @@ def _reduced_integers(call: KernelCall, rows: Array, mode: int) -> Output:
         ),
         "mean-above-2^24": "An int32 mean is exact also where float32 cannot hold the sum.",
         "integers-with-a-fraction": Rule("For int32, mode 8 and a coefficient may be refused.", CONVENTION),
-        "integer-overflow": "Where a partial result can exceed int32, the output is open, or the call refused.",
+        "integer-overflow": "Where a partial result can exceed int32, the output is open or refused.",
     },
 )
 def reduce(call: KernelCall, x: Array, axes: Array | None = None) -> Output:
     mode = call.param("mode_")
     defined_if(0 <= mode <= L2 and (mode == ALL) == (call.dtype == "bool"))
     reduced = _reduced_axes(call, x.ndim, axes)
-    call.region("scalar-input", not x.ndim)
+    call.unusual("scalar-input", not x.ndim)
     last = range(x.ndim - len(reduced), x.ndim)
     rows = np.moveaxis(x, reduced, last).reshape(*call.shape, math.prod(x.shape[axis] for axis in reduced))
     call.form(_FORMS[mode])
@@ -121,6 +121,7 @@ _extreme = partial(
         "values": "The output is the first index of the extreme or, with out_value_, the extreme itself. "
         "Two outputs are the indices and then the values.",
         "top-several": "With topk_ above 1, so many come in order, the most extreme first. Ties are open.",
+        "top-several-above-rank-4": "A topk_ above 1 works along any axis of a tensor of 5 dims or more.",
         "two-outputs-with-out-value": "With out_value_, two outputs are the same as without, or are refused.",
     },
 )
@@ -136,6 +137,7 @@ def _ranked(call: KernelCall, x: Array, sign: int) -> list[Output]:
         indices = np.argmin(sign * x, axis, keepdims=True)
     else:
         call.form("top-several")
+        call.unusual("top-several-above-rank-4", x.ndim > 4)
         order = np.argsort(sign * x, axis, kind="stable")
         indices = order.take(range(count), axis)
         ranked = np.take_along_axis(x, order, axis)

@@ -198,7 +198,7 @@ def logical_not(call: KernelCall, x: Array) -> Array:
 def exp(call: KernelCall, x: Array) -> Array:
     base, scale, shift = (float32(call.param(field)) for field in ("base_", "scale_", "shift_"))
     values = overflowing(np.exp((scale * x + shift) * (1 if base == -1 else math.log(base))))
-    call.region("largest-results", (values > 1e38).any())
+    call.unusual("largest-results", (values > 1e38).any())
     if scale != 1:
         call.form("scale-and-shift" if shift else "scale")
     elif shift or base != -1:
