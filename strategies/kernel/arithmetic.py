@@ -143,4 +143,6 @@ def power(draw: Draw, dtype: str) -> KernelCase:
     if math.prod(exponents) == 1:
         x = with_specials(draw, x, (0, -1.5), 10)
         x, y = at_times_not_finite(draw, [x, y])
+    elif is_whole and dtype == "float32" and draw.boolean(15):
+        y = Operand(np.abs(y.data).astype(np.int32), "int32")
     return case(x, replace(y, constant=not draw.boolean(20)), scale_=scale, shift_=shift)

@@ -171,7 +171,8 @@ def _transposed_large_image(draw: Draw) -> Layer:
     height = draw.choice((45, 4, 20))
     strides = draw.choice(((2, 2), (1, 2), (2, 1), (3, 2)))
     sizes = (height, 2000 // height + draw.integer(1, 4))
-    return Layer(draw.integer(1, 5), draw.choice((1, 2, 3, 4, 5, 9)), sizes, pair(draw, 2, 7, 70), strides)
+    outputs = draw.choice((8, 16, 24, 32)) if draw.boolean(8) else draw.choice((1, 2, 3, 4, 5, 9))
+    return Layer(draw.integer(1, 5), outputs, sizes, pair(draw, 2, 7, 70), strides)
 
 
 def _cropped(draw: Draw, window: Window, mode: int) -> Window:

@@ -114,7 +114,7 @@ def conv2d(call: KernelCall, x: Array, weight: Array, bias: Array | None = None)
         call.unusual("dynamic-shape")
     else:
         call.unusual("window-in-padding", any(map(_misses_the_image, windows)))
-        call.unusual("window-exceeds-image", any(each.extent > each.size for each in windows))
+        call.region("window-exceeds-image", any(each.extent > each.size for each in windows))
     call.region("square-window", by_winograd and depth > 1)
     by_group = np.moveaxis(weight.reshape(groups, -1, height, width, depth), 1, -1)
     apply = partial(_convolved, windows=windows, sizes=call.shape[1:3])

@@ -32,6 +32,8 @@ def _reduced(rows: Array, mode: int) -> Output:
     """Along the last axis, in floats or in integers that may wrap."""
     count = rows.shape[-1]
     if mode in (MAX, MIN):
+        if not count:
+            return Output(np.full(rows.shape[:-1], -np.inf if mode == MAX else np.inf))
         return Output(rows.max(-1) if mode == MAX else rows.min(-1), scale=0.0)
     if mode == PRODUCT:
         return Output(rows.prod(-1), np.abs(rows).prod(-1, np.float64) * roundings(count))
@@ -56,7 +58,9 @@ def _reduced_integers(call: KernelCall, rows: Array, mode: int) -> Output:
     call.may_refuse("integer-overflow", overflows)
     call.unusual("mean-above-2^24", mode == MEAN and not overflows and (worst > FLOAT32_EXACT).any())
     exact = _reduced(rows, mode).values
-    return Output(np.trunc(exact).astype(np.int64), also=np.floor(exact), free=overflows | np.isnan(exact))
+    return Output(
+        np.trunc(exact).astype(np.int64), also=np.floor(exact), free=overflows | ~np.isfinite(exact)
+    )
 
 
 @kernel(
