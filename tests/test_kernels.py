@@ -152,7 +152,7 @@ def test_a_googletest_case_shows_the_fault(faulty, tmp_path):
 
 
 def test_a_fault_does_not_reach_the_next_case(faulty):
-    cases = [range_case(each) for fault in FAULTS if "hang" not in fault for each in (fault, 0)]
+    cases = [range_case(each) for fault in FAULTS if fault != "values/hang" for each in (fault, 0)]
     judged = faulty.judge(find_operator("kernel.Range"), cases)
     assert [bool(each.divergences) for each in judged] == [True, False] * (len(FAULTS) - 1)
 

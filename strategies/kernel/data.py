@@ -65,11 +65,11 @@ def any_shape(draw: Draw, low: int = 0, high: int = 8, empty: int = 0) -> Shape:
 
 
 def widened(draw: Draw, dims: Shape, percent: int) -> Shape:
-    """In `percent` of draws, grown to some 10,000 elements: a copying kernel gives a thread 16 KiB."""
+    """In `percent` of draws, grown so large that a copying kernel shares it among its threads."""
     if not math.prod(dims) or not dims or not draw.boolean(percent):
         return dims
     axis = draw.integer(0, len(dims) - 1)
-    return with_dim(dims, axis, dims[axis] * draw.integer(5000, 20000) // math.prod(dims) + 1)
+    return with_dim(dims, axis, dims[axis] * draw.integer(5000, 50000) // math.prod(dims) + 1)
 
 
 @lru_cache(maxsize=256)

@@ -64,7 +64,7 @@ def _stride_entry(draw: Draw, dim: int, may_reverse: bool) -> tuple[int, int, in
 def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     if draw.boolean(20):
         return from_shape_generator(draw, "StridedSlice", dtype)
-    dims = any_shape(draw, 1, 7, empty=2)
+    dims = widened(draw, any_shape(draw, 1, 7, empty=2), 4)
     x, may_reverse = distinct(draw, dims, dtype), draw.boolean(20)
     entries = [_stride_entry(draw, dim, may_reverse) for dim in dims]
     form, constant = (
