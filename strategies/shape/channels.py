@@ -7,7 +7,6 @@ from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, flaw, generator, tensor
 from nnconform.strategies.shape.mismatch import mismatched
 
-_FLOATS = ("float32", "float32", "float16")
 _LAYOUTS = ("NHWC", "NCHW", "NC4HW4", "NC8HW8")
 _FILTER_LAYOUTS = ("KHWC", "KCHW", "CKHW", "CHWK", "HWKC", "HWCK")
 
@@ -20,7 +19,7 @@ def format_transpose(draw: Draw) -> Case:
         if odd == "rank"
         else edges.operand_shape(draw, odd, 4, 4)
     )
-    x = tensor(draw, dims, _FLOATS, _FILTER_LAYOUTS if odd == "source" else _LAYOUTS)
+    x = tensor(draw, dims, edges.MOSTLY_FLOATS, _FILTER_LAYOUTS if odd == "source" else _LAYOUTS)
     target = FORMATS[draw.choice(_FILTER_LAYOUTS if odd == "target" else _LAYOUTS)]
     return case(
         x,
@@ -40,7 +39,7 @@ def group_norm(draw: Draw) -> Case:
     )
     if broken == "vector":
         dims = dims[1 : draw.integer(1, 2)]
-    x = tensor(draw, dims, _FLOATS, ("NHWC",) if broken == "layout" else ("NCHW",))
+    x = tensor(draw, dims, edges.MOSTLY_FLOATS, ("NHWC",) if broken == "layout" else ("NCHW",))
     affine: list[Shape] = [(groups if broken == "per-group" else channels,)] * 2
     if broken in ("scale", "bare"):
         affine = mismatched(draw, affine) if broken == "scale" else affine[: draw.integer(0, 1)]
@@ -56,7 +55,9 @@ def group_norm(draw: Draw) -> Case:
 def grid_sampler(draw: Draw) -> Case:
     broken = flaw(draw, "matrix", "unusual-rank", "rank", "batch", "coordinates", "dtype")
     rank = draw.choice({"matrix": (2,), "unusual-rank": (3, 6, 8)}.get(broken, (4, 4, 5)))
-    x = tensor(draw, edges.operand_shape(draw, broken, rank, rank), _FLOATS, ("NCHW", "NCHW", "NHWC"))
+    x = tensor(
+        draw, edges.operand_shape(draw, broken, rank, rank), edges.MOSTLY_FLOATS, ("NCHW", "NCHW", "NHWC")
+    )
     spatial = rank - 2 + (draw.choice((1, -1)) if broken == "rank" else 0)
     grid = (
         edges.other_than(draw, x.shape[0]) if broken == "batch" else x.shape[0],
@@ -72,7 +73,7 @@ def conv3d(draw: Draw) -> Case:
     batch, channels, filters = (edges.size(draw) for _ in range(3))
     kernel, sizes = edges.plain_shape(draw, 3), edges.plain_shape(draw, 3)
     space = [size + extent - 1 for size, extent in zip(sizes, kernel, strict=True)]
-    x = tensor(draw, (batch, channels, *space[broken == "rank" :]), _FLOATS, ("NCDHW",))
+    x = tensor(draw, (batch, channels, *space[broken == "rank" :]), edges.MOSTLY_FLOATS, ("NCDHW",))
     bias = [Tensor((filters,), x.dtype)] if draw.boolean() else []
     stored = OutputSlot(None if broken == "unstored" else (batch, filters, *sizes), x.dtype, x.format)
     return Case("", {}, (x, x.like((filters, channels, *kernel)), *bias), [stored])

@@ -1,7 +1,7 @@
 """Generators for the operators that the runtime fuses from a sum and its neighbours."""
 
 from nnconform.core.case import Case, OutputSlot, Tensor
-from nnconform.core.dtypes import INT32_MAX, MAX_RANK
+from nnconform.core.dtypes import INT32_MAX, INT32_MIN, MAX_RANK
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator, scalar, tensor
@@ -47,13 +47,12 @@ def reduce_concat(draw: Draw) -> Case:
 def split_reduce_concat(draw: Draw) -> Case:
     broken = flaw(draw, "axis", "axis", "negative", "count", "sizes")
     dims = edges.operand_shape(draw, broken, 1)
-    axis, count = draw.integer(0, len(dims) - 1), draw.integer(1, 6)
+    axis, count = draw.integer(max(len(dims) - 2, 0) if broken else 0, len(dims) - 1), draw.integer(1, 6)
     is_equal = draw.boolean(30)
     sizes = [edges.size(draw)] * count if is_equal else [edges.size(draw) for _ in range(count)]
     x = tensor(draw, edges.with_dim(dims, axis, sum(sizes) + (broken == "sizes")), _FLOAT32)
     if broken == "axis":
-        # The axis indexes the output's dims, so a far one would write wherever memory happens to lie.
-        axis = draw.choice((x.rank, MAX_RANK, -x.rank - 1, INT32_MAX))
+        axis = draw.choice((x.rank, MAX_RANK, INT32_MAX, INT32_MIN))
     params = {
         "split_dim_": axis - x.rank if broken == "negative" else axis,
         "num_split_": draw.choice((0, -1)) if broken == "count" else count,

@@ -22,7 +22,7 @@ def is_inf(draw: Draw) -> Case:
 @generator("CustomMaskedFill")
 def masked_fill(draw: Draw) -> Case:
     broken = flaw(draw, "smaller", "larger", "incompatible", "mask", "value")
-    x = tensor(draw, edges.operand_shape(draw, broken, 1 if broken else 0))
+    x = tensor(draw, edges.operand_shape(draw, broken, 1 if broken else 0), edges.NUMBER_DTYPES)
     mask = Tensor(x.shape, "int32" if broken == "mask" else "bool")
     if broken in ("smaller", "larger", "incompatible"):
         axis, dim = edges.axis(draw, x.rank), edges.size(draw) + 1

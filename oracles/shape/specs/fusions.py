@@ -7,7 +7,7 @@ from nnconform.core.dtypes import sized
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import MANY, operator
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CONVENTION, EMPTY_CONSTANT
 from nnconform.oracles.shape.specs.integer_inputs import checked_axis, with_dim
 from nnconform.oracles.shape.specs.training import stored_outputs
 
@@ -21,10 +21,7 @@ _NEVER_FUSED = Rule("A graph that the runtime's pass would not fuse may be refus
     shared=("unknown-value", "empty-input", "rank-above-8"),
     rules={
         "shape": "The shape of the indices takes the place of the table's axis, and then dim 1 becomes 1.",
-        "empty-axis": Rule(
-            "An empty axis tensor is refused.",
-            screened="An empty constant is loaded without data, for which the function refuses it.",
-        ),
+        "empty-axis": Rule("An empty axis tensor is refused.", screened=EMPTY_CONSTANT),
         "unusual-axis": "An axis that is not one int32 may be refused, but not misread.",
         "axis-out-of-range": "An axis outside the table's rank is refused.",
         "nothing-to-sum": "A gathered tensor of fewer than 2 dims, which has no axis 1, is refused.",
@@ -47,6 +44,7 @@ def cast_gather_reduce(call: Call) -> Sequence[Tensor]:
     inputs=range(1, MANY + 1),
     authority="the unfused graph: ReduceSum over axis 1 with keep_dims, and Concat along axis 2",
     shared=("empty-input", "dim-above-int32"),
+    unusual="The runtime fuses only a Concat of 20 sums or more, all of one width from 16 to 128.",
     rules={
         "shape": "Inputs of [batch, any, width] give [batch, 1, the sum of the widths].",
         "summed-axis": "Dim 1 of the output is 1, however many rows the first input has.",

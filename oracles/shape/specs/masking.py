@@ -14,6 +14,7 @@ from nnconform.oracles.shape.specs.scatter import scatter_nd_update
 from nnconform.oracles.shape.specs.shapes import broadcast
 
 _QUANTISED_WEIGHT = 4
+_CUSTOM_NODE = "Lite loads the operator from a Custom node that its own converter does not write."
 
 
 def _is_one_integer(tensor: Tensor) -> bool:
@@ -25,6 +26,7 @@ def _is_one_integer(tensor: Tensor) -> bool:
     inputs=1,
     empty_is_valid=True,
     authority="mindspore.ops.isinf; ONNX IsInf",
+    unusual=_CUSTOM_NODE,
     shared=("empty-input", "reuse-at-another-rank"),
     rules={
         "shape": "The output is a bool tensor of the input's shape.",
@@ -42,6 +44,7 @@ def is_inf(call: Call) -> Sequence[Tensor]:
     inputs=3,
     empty_is_valid=True,
     authority="mindspore.ops.masked_fill",
+    unusual=_CUSTOM_NODE,
     shared=("empty-input", "reuse-at-another-rank"),
     rules={
         "shape": "With a mask of the input's shape, the output is like the input.",
@@ -67,6 +70,7 @@ def masked_fill(call: Call) -> Sequence[Tensor]:
     inputs=3,
     exact_inputs=True,
     authority="mindspore.ops.TensorScatterMax; ONNX ScatterND",
+    unusual=_CUSTOM_NODE,
     rules=OPERATORS["ScatterNdUpdate"].rules,
 )
 def tensor_scatter_max(call: Call) -> Sequence[Tensor]:
@@ -102,18 +106,20 @@ def triu_tril(call: Call) -> Sequence[Tensor]:
     rules={
         "shape": "The output has the shape of the indices, which are input 2, and the type of the input.",
         "dequantised": Rule("An input that is a quantised weight gives float32.", CODE_ONLY),
-        "indices-rank": "Indices of another rank than the input are refused.",
+        "indices-rank": "Indices of another rank than the input are refused; a scalar counts as a vector.",
         "axis-out-of-range": "An axis outside the input's rank is refused.",
         "indices-exceed-input": "Indices that are longer than the input along another axis are refused.",
-        "scalar-input": "A scalar with a scalar index may be refused.",
+        "scalar-operand": Rule(
+            "A scalar input or index may be refused.", "mindspore.ops.gather_elements takes it; ONNX does not"
+        ),
         "unusual-axis": "An axis that is not one integer may be refused.",
         "unusual-indices": UNUSUAL_INDICES,
     },
 )
 def gather_d(call: Call) -> Sequence[Tensor]:
     x, given, indices = call.inputs
-    call.require("indices-rank", indices.rank == x.rank)
-    call.may_refuse("scalar-input", not x.rank)
+    call.require("indices-rank", (indices.rank or 1) == (x.rank or 1))
+    call.may_refuse("scalar-operand", not x.rank or not indices.rank)
     call.may_refuse("unusual-axis", not _is_one_integer(given))
     if _is_one_integer(given):
         axis = checked_axis(call, call.constant(given)[0], x.rank or 1)

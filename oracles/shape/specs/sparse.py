@@ -67,8 +67,8 @@ def sparse_reshape(call: Call) -> Sequence[Tensor]:
     exact_inputs=True,
     authority="mindspore.ops.operations.sparse_ops.SparseSegmentSum",
     rules={
-        "shape": "With constant ids, the first dim becomes the last id plus 1, or the call defers.",
-        "data-dependent": "Without the ids, the number of segments is not known, so the call defers.",
+        "segment-count": "The first dim becomes the last id plus 1, so the call defers. It may answer if the "
+        "ids are constant.",
         "scalar-input": "An input of rank 0 is refused, here or by the kernel.",
         "ids-shape": "Indices and ids that are not vectors of one length are refused, here or by the kernel.",
         "unusual-ids": "Ids that are empty, or do not rise from 0 without a gap, may be refused.",
@@ -81,8 +81,9 @@ def sparse_segment_sum(call: Call) -> Sequence[Tensor]:
     _require_unless_deferred(call, "scalar-input", x.rank > 0)
     _require_unless_deferred(call, "ids-shape", indices.rank == 1 and ids.shape == indices.shape)
     _prefer_int32(call, indices, ids)
+    call.form("segment-count")
     if ids.data is None:
-        call.defer("data-dependent")
+        call.defer("segment-count")
     _require_unless_deferred(call, "negative-id", all(0 <= each < math.inf for each in ids.data))
     call.may_always_defer()
     count = int(max(ids.data, default=-1)) + 1
