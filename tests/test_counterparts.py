@@ -1,12 +1,12 @@
 """Specs against what NumPy and ONNX Runtime compute, on generated cases."""
 
-import importlib
 import math
-import pkgutil
 
 import counterparts
+import numpy as np
 import pytest
-from counterparts import COUNTERPARTS, MOST_ELEMENTS, Incomparable
+from counterparts import MOST_ELEMENTS, Incomparable, run_onnx
+from counterparts.refusals import is_refusal
 
 from nnconform.core.dtypes import sized
 from nnconform.domains import find_operator
@@ -14,8 +14,7 @@ from nnconform.domains.shape.text import call_text
 from nnconform.strategies.draw import RandomDraw
 from nnconform.strategies.edges import GENERATORS
 
-for module in pkgutil.iter_modules(counterparts.__path__):
-    importlib.import_module(f"counterparts.{module.name}")
+COUNTERPARTS = counterparts.load()
 
 
 def is_plain(tensors):
@@ -59,8 +58,10 @@ def test_spec_agrees_with_its_counterpart(name):
         except Incomparable:
             continue
         except Exception as error:
+            assert is_refusal(error), f"{text} breaks the counterpart: {error!r}"
             assert expected.status == "reject" or expected.may_refuse, f"{text} is refused: {error!r}"
-            refused.add(expected.rule)
+            if expected.status == "reject":
+                refused.add(expected.rule)
             continue
         shapes = [(array.dtype.name, array.shape) for array in arrays]
         assert expected.status == "ok", f"{text} breaks {expected.rule}, yet gives {shapes}"
@@ -69,3 +70,24 @@ def test_spec_agrees_with_its_counterpart(name):
         agreed += 1
     assert agreed >= 40
     assert refuses <= refused
+
+
+@pytest.mark.parametrize(
+    ("compute", "refused"),
+    [
+        (lambda: np.zeros(2) + np.zeros(3), True),
+        (lambda: np.zeros(2).sum(axis=1), True),
+        (lambda: run_onnx("Add", np.zeros(2), np.zeros(3)), True),
+        (lambda: run_onnx("Add", np.zeros(2), np.zeros(2), misspelt=1), False),
+        (lambda: run_onnx("Misspelt", np.zeros(2)), False),
+        (lambda: run_onnx("Erf", np.zeros(2, "int8"), opset=12), False),
+        (lambda: np.zeros(2).shape[1], False),
+        (lambda: np.zeros(2, misspelt=1), False),
+        (lambda: dict(zip("ab", "c", strict=True)), False),
+        (lambda: {}["axis_"], False),
+    ],
+)
+def test_only_the_framework_s_verdict_is_a_refusal(compute, refused):
+    with pytest.raises(Exception) as raised:
+        compute()
+    assert is_refusal(raised.value) == refused

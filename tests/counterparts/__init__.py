@@ -1,8 +1,12 @@
 """What NumPy and ONNX Runtime really compute, to hold the specs against.
 
 A counterpart takes a generated case and returns the arrays that the real operator gives. It raises
-`Incomparable` for a case that the other framework cannot express; any other exception is its refusal.
+`Incomparable` for a case that the other framework cannot express; `refusals.is_refusal` says which other
+exceptions are that framework's refusal. The rest are mistakes here, and fail the test.
 """
+
+import importlib
+import pkgutil
 
 import numpy as np
 import onnx
@@ -26,6 +30,12 @@ def counterpart(*names, refuses=(), dtypes=True):
         return function
 
     return register
+
+
+def load():
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+    return COUNTERPARTS
 
 
 def only_if(condition):

@@ -10,7 +10,7 @@ def transpose(case):
     return [np.transpose(x, order or None)]
 
 
-@counterpart("Squeeze", refuses=["axis-out-of-range", "dim-not-1"])
+@counterpart("Squeeze", refuses=["axis-out-of-range"])
 def squeeze(case):
     x = array(case.inputs[0])
     if len(case.inputs) == 2:

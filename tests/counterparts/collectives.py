@@ -16,4 +16,4 @@ def all_gather(case):
 @counterpart("ReduceScatter", refuses=["group-size", "scalar-input", "indivisible"])
 def reduce_scatter(case):
     tensors = on_each_device(case)
-    return np.split(np.stack(tensors).max(axis=0), len(tensors))[:1]
+    return np.split(np.moveaxis(np.stack(tensors).max(axis=0), 0, 0), len(tensors))[:1]

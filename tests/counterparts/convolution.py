@@ -19,8 +19,6 @@ def convolve(x, weight, params, group):
         weight = np.kron(weight, np.ones((down, across), "float32"))
         weight = weight[:, :, down - 1 :, across - 1 :]
     (y,) = run_onnx("Conv", x, weight, group=group, **attributes)
-    if not y.size:
-        raise ValueError("no window fits")
     return y
 
 

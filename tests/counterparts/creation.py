@@ -37,7 +37,7 @@ def uniform_real(case):
 
 @counterpart("RandomNormal")
 def random_normal(case):
-    only_if(case.inputs[0].dtype != "float16")
+    only_if(case.inputs[0].dtype in ("float32", "float64"))
     return run_onnx("RandomNormalLike", array(case.inputs[0]), opset=21)
 
 

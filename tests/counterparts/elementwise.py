@@ -41,8 +41,9 @@ def dropout(case):
 
 @counterpart("Glu", refuses=["odd-dim", "axis-out-of-range"])
 def glu(case):
-    value, gate = np.split(array(case.inputs[0]), 2, case.params["axis_"])
-    return [value * gate]
+    axis = case.params["axis_"]
+    value, gate = np.split(np.moveaxis(array(case.inputs[0]), axis, 0), 2)
+    return [np.moveaxis(value * gate, 0, axis)]
 
 
 @counterpart("Shape", dtypes=False)

@@ -12,7 +12,7 @@ def gather(case):
     return [np.take(array(x), array(indices, "int64"), int(axis.data[0]))]
 
 
-@counterpart("GatherNd", refuses=["scalar-indices", "index-too-long"])
+@counterpart("GatherNd", refuses=["index-too-long"])
 def gather_nd(case):
     x, indices = case.inputs
     only_if(x.size and indices.shape[-1:] != (0,))

@@ -28,7 +28,7 @@ def split(case):
         return run_onnx("Split", x, outputs=count, axis=axis, num_outputs=count)
     if -1 not in sizes:
         return run_onnx("Split", x, sizes, outputs=count, axis=axis)
-    only_if(len(sizes) == count)
+    only_if(len(sizes) == count and -x.ndim <= axis < x.ndim)
     # ONNX has no -1, so the pieces on either side of it are cut off from the two ends.
     rest = sizes.tolist().index(-1)
     from_end = x.shape[axis] - np.cumsum(sizes[:rest:-1])

@@ -35,7 +35,7 @@ def nll_loss_grad(case):
     logits, gradient, labels, weight, _ = case.inputs
     gradient = array(gradient).reshape(nll(case, logits, labels, weight).shape)
     picked = np.arange(weight.size) == array(labels)[:, None]
-    return [-(picked * array(weight) * gradient[..., None])]
+    return [-1.0 * picked * array(weight) * gradient[..., None]]
 
 
 def log_softmax(logits):

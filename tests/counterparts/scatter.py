@@ -24,7 +24,7 @@ def scatter_nd_update(case):
 @counterpart("UnsortedSegmentSum", refuses=["negative-count", "ids-not-a-prefix"])
 def unsorted_segment_sum(case):
     x, ids, count = array(case.inputs[0]), array(case.inputs[1], "int64"), int(case.inputs[2].data[0])
-    only_if(count < 100)
+    only_if(count < 100 and ids.ndim <= x.ndim)
     membership = np.eye(count, dtype=x.dtype)[ids]
     covered = list(range(ids.ndim))
     return [np.tensordot(membership, x, (covered, covered))]

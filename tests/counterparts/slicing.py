@@ -11,7 +11,7 @@ def slice_(case):
     return run_onnx("Slice", x, begins, ends, np.array(case.params["axis_"][: len(begins)], "int64"))
 
 
-@counterpart("Crop", refuses=["axis-out-of-range", "mixed-ranks"])
+@counterpart("Crop", refuses=["axis-out-of-range"])
 def crop(case):
     x, reference = map(array, case.inputs)
     axis = np.lib.array_utils.normalize_axis_index(case.params["axis_"], x.ndim)

@@ -34,5 +34,6 @@ def strided_slice(case):
     columns = [each.tolist() for each in given] or [
         case.params[name] for name in ("begins_", "ends_", "strides_")
     ]
+    only_if(len(set(map(len, columns))) == 1)
     rows = enumerate(zip(*columns, strict=True))
     return [np.asarray(x[tuple(python_index(case.params, place, *row) for place, row in rows)])]
