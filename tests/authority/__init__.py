@@ -1,0 +1,1 @@
+"""Holds the shape specs against MindSpore itself. docs/authorities.md explains it."""
