@@ -37,8 +37,9 @@ def generator(*names: str) -> Callable[[Generator], Generator]:
     return register
 
 
-def case(*inputs: Operand, outputs: int = 1, threads: int = 0, **params: Any) -> KernelCase:
-    """Without `threads`, their number is drawn afterwards."""
+def case(*inputs: Operand, **params: Any) -> KernelCase:
+    """`outputs` and `threads` may stand among the parameters. Without `threads`, they are drawn later."""
+    outputs, threads = params.pop("outputs", 1), params.pop("threads", 0)
     return KernelCase("", params, inputs, outputs, threads)
 
 
@@ -84,7 +85,9 @@ def _spread(dtype: str, low: float, high: float) -> Array:
 def _whole(dtype: str, low: float, high: float) -> Array:
     """The whole numbers of a range that lie nearest to 0, in an order that is no progression."""
     nearest = round(min(max(0, low), high))
-    fitting = [nearest + step for step in (1, -2, 3, 2, -1, 0, -3) if low <= nearest + step <= high]
+    fitting: list[float] = [
+        nearest + step for step in (1, -2, 3, 2, -1, 0, -3) if low <= nearest + step <= high
+    ]
     return np.resize(np.array(fitting or [low], NUMPY_TYPES[dtype]), _POOL)
 
 

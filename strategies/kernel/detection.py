@@ -1,5 +1,6 @@
 """Generators for CropAndResize, PriorBox and NonMaxSuppression."""
 
+from nnconform.core.case import Json
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
@@ -25,18 +26,19 @@ def prior_box(draw: Draw, dtype: str) -> KernelCase:
     features = numbers(draw, (1, draw.integer(1, 3), draw.integer(1, 3), 1), dtype)
     height, width = draw.integer(4, 8), draw.integer(4, 8)
     smallest = [draw.integer(1, 4) for _ in range(draw.integer(1, 2))]
-    lists = {
+    lists: Json = {
         "min_sizes": smallest,
         "max_sizes": [size + 2 for size in smallest] if draw.boolean() else [],
         "aspect_ratios": edges.sample(draw, (2.0, 3.0, 1.0, 0.5), draw.integer(0, 3)),
     }
-    options = {
+    options: dict[str, Json] = {
         "clip": {"clip": True, "image_size_h": height, "image_size_w": width},
         "steps": {"step_h": 2.0, "step_w": 3.0, "image_size_h": height, "image_size_w": width},
         "image": {},
         "": {"image_size_h": height, "image_size_w": width},
-    }[edges.flaw(draw, "clip", "steps", "image", percent=40)]
-    params = lists | {f"{name}_size": len(values) for name, values in lists.items()} | options
+    }
+    params = lists | {f"{name}_size": len(values) for name, values in lists.items()}
+    params |= options[edges.flaw(draw, "clip", "steps", "image", percent=40)]
     image = numbers(draw, (1, height, width, 1), dtype)
     return case(
         features, image, **params, flip=draw.boolean(), offset=0.5, variances=[0.125, 0.125, 0.25, 0.25]

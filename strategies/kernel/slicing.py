@@ -13,6 +13,7 @@ from nnconform.strategies.kernel.data import (
     given,
     numbers,
     shape,
+    widened,
 )
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
 
@@ -73,8 +74,8 @@ def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     )
     if form == "onnx":
         axes = edges.sample(draw, range(len(dims)), draw.integer(1, len(dims)))
-        starts, ends, steps = zip(*(entries[axis] for axis in axes), strict=True)
-        return case(x, *(given(each, constant=constant) for each in (starts, ends, axes, steps)))
+        starts, stops, steps = zip(*(entries[axis] for axis in axes), strict=True)
+        return case(x, *(given(each, constant=constant) for each in (starts, stops, axes, steps)))
     roles = [draw.choice((0, 1, 4)) if draw.boolean(25) else -1 for _ in dims]  # Each is a place in MASKS.
     if form == "attribute":
         roles = [-1] * len(dims)

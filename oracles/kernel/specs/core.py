@@ -1,5 +1,7 @@
 """Range, RaggedRange, Tile and DepthToSpace."""
 
+from typing import Any
+
 import numpy as np
 
 from nnconform.core.operator import Rule
@@ -15,12 +17,11 @@ _STEPS = ROUNDED._replace(of="|start| + |i * delta|")
 _EITHER_WAY = "In floats, delta may also be added i times, as ONNX Runtime and TensorFlow do."
 
 
-def _steps(start: Array, delta: Array, count: int, dtype: str) -> Output:
+def _steps(start: Any, delta: Any, count: int, dtype: str) -> tuple[Array, Array, Array]:
+    """The exact values, the magnitudes of their terms, and what adding delta again and again gives."""
     offsets = np.arange(count) * delta
-    if offsets.dtype.kind != "f":
-        return Output(start + offsets)
-    terms = np.concatenate([[start], np.full(count, delta)])[:count].astype(NUMPY_TYPES[dtype])
-    return Output(start + offsets, scale=abs(start) + abs(offsets), also=np.cumsum(terms))
+    terms = np.concatenate([[start], np.full(count, delta)])[:count]
+    return start + offsets, abs(start) + abs(offsets), np.cumsum(terms, dtype=NUMPY_TYPES[dtype])
 
 
 @kernel(
@@ -41,7 +42,9 @@ def range_(call: KernelCall, start: Array, limit: Array | None = None, delta: Ar
         call.form("attribute-form")
         call.unusual("float-dummy", call.dtype != "int32")
         start, delta = np.array(call.param("start_")), np.array(call.param("delta_"))
-    return _steps(start.flat[0], delta.flat[0], call.shape[0], call.dtype)
+    return Output(
+        *_steps(start.flat[0], delta.flat[0], call.shape[0], "int32" if limit is None else call.dtype)
+    )
 
 
 @kernel(
@@ -57,14 +60,13 @@ def range_(call: KernelCall, start: Array, limit: Array | None = None, delta: Ar
 )
 def ragged_range(call: KernelCall, starts: Array, limits: Array, deltas: Array) -> list[Array | Output]:
     call.region("scalar-bounds", len({each.ndim for each in (starts, limits, deltas)}) > 1)
-    bounds = list(zip(*np.broadcast_arrays(*np.atleast_1d(starts, limits, deltas)), strict=True))
-    counts = [range_length(Call((), {}, 1), *map(np.generic.item, row), call.dtype) for row in bounds]
-    rows = [_steps(start, delta, n, call.dtype) for (start, _, delta), n in zip(bounds, counts, strict=True)]
-    joined = [
-        np.concatenate([starts.reshape(-1)[:0], *(getattr(row, part) for row in rows)])
-        for part in (("values", "scale", "also") if starts.dtype.kind == "f" else ("values",))
-    ]
-    return [np.cumsum([0, *counts]), Output(*joined)]
+    splits, rows = [0], [_steps(0, 1, 0, call.dtype)]
+    for start, limit, delta in zip(*np.broadcast_arrays(*np.atleast_1d(starts, limits, deltas)), strict=True):
+        count = range_length(Call((), {}, 1), start.item(), limit.item(), delta.item(), call.dtype)
+        splits.append(splits[-1] + count)
+        rows.append(_steps(start, delta, count, call.dtype))
+    values, scale, also = map(np.concatenate, zip(*rows, strict=True))
+    return [np.array(splits), Output(values, scale, also)]
 
 
 @kernel(

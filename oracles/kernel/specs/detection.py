@@ -151,7 +151,7 @@ def non_max_suppression(call: KernelCall, boxes: Array, scores: Array, *limits: 
     if (boxes.ndim, scores.ndim) != (3, 3):
         raise ValueError("ONNX has only the batched form")
     call.region("no-limit", not limits)
-    most, overlap, least = (*(each.flat[0] for each in limits), *(0, 0.0, -math.inf)[len(limits) :])
+    most, overlap, least = [each.flat[0] for each in limits] + [0, 0.0, -math.inf][len(limits) :]
     selected = []
     for batch, class_ in np.ndindex(scores.shape[:2]):
         overlaps = _overlaps(boxes[batch].astype(float), call.param("center_point_box_"))

@@ -74,7 +74,7 @@ def reverse(call: KernelCall, x: Array) -> Array:
     call.region("uneven-tasks", x.ndim <= 4 and x.size > call.threads and x.size % call.threads)
     if not axes:
         raise ValueError("no axes")
-    return np.flip(x, axes)
+    return np.flip(x, tuple(axes))
 
 
 def batch_to_space(

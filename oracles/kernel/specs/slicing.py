@@ -1,5 +1,6 @@
 """Slice, StridedSlice, Crop and Pad: kernels that move the borders of a tensor."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,13 @@ def slice_(call: KernelCall, x: Array, begins: Array, sizes: Array) -> Array:
     return _block(x, [starts.get(axis, 0) for axis in range(x.ndim)], call)
 
 
+def _window(starts: Sequence[int], dims: Sequence[int]) -> Any:
+    """An index. Its ellipsis keeps a scalar an array."""
+    return ..., *(slice(start, start + dim) for start, dim in zip(starts, dims, strict=True))
+
+
 def _block(x: Array, starts: list[int], call: KernelCall) -> Array:
-    return x[..., *(slice(start, start + dim) for start, dim in zip(starts, call.shape, strict=True))]
+    return np.asarray(x[_window(starts, call.shape)])
 
 
 @kernel(
@@ -92,7 +98,9 @@ def strided_slice(call: KernelCall, x: Array, *given: Array) -> Array:
     if len(rest) == 2:
         call.form("onnx-form")
         by_axis = dict(zip([axis % x.ndim for axis in rest[0] or range(len(begins))], entries, strict=True))
-        index = [slice(*by_axis[axis]) if axis in by_axis else slice(None) for axis in range(x.ndim)]
+        index: list[Any] = [
+            slice(*by_axis[axis]) if axis in by_axis else slice(None) for axis in range(x.ndim)
+        ]
     else:
         index = _masked_index(call, entries, masks_single=False)
         # TensorFlow ignores the begin mask of a single index, and TensorFlow Lite obeys it.
@@ -161,9 +169,7 @@ def pad(call: KernelCall, x: Array, paddings: Array, value: Array | None = None)
         padded = np.full(
             [dim + sum(width) for dim, width in zip(x.shape, widths, strict=True)], constant, x.dtype
         )
-        padded[
-            ..., *(slice(width[0], width[0] + dim) for dim, width in zip(x.shape, widths, strict=True))
-        ] = x
+        padded[_window([before for before, _ in widths], x.shape)] = x
     else:
         call.form("reflect" if mode == _REFLECT else "symmetric")
         spare = [dim - (mode == _REFLECT) for dim in x.shape]

@@ -24,7 +24,7 @@ class CTensor(NamedTuple):
     rank: int
     dims: str
     element: str
-    count: int
+    size: int
     values: str
     constant: bool = False
     also: str = ""
