@@ -21,7 +21,9 @@ class Evidence:
         self.reached: Counter[str] = Counter()
 
     def add(self, judged_cases: Sequence[JudgedCase]) -> None:
-        run = self.run
+        run, drawn = self.run, len(judged_cases)
+        judged_cases = [each for each in judged_cases if self._domain.was_judged(each.outcome)]
+        run.unjudged += drawn - len(judged_cases)
         # Few combinations of rules occur, so they are counted whole and taken apart afterwards.
         combinations = Counter(
             [(each.expectation.status, *each.expectation.reached) for each in judged_cases]
@@ -40,7 +42,7 @@ class Evidence:
             run.dtypes = sorted({*run.dtypes, *(tensor.dtype for tensor in tensors)})
             run.ranks = sorted({*run.ranks, *map(len, shapes)})
             run.sizes = sorted({*run.sizes, *(dim.bit_length() for dim in set().union(*shapes) if dim >= 0)})
-        run.cases += len(judged_cases)
+        run.cases += drawn
 
 
 def add_runs(total: OperatorRun, more: OperatorRun) -> None:
@@ -49,6 +51,7 @@ def add_runs(total: OperatorRun, more: OperatorRun) -> None:
     total.valid += more.valid
     total.unspecified += more.unspecified
     total.unfit += more.unfit
+    total.unjudged += more.unjudged
     total.rules = total.rules | {rule: total.rules.get(rule, 0) + count for rule, count in more.rules.items()}
     total.dtypes = sorted({*total.dtypes, *more.dtypes})
     total.ranks = sorted({*total.ranks, *more.ranks})

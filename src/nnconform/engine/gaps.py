@@ -22,7 +22,9 @@ def _lost_operators(results: Results) -> Iterator[str]:
 def _operators_without_cases(results: Results) -> Iterator[str]:
     advice = " Raise --time or --cases, or choose operators with --op." * (results.command == "fuzz")
     for oracle in results.oracles:
-        if idle := [run.op for run in results.operators if run.oracle == oracle.name and not run.cases]:
+        if idle := [
+            run.op for run in results.operators if run.oracle == oracle.name and run.cases == run.unjudged
+        ]:
             yield f"No case of {some(idle)} ran on {oracle.name}.{advice}"
 
 

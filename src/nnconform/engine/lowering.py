@@ -1,4 +1,4 @@
-"""Shrinks a case that has no tape, such as a mutant or one from a corpus, by lowering its numbers."""
+"""Shrinks a case by lowering its numbers. It needs no tape, which a mutant or a stored case lacks."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -10,10 +10,10 @@ _MOST_ROUNDS = 6
 
 
 def _lower(value: Number) -> list[Number]:
-    """Simplest first."""
+    """Simplest first. Not 0, which would often give the case a second flaw."""
     whole, sign = int(abs(value)), 1 if value > 0 else -1
     steps = (whole - (1 << bit) for bit in reversed(range(whole.bit_length())))
-    return [sign * each for each in sorted({0, 1, 2, whole // 2, whole, *steps}) if each < abs(value)]
+    return [sign * each for each in sorted({1, 2, whole // 2, whole, *steps}) if 0 < each < abs(value)]
 
 
 def _without_extras(case: Json) -> Iterator[Json]:
@@ -23,15 +23,14 @@ def _without_extras(case: Json) -> Iterator[Json]:
         yield from (case | {"threads": threads} for threads in range(1, case["threads"]))
 
 
-def _groups(case: Json) -> list[list[Place]]:
+def _groups(case: Json, above: int) -> list[list[Place]]:
     """Equal numbers together, since a dim may have to match another, and then each number alone."""
     by_value = defaultdict(list)
     for place, number in numbers_in(case):
-        by_value[number].append(place)
-    return [
-        *(places for places in by_value.values() if len(places) > 1),
-        *([each] for each, _ in numbers_in(case)),
-    ]
+        if abs(number) > above:
+            by_value[number].append(place)
+    alone = [[place] for places in by_value.values() for place in places]
+    return [*(places for places in by_value.values() if len(places) > 1), *alone]
 
 
 def _variants(case: Json, places: Sequence[Place]) -> Iterator[Json]:
@@ -44,12 +43,12 @@ def _variants(case: Json, places: Sequence[Place]) -> Iterator[Json]:
                 continue
 
 
-def lower_numbers(case: Json, first_failing: Callable[[list[Json]], Json | None]) -> None:
-    """`first_failing` picks from simpler variants, and keeps the best for itself."""
+def lower_numbers(case: Json, first_failing: Callable[[list[Json]], Json | None], above: int = 1) -> None:
+    """`first_failing` picks from simpler variants, and keeps the best for itself. Small numbers may stay."""
     case = first_failing(list(_without_extras(case))) or case
     for _ in range(_MOST_ROUNDS):
         start = case
-        for places in _groups(case):
+        for places in _groups(case, above):
             while simpler := first_failing(list(_variants(case, places))):
                 case = simpler
         if case is start:

@@ -1,7 +1,7 @@
-"""Shrinks a finding's case with Hypothesis.
+"""Shrinks a finding's case.
 
-Hypothesis takes a millisecond or two for each attempt, and would spend most of them on lowering numbers one
-by one. A sweep does that part in batches, before Hypothesis and after it.
+A batched sweep lowers the numbers on its tape. Each attempt by Hypothesis costs as much as some fifty of the
+sweep's, so it gets the cases that are still long after that. Last, large numbers are lowered in the case.
 """
 
 import math
@@ -23,12 +23,16 @@ from nnconform.files.cases import parse_case
 from nnconform.oracles.native.cache import cache_root
 from nnconform.strategies.draw import Draw, Tape, TapeDraw
 from nnconform.strategies.hypothesis_draw import StopShrinking, shrink
+from nnconform.strategies.numbers import numbers_in
 
 set_hypothesis_home_dir(cache_root() / "hypothesis")  # and not the folder that the user stands in
 
-_PATIENCE = 40
+_PATIENCE = 25
 """Attempts without a simpler case, after which Hypothesis is stopped."""
 _MOST_SWEEPS = 4
+_FEW_NUMBERS = 10
+"""A case with no more can be checked by hand."""
+_SMALL = 8
 
 
 def _order(tape: Tape) -> tuple[int, list[int]]:
@@ -55,7 +59,6 @@ class _Shrinker:
         self._key = finding_key(label_of(self._finding.id, self._finding), shrinkable.sites)
         self.op = find_operator(shrinkable.finding.op)
         self._verdicts: dict[str, JudgedCase | None] = {}
-        self._fruitless = 0
         self.tape = tape
         self.best: JudgedCase | None = None
 
@@ -101,6 +104,12 @@ class _Shrinker:
             if self.tape == start:
                 return
 
+    def case_json(self) -> Json:
+        return self.best.case.to_json() if self.best else self._finding.case
+
+    def is_long(self) -> bool:
+        return sum(1 for _ in numbers_in(self.case_json())) > _FEW_NUMBERS
+
     def first_failing(self, variants: list[Json]) -> Json | None:
         if time.monotonic() > self._deadline:
             raise StopShrinking
@@ -117,15 +126,23 @@ class _Shrinker:
         return None
 
     def ask_hypothesis(self) -> None:
-        def still_fails(case: AnyCase, tape: Tape) -> bool:
-            before = self.tape
-            fails = self._try([(case, tape)])
-            self._fruitless = self._fruitless + 1 if self.tape == before else 0
-            if self._fruitless > _PATIENCE:
+        fruitless = 0
+
+        # Counted here, since many attempts run out of tape before they have made a case.
+        def generate(draw: Draw) -> AnyCase:
+            nonlocal fruitless
+            if (fruitless := fruitless + 1) > _PATIENCE:
                 raise StopShrinking
+            return self._generate(draw)
+
+        def still_fails(case: AnyCase, tape: Tape) -> bool:
+            nonlocal fruitless
+            before = self.best
+            fails = self._try([(case, tape)])
+            fruitless *= self.best is before
             return fails
 
-        shrink(self._generate, self.tape, still_fails)
+        shrink(generate, self.tape, still_fails)
 
 
 def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = math.inf) -> Shrinkable:
@@ -140,10 +157,13 @@ def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = m
             lower_numbers(shrinkable.finding.case, shrinker.first_failing)
         else:
             shrinker.sweep()
-            swept = shrinker.tape
-            shrinker.ask_hypothesis()
-            if shrinker.tape != swept:
-                shrinker.sweep()
+            if shrinker.is_long():
+                swept = shrinker.best
+                shrinker.ask_hypothesis()
+                if shrinker.best is not swept:
+                    shrinker.sweep()
+            if shrinkable.finding.kind != "overflow":  # There the generator's powers of two say more.
+                lower_numbers(shrinker.case_json(), shrinker.first_failing, above=_SMALL)
     in_time = time.monotonic() <= deadline
     smaller = checker.confirm(shrinker.op, shrinker.best, shrinkable.finding.id) if shrinker.best else None
     if not smaller or bool(smaller.was) != bool(shrinkable.finding.was):
