@@ -114,6 +114,10 @@ class Call:
         """For an operator whose exact shape only the kernel knows, so that deferring is no special region."""
         self._deferral_allowed = True
 
+    def may_always_refuse(self) -> None:
+        """For input that a library need not support, but that is no region in which faults lie apart."""
+        self._refusal_allowed = True
+
     def is_in(self, rule: str | None = None) -> bool:
         """Whether an earlier line has named this form or region or, without a rule, any region."""
         return bool(self._regions) if rule is None else rule == self._base_rule or rule in self._regions

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from nnconform.core.case import Case, Shape, Tensor
-from nnconform.core.dtypes import INT32_MAX, MAX_RANK
+from nnconform.core.dtypes import FLOATS, INT32_MAX, MAX_RANK
 from nnconform.core.expectation import Expectation
 from nnconform.core.operator import Rule
 from nnconform.core.outcome import DEFER, OK, REJECT
@@ -18,6 +18,8 @@ Spec = Callable[[Call], Sequence[Tensor]]
 MANY = 1024
 """The upper end of a count that has no limit of its own."""
 _UNKNOWN, _EMPTY, _HUGE, _DEEP = 1, 2, 4, 8
+_REAL_NUMBERS = frozenset({*FLOATS, "int8"})
+"""int8 holds quantised floats."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Operator:
     outputs: Sequence[int]
     exact_inputs: bool
     empty_is_valid: bool
+    for_floats: bool
     rewrites: tuple[str, ...]
     output_data: bool
     screened: str | Mapping[str, str]
@@ -88,6 +91,8 @@ class Operator:
             call.may_refuse("output-count")
         if surplus or params is None:
             call.may_refuse("input-count" if surplus else "null-argument")
+        if self.for_floats and inputs[0].dtype not in _REAL_NUMBERS:
+            call.may_always_refuse()
         return self._apply(call, empty, huge)
 
     def _apply(self, call: Call, empty: bool, huge: bool) -> Expectation:
@@ -145,6 +150,7 @@ def operator(
     symbol: str = "",
     exact_inputs: bool = False,
     empty_is_valid: bool = False,
+    for_floats: bool = False,
     rewrites: tuple[str, ...] = (),
     output_data: bool = False,
     screened: str | Mapping[str, str] = "",
@@ -170,6 +176,7 @@ def operator(
             output_counts,
             exact_inputs,
             empty_is_valid,
+            for_floats,
             rewrites,
             output_data,
             screened,

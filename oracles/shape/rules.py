@@ -8,12 +8,15 @@ CODE_ONLY = "no authority but NNACL's own kernel and loader"
 NO_LOADER = "Lite has no parameter loader for this operator, so its scheduler refuses the node."
 NARROWED = "Source formats allow only int32 and int64 here, and the converter narrows int64 constants."
 EMPTY_CONSTANT = "An empty constant is loaded without data, and without it the node is refused."
-_AGAIN = "An unknown dim only passes to the first output, so the runtime infers the node again to run it."
+_AGAIN = "An unknown dim only passes to the first output, so the runtime infers the node again."
 DIM_INFERRED_AGAIN = {"unknown-dim/wrong-shape": _AGAIN}
 INFERRED_AGAIN = DIM_INFERRED_AGAIN | {"unknown-rank/wrong-shape": _AGAIN}
 
 ALWAYS = {
-    "dtype": Rule("Each output has the element type that the operator defines for it."),
+    "dtype": Rule(
+        "Each output has the element type that the operator defines for it. An operator for floats may "
+        "refuse other types."
+    ),
     "format": Rule("Each output carries the layout tag that the operator defines for it.", CONVENTION),
     "null-argument": Rule(
         "A NULL pointer among the arguments is refused.",

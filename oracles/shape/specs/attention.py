@@ -18,6 +18,7 @@ _OPTIONAL = "Only the converter's transformer fusion makes this node, and that i
     struct="AttentionParameter",
     inputs=range(7, 11),
     outputs=(1, 3),
+    for_floats=True,
     authority=_FUSION,
     shared=("empty-input", "dim-above-int32"),
     unusual=_OPTIONAL,
@@ -69,6 +70,7 @@ _LAYER_RULES: dict[str, str | Rule] = {
 @operator(
     "EncoderLayer",
     inputs=range(9, MANY + 1),
+    for_floats=True,
     authority=CODE_ONLY,
     shared=("empty-input",),
     unusual=_OPTIONAL,
@@ -77,6 +79,7 @@ _LAYER_RULES: dict[str, str | Rule] = {
 @operator(
     "DecoderLayer",
     inputs=range(16, MANY + 1),
+    for_floats=True,
     authority=CODE_ONLY,
     shared=("empty-input",),
     unusual=_OPTIONAL,

@@ -56,7 +56,7 @@ def mfcc(call: Call) -> Sequence[Tensor]:
         "scalar-input": "A scalar is refused.",
         "rank-8": "An input of 8 dims, which leaves no room for the axis of 2, may be refused.",
         "negative-length": "A negative FFT length is refused.",
-        "zero-length": "An FFT length of 0 is refused as in NumPy, or gives no bins as in TensorFlow.",
+        "zero-length": "An FFT length of 0 is refused as in NumPy and MindSpore, or gives no bins.",
         "other-dtype": "A signal that is not float32 may be refused; otherwise the output is complex.",
     },
 )
@@ -119,6 +119,7 @@ def complex_part(call: Call) -> Sequence[Tensor]:
     struct="SpliceParameter",
     inputs=1,
     exact_inputs=True,
+    for_floats=True,
     authority=CODE_ONLY,
     shared=("empty-input",),
     screened={"negative-count": "The loader takes both counts from the lengths of lists."},
@@ -167,6 +168,7 @@ def _spliced_rows(call: Call, frames: int) -> int:
     struct="AffineParameter",
     inputs=(3, 4),
     exact_inputs=True,
+    for_floats=True,
     authority=CODE_ONLY,
     shared=("empty-input",),
     rules={

@@ -93,7 +93,10 @@ def transpose(call: Call) -> Sequence[Tensor]:
         "scalar-input": "Axis 0 or -1 leaves a scalar as it is, or is refused as in ONNX.",
         "more-than-8-axes": Rule("More than 8 axes are refused.", "axis_ holds 8 axes"),
         "axis-out-of-range": "An axis outside the input's rank is refused.",
-        "dim-not-1": "An axis whose dim is not 1 is refused.",
+        "dim-not-1": Rule(
+            "An axis whose dim is not 1 stays, or is refused.",
+            "mindspore.ops.squeeze keeps it; ONNX Squeeze and numpy.squeeze refuse it",
+        ),
         **INDEX_RULES,
     },
 )
@@ -111,8 +114,8 @@ def squeeze(call: Call) -> Sequence[Tensor]:
     call.may_refuse("scalar-input", x.rank == 0)
     call.region("unsorted-axes", axes != sorted(axes))
     call.may_refuse("repeated-axis", len(set(axes)) < count)
-    call.require("dim-not-1", all(dim == 1 for axis, dim in enumerate(x.shape) if axis in axes))
-    return [x.like([dim for axis, dim in enumerate(x.shape) if axis not in axes])]
+    call.may_refuse("dim-not-1", any(dim != 1 for axis, dim in enumerate(x.shape) if axis in axes))
+    return [x.like([dim for axis, dim in enumerate(x.shape) if axis not in axes or dim != 1])]
 
 
 @operator(

@@ -105,6 +105,10 @@ def arithmetic_compare(call: Call) -> Sequence[Tensor]:
     shared=("empty-input",),
     rules={
         "shape": "The output has the shape that the inputs broadcast to.",
+        "unequal-shapes": Rule(
+            "Inputs of one rank and different shapes broadcast, or are refused.",
+            "ONNX Sum takes them; mindspore.ops.addn and tf.add_n do not",
+        ),
         "single-input": Rule("A single input may be refused.", CONVENTION),
         "mixed-ranks": Rule(
             "Inputs of different ranks broadcast, or are refused.", "ONNX Sum takes them; tf.add_n does not"
@@ -126,6 +130,7 @@ def addn(call: Call) -> Sequence[Tensor]:
         call.refuse("incompatible-later-inputs")
     call.may_refuse("single-input", len(shapes) == 1)
     call.may_refuse("mixed-ranks", not one_rank)
+    call.may_refuse("unequal-shapes", one_rank and len(set(shapes)) > 1)
     if one_rank and 0 in dims:
         columns = zip(dims, *shapes, strict=True)
         dims = tuple(call.decide("one-against-zero", 0) if {*each} == {0, 1} else each[0] for each in columns)

@@ -56,6 +56,10 @@ def range_length(call: Call, start: float, limit: float, delta: float, dtype: st
         elif length <= INT32_MAX and abs(span) > FLOAT32_EXACT:
             call.region(wide_span if wide else "count-above-2^24")
         return length
+    if (math.isinf(start) or math.isinf(limit)) and (limit - start) / delta < 0:
+        # MindSpore's and TensorFlow's RaggedRange give an empty row.
+        call.may_refuse("far-wrong-direction")
+        return 0
     call.require("not-finite", math.isfinite(start) and math.isfinite(limit) and not math.isnan(delta))
     if math.isinf(delta):
         call.may_refuse("infinite-delta")

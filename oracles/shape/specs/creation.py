@@ -214,7 +214,10 @@ def _total(call: Call, lengths: Sequence[int]) -> int:
         "starts-rank": "The starts are a scalar or a vector.",
         "limits-or-deltas-rank": "The limits and the deltas are each a scalar or a vector.",
         "row-count": "The inputs that are vectors have one length; only a scalar broadcasts.",
-        "mixed-dtypes": "The starts, limits and deltas have one type.",
+        "mixed-dtypes": Rule(
+            "The starts, limits and deltas have one type.",
+            "mindspore.ops.RaggedRange; tf.raw_ops.RaggedRange",
+        ),
         "other-dtype": Rule("Types other than int32 and float32 may be refused.", CONVENTION),
         "not-a-number": "A type that is not a real number is refused.",
     },

@@ -68,6 +68,7 @@ def _require_by_run_time(call: Call, rule: str, holds: bool) -> None:
     "NonMaxSuppression",
     inputs=range(1, 6),
     outputs=range(1, MANY + 1),
+    for_floats=True,
     authority="ONNX NonMaxSuppression",
     shared=("unknown-value",),
     rules={

@@ -109,6 +109,7 @@ def cast(call: Call) -> Sequence[Tensor]:
     inputs=1,
     outputs=(1, 2),
     empty_is_valid=True,
+    for_floats=True,
     authority="mindspore.ops.Dropout; ONNX Dropout",
     shared=_ANY_SHAPE,
     rules={

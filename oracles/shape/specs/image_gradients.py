@@ -159,7 +159,10 @@ def pooling_grad(call: Call) -> Sequence[Tensor]:
         **_SIZES_RULES,
         "shape": "From (dy, x), the output has the shape of x.",
         "sizes": "From (dy, [H, W]), the output is dy with that height and width.",
-        "gradient-mismatch": "dy and x agree on the batch and the channels.",
+        "gradient-mismatch": Rule(
+            "dy and x agree on the batch and the channels.",
+            "the forward resize keeps both; MindSpore's and TensorFlow's gradients do not check it",
+        ),
     },
 )
 def resize_grad(call: Call) -> Sequence[Tensor]:

@@ -64,15 +64,18 @@ def gather(call: Call) -> Sequence[Tensor]:
     shared=("empty-input", "rank-above-8", "reuse-at-another-rank"),
     rules={
         "shape": "Indices of shape [..., n] pick from the first n axes, and the other axes follow.",
-        "scalar-indices": "Indices of rank 0 are refused.",
+        "scalar-indices": Rule(
+            "Indices of rank 0 are one coordinate, or are refused.",
+            "mindspore.ops.gather_nd takes them; ONNX GatherND and tf.gather_nd do not",
+        ),
         "index-too-long": "An index of more coordinates than the input has axes is refused.",
         "unusual-indices": UNUSUAL_INDICES,
     },
 )
 def gather_nd(call: Call) -> Sequence[Tensor]:
     x, indices = call.inputs
-    call.require("scalar-indices", indices.rank)
-    *batch, coordinates = indices.shape
+    call.may_refuse("scalar-indices", not indices.rank)
+    *batch, coordinates = indices.shape or (1,)
     call.require("index-too-long", coordinates <= x.rank)
     check_index_dtype(call, indices)
     return [x.like((*batch, *x.shape[coordinates:]))]

@@ -115,7 +115,7 @@ def nll_loss(call: Call) -> Sequence[Tensor]:
     "NLLLossGrad",
     struct="NLLLossParameter",
     inputs=5,
-    authority="the gradient of mindspore.ops.NLLLoss",
+    authority="the operands and results of mindspore.ops.NLLLoss, whose gradient primitive checks none",
     shared=("empty-input",),
     screened=DIM_INFERRED_AGAIN,
     rules={
@@ -144,7 +144,9 @@ def nll_loss_grad(call: Call) -> Sequence[Tensor]:
         "shape": "The loss has one value for each row of the logits: [batch], or [batch, 1] as in Lite.",
         "logits-gradient": "A second output has the shape of the logits.",
         "logits-rank": _CLASS_RULES["logits-rank"],
-        "labels-shape": "The labels have the shape of the logits.",
+        "labels-shape": Rule(
+            "The labels have the shape of the logits.", "mindspore.ops.SoftmaxCrossEntropyWithLogits"
+        ),
         **FLOAT_RULES,
     },
 )

@@ -64,6 +64,7 @@ def log_softmax(call: Call) -> Sequence[Tensor]:
     exact_inputs=True,
     empty_is_valid=True,
     rewrites=("begin_norm_axis_",),
+    for_floats=True,
     authority="mindspore.ops.LayerNorm; ONNX LayerNormalization",
     shared=("empty-input", "reuse-at-another-rank"),
     unusual={"statistics-rank": "Only a graph for training uses the mean and the variance."},
@@ -133,6 +134,7 @@ def _check_channels(call: Call, channels_last: bool) -> None:
 @operator(
     "InstanceNorm",
     inputs=3,
+    for_floats=True,
     authority="ONNX InstanceNormalization",
     shared=("empty-input",),
     rules={
@@ -157,6 +159,7 @@ def instance_norm(call: Call) -> Sequence[Tensor]:
     "FusedBatchNorm",
     inputs=5,
     outputs=range(1, 7),
+    for_floats=True,
     authority="mindspore.ops.BatchNorm; ONNX BatchNormalization",
     shared=("empty-input",),
     rules={

@@ -99,6 +99,7 @@ def _lstm_with_gate_weights(call: Call) -> list[Shape]:
     struct="LstmParameter",
     inputs=(4, 6, 7, 8),
     outputs=(3, 5),
+    for_floats=True,
     authority="ONNX LSTM",
     shared=("empty-input",),
     rules={
@@ -159,6 +160,7 @@ def _check_lengths(call: Call, lengths: Tensor, batch: int) -> None:
     inputs=(5, 6),
     outputs=2,
     exact_inputs=True,
+    for_floats=True,
     authority="ONNX GRU",
     shared=("empty-input",),
     rules={
@@ -199,6 +201,7 @@ def gru(call: Call) -> Sequence[Tensor]:
     "CustomGru",
     inputs=6,
     exact_inputs=True,
+    for_floats=True,
     authority=CODE_ONLY,
     shared=("empty-input",),
     rules={

@@ -49,6 +49,7 @@ def _check_weights(call: Call, weights: Tensor, counts: Sequence[int]) -> None:
     inputs=11,
     outputs=4,
     exact_inputs=True,
+    for_floats=True,
     authority="MindSpore's LSTMGrad primitive",
     shared=("empty-input",),
     rules={
@@ -75,6 +76,7 @@ def lstm_grad(call: Call) -> Sequence[Tensor]:
     inputs=9,
     outputs=3,
     exact_inputs=True,
+    for_floats=True,
     authority="MindSpore's LSTMGradData primitive",
     shared=("empty-input",),
     rules={
@@ -96,6 +98,7 @@ def lstm_grad_data(call: Call) -> Sequence[Tensor]:
     struct="LstmGradParameter",
     inputs=5,
     exact_inputs=True,
+    for_floats=True,
     authority="MindSpore's LSTMGradWeight primitive",
     shared=("empty-input", "dim-above-int32"),
     rules={

@@ -88,6 +88,8 @@ def _reshape_empty(call: Call, x: Tensor, target: list[int]) -> Sequence[Tensor]
     call.require("empty-input", answers)
     call.may_refuse("empty-input", len(answers) == 1)
     call.also_allow(answers[-1])
+    if 0 in target:
+        call.also_allow(x.like([max(dim, 0) for dim in target]))  # MindSpore makes a -1 beside a 0 another 0.
     return answers[:1]
 
 

@@ -25,7 +25,7 @@ _UPDATE_RULES: dict[str, str | Rule] = {
     "output's dims from axis n on.",
     "vector-indices": Rule(
         "1-D indices may be refused; otherwise they are one index, or one coordinate each.",
-        "MindSpore refuses them; ONNX and TensorFlow read them differently",
+        "MindSpore and tf.scatter_nd refuse them; ONNX ScatterND reads them as one index",
     ),
     "unusual-indices": UNUSUAL_INDICES,
 }

@@ -6,7 +6,7 @@ from nnconform.core.case import Tensor
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION
 from nnconform.oracles.shape.specs.integer_inputs import INDEX_RULES, checked_axis, from_start, integers
 
 _KERNEL_RANK = 6
@@ -22,22 +22,20 @@ _HIGH_RANK = {"rank-above-6": Rule("An input of more than 6 dims may be refused.
     authority="mindspore.ops.slice; tf.slice",
     shared=("unknown-value", "empty-input"),
     screened=dict.fromkeys(
-        ("unsorted-axes", "repeated-axis"),
+        ("unsorted-axes", "repeated-axis", "negative-axis", "axis-out-of-range"),
         "The converter numbers the axes in order, and sorts them again when it changes a layout.",
     ),
     rules={
         "shape": "Each dim is its size, or for a size of -1 what follows its begin.",
-        "unsorted-axes": Rule(
-            "Begin i and size i apply to axis axis_[i], in any order.", "Lite's schema for SliceFusion"
-        ),
-        "negative-axis": Rule("A negative axis counts from the end.", "ONNX Slice"),
+        "unsorted-axes": Rule("Begin i and size i apply to axis axis_[i], in any order.", CODE_ONLY),
+        "negative-axis": Rule("A negative axis counts from the end.", CODE_ONLY),
         "fewer-axes": Rule(
-            "Axes that are left out stay whole, or the call is refused or deferred.", "ONNX Slice; tf.slice"
+            "Axes that are left out stay whole, or the call is refused or deferred.", "tf.slice refuses it"
         ),
         **_HIGH_RANK,
         "index-count": "There are as many sizes as begins, and no more than axes.",
-        "axis-out-of-range": Rule("An axis outside the input's rank is refused.", "ONNX Slice"),
-        "repeated-axis": Rule("An axis that is named twice is refused.", "ONNX Runtime's Slice"),
+        "axis-out-of-range": Rule("An axis outside the input's rank is refused.", CODE_ONLY),
+        "repeated-axis": Rule("An axis that is named twice is refused.", CODE_ONLY),
         "negative-size": "A size under -1 is refused.",
         "slice-outside-input": "The slice lies within the input.",
         **INDEX_RULES,

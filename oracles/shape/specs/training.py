@@ -12,7 +12,9 @@ from nnconform.oracles.shape.rules import CONVENTION, NARROWED
 
 Rules = dict[str, str | Rule]
 
-FLOAT_RULES: Rules = {"other-dtype": "Operands that are not all float32 or all float16 may be refused."}
+FLOAT_RULES: Rules = {
+    "other-dtype": Rule("Operands that are not all float32 or all float16 may be refused.", CONVENTION)
+}
 RESHAPED_RULES: Rules = {
     "reshaped-operand": Rule(
         "An operand with the right number of elements in another shape may be refused.", CONVENTION

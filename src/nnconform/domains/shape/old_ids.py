@@ -20,8 +20,11 @@ WITHDRAWN = {
     "NNACL's convention: its kernel copies the input.",
 }
 
-MOVED = {"FusedBatchNorm/output-count/accepts-invalid": "FusedBatchNorm/no-outputs/accepts-invalid"}
-"""Ids that stood for a convention and for a fault at once."""
+MOVED = {
+    "FusedBatchNorm/output-count/accepts-invalid": "FusedBatchNorm/no-outputs/accepts-invalid",
+    "GatherNd/scalar-indices/accepts-invalid": "GatherNd/scalar-indices/wrong-shape",
+}
+"""Ids whose fault has another one now, whatever their case."""
 
 SPLIT_OFF = {
     "input-count": "no-inputs",
