@@ -11,9 +11,9 @@ import msgspec
 from msgspec import Struct
 
 from nnconform.core.case import AnyCase, Json
-from nnconform.core.expectation import Expectation
 from nnconform.core.operator import AnyOperator
 from nnconform.domains import domain_of
+from nnconform.domains.interface import Function
 from nnconform.oracles.native.trace import Comparison, Novelty
 from nnconform.strategies.mutation import Numbers, derivations, is_worth_solving, random_change, substitutions
 from nnconform.strategies.numbers import Change, Place, changed, is_dim, numbers_in
@@ -49,7 +49,8 @@ class _Parent(NamedTuple):
 
 
 class Guide:
-    def __init__(self, op: AnyOperator, seed: str) -> None:
+    def __init__(self, op: AnyOperator, function: Function, seed: str) -> None:
+        self._function = function
         self._op, self._domain, self._chance = op, domain_of(op.name), random.Random(seed)
         self._parents: list[_Parent] = []
         self._untried: deque[tuple[_Parent, Iterator[Change]]] = deque()
@@ -94,17 +95,10 @@ class Guide:
             parent = self._chance.choice(self._parents)
             yield parent, random_change(parent.numbers, parent.comparisons, self._chance)
 
-    def mutants(self, count: int) -> tuple[list[AnyCase], list[Expectation]]:
+    def mutants(self, count: int) -> list[AnyCase]:
         """Up to so many new cases, each of which a case file could hold."""
-        cases: list[AnyCase] = []
-        for parent, change in islice(self._changes(), 4 * count):
-            if all(self._may_hold(place, number) for place, number in change.items()) and (
-                case := self._mutant(parent, change)
-            ):
-                cases.append(case)
-                if len(cases) == count:
-                    break
-        return cases, [self._op.expect(case) for case in cases]
+        made = (self._mutant(parent, change) for parent, change in islice(self._changes(), 4 * count))
+        return list(islice(filter(None, made), count))
 
     def _may_hold(self, place: Place, number: float) -> bool:
         """No loader writes a code or a count that the generator does not know."""
@@ -116,12 +110,16 @@ class Guide:
 
     def _mutant(self, parent: _Parent, change: Change) -> AnyCase | None:
         try:
+            change = {place: type(parent.numbers[place])(number) for place, number in change.items()}
+            if not all(self._may_hold(place, number) for place, number in change.items()):
+                return None
             fields = changed(parent.case, change)
             if (text := msgspec.json.encode(fields)) in self._made or text == parent.text:
                 return None
             self._made.add(text)
             case: AnyCase = self._domain.parse_case(self._op, fields)
-        except ValueError:  # A number that its field cannot hold.
+            self._function.encode(case)
+        except (ValueError, OverflowError):  # A number that its field cannot hold.
             return None
         return case
 

@@ -150,7 +150,7 @@ class Search:
             runnable = [
                 pair for pair in zip(cases, tapes, strict=True) if self._checker.runner.can_run(op, pair[0])
             ]
-            self._evidence.run.unfit += (len(cases) - len(runnable)) * any(tapes)
+            self._evidence.run.unfit += len(cases) - len(runnable)
             return self.run_cases([case for case, _ in runnable], [tape for _, tape in runnable], deadline)
         self._evidence.add(judged_cases)
         for position, judged in enumerate(judged_cases):

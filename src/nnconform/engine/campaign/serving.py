@@ -85,8 +85,7 @@ def _search(worker: Worker, job: SearchJob, deadline: float) -> Reply:
 def _search_guided(search: Search, runner: Runner, job: SearchJob, deadline: float) -> Guidance:
     """Half of each chunk is drawn, and half is mutants of the cases that got furthest."""
     op = find_operator(job.op)
-    guide = Guide(op, f"{job.seed}/{job.op}/{job.chunks[:1]}")
-    runner.function(op)  # Looking it up is no case of the operator's.
+    guide = Guide(op, runner.function(op), f"{job.seed}/{job.op}/{job.chunks[:1]}")
     with runner.tracing() as novel:
         # The latest go first, so that the ones they have overtaken drop out.
         runner.run(op, [parse_case(msgspec.json.decode(each.text)) for each in reversed(job.kept)])
@@ -100,8 +99,7 @@ def _search_guided(search: Search, runner: Runner, job: SearchJob, deadline: flo
             for _ in range(_GENERATIONS):
                 guide.keep(novel)
                 novel.clear()
-                cases, expectations = guide.mutants(count // 2 // _GENERATIONS)
-                search.run_cases(cases, (), deadline, expectations)
+                search.run_cases(guide.mutants(count // 2 // _GENERATIONS), (), deadline)
             if time.monotonic() > deadline:
                 break
             if search.cases < goal:  # There were too few mutants.
