@@ -11,7 +11,7 @@ import msgspec
 from nnconform.cli.arguments import Commands
 from nnconform.core.errors import COULD_NOT_RUN, CannotRun, printable
 from nnconform.engine.plan import Options, prepare
-from nnconform.files import model_files
+from nnconform.files import baseline, model_files
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE
 from nnconform.pytest_options import add_oracle_options
 from nnconform.reports import model as report
@@ -59,8 +59,13 @@ def run_model(arguments: argparse.Namespace) -> int:
     check = ModelCheck(model, Inputs(model.graph, arguments.input))
     model_files.claim(arguments.report, arguments.save, arguments.corpus)
     ops = wanted_operators(arguments.values)
-    with prepare(Options.from_arguments(arguments), ops) as plan, report.Progress(sys.stderr) as show:
+    # The baseline only lends its reasons: a known fault harms a model as much as a new one.
+    chosen = baseline.load(arguments.baseline) if arguments.baseline else None
+    options = Options.from_arguments(arguments, baseline="none")
+    with prepare(options, ops) as plan, report.Progress(sys.stderr) as show:
         (target,) = plan.targets.values()
+        if known := chosen or baseline.shipped(target.oracle.name):
+            target.known = known.applying_to(target.oracle.name, alone=True)
         results = check.run(target, arguments.values, show)
     results.notes += plan.notes + _keep(arguments, check.cases)
     if arguments.report:
