@@ -182,6 +182,8 @@ def test_a_download_cache_of_links_is_read(tmp_path):
         ("(float[2,3,4] x, float[3] b) => (float[] y) { y = Add<broadcast=1, axis=1>(x, b) }", 6, "p"),
         ("(float[4] x) => (float[] y) { y = Slice<starts=[1], ends=[9223372036854775807]>(x) }", 9, "p"),
         ("(float[1,1,2,2] x) => (float[] y) { y = Upsample<scales=[1.,1.,2.,2.]>(x) }", 7, "p"),
+        ("(float[1,3,4,4] x, float[3] s) => (float[] y) { y = PRelu(x, s) }", 6, "p"),
+        ("(float[2,3] x) => (float[] y) { y = Reshape<shape=[6]>(x) }", 3, "p"),
         ("(float[2] x) => (float[] y) { y = Relu(x) }", 99, "p"),
         ("(float[2] x) => (float[] y) { y = Neg(r)  r = Relu(x) }", 17, "pp"),
         ("(bool[n] m, int8[n] a, double d) => (int8[] y) { y = Where(m, a, a)  e = Neg(d) }", 17, "pp"),

@@ -78,6 +78,11 @@ def constant(values: Any, dtype: Any = np.int64) -> Operand:
     return Operand(np.asarray(values, dtype), constant=True, decides_shape=True)
 
 
+def aligned(array: Array, rank: int, axis: int) -> Array:
+    """Before opset 7, a second operand could start at any axis of the first. This one broadcasts alike."""
+    return array.reshape(array.shape + (1,) * (rank - axis % max(rank, 1) - array.ndim))
+
+
 class Operator(NamedTuple):
     type: str
     """The name in NNACL's PrimType enum, which is also that of its kernel."""

@@ -12,6 +12,7 @@ import onnxruntime
 from onnx import ModelProto, NodeProto, TypeProto, helper, version_converter
 from onnx.reference import ReferenceEvaluator
 
+from nnconform.importers.node import aligned
 from nnconform.importers.onnx_file import ModelFile, captured, subgraphs
 
 _OLDEST_OPSET, _IR_VERSION = 7, 10
@@ -55,6 +56,8 @@ class Runtime:
         feeds |= {name: values[name] for name in captured(node)}
         # ONNX's converter needs the shapes to bring an old opset's broadcasting up to date.
         is_old = self._model.opsets.get("", _OLDEST_OPSET) < _OLDEST_OPSET
+        if is_old:
+            _align_operands(alike, feeds)
         types = {name: _type_of(value, is_old) for name, value in feeds.items()}
         key = alike.SerializeToString(), *(kind.SerializeToString() for kind in types.values())
         if key not in self._runs:
@@ -92,6 +95,17 @@ class Runtime:
                 reference = ReferenceEvaluator(model)
                 return lambda feeds: _run_reference(reference, feeds)
         return None
+
+
+def _align_operands(node: NodeProto, feeds: dict[str, Any]) -> None:
+    """Does the part of an old opset's broadcasting that ONNX's converter refuses."""
+    attributes = {each.name: each for each in node.attribute}
+    has_axis = {"broadcast", "axis"} <= attributes.keys()
+    if len(feeds) == 2 and (has_axis or node.op_type == "PRelu"):
+        first, second = feeds
+        feeds[second] = aligned(feeds[second], feeds[first].ndim, attributes["axis"].i if has_axis else 1)
+        if has_axis:
+            node.attribute.remove(attributes["axis"])
 
 
 def _type_of(value: Any, with_shape: bool = False) -> TypeProto:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nnconform.core.dtypes import DTYPES
-from nnconform.importers.node import Call, Node, NotChecked, Operand, Operator, constant
+from nnconform.importers.node import Call, Node, NotChecked, Operand, Operator, aligned, constant
 
 Translation = Callable[[Node], list[Call]]
 
@@ -29,8 +29,8 @@ def dropout(node: Node) -> list[Call]:
 
 def binary(node: Node) -> list[Call]:
     a, b = node.inputs
-    if (axis := node.attribute("axis")) is not None:  # Before opset 7, b could be aligned with any axis.
-        b = b.holding(b.array.reshape(b.shape + (1,) * (a.rank - axis % a.rank - b.rank)))
+    if (axis := node.attribute("axis")) is not None:
+        b = b.holding(aligned(b.array, a.rank, axis))
     return [Call([a, b], [node.y])]
 
 
@@ -123,9 +123,9 @@ def clip(node: Node) -> list[Call]:
 
 def prelu(node: Node) -> list[Call]:
     x, slope = node.inputs
-    aligned = (1,) * (x.rank - slope.rank) + slope.shape
+    padded = (1,) * (x.rank - slope.rank) + slope.shape
     shared = slope.array.size == 1
-    per_channel = x.rank > 1 and slope.array.size == (slope.shape[0] if node.opset < 7 else aligned[1])
+    per_channel = x.rank > 1 and slope.array.size == (x.shape[1] if node.opset < 7 else padded[1])
     return [
         Call(
             [x.channels_last(), slope.holding(slope.array.reshape(-1))],
