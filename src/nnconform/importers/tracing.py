@@ -110,13 +110,13 @@ class Tracer:
     def _inside(self, proto: NodeProto, place: Place, values: Mapping[str, _Value]) -> Iterator[Step]:
         """The branch that an If takes, and the first iterations of a Loop or a Scan."""
         graphs = dict(subgraphs(proto))
-        given = [values[name].data if name else None for name in proto.input]
+        given: list[Any] = [values[name].data if name else None for name in proto.input]
         if proto.op_type == "If":
             branch = "then_branch" if given[0].item() else "else_branch"
             yield from self._walk(graphs[branch], (*place, branch), {}, values)
         elif proto.op_type == "Loop":
             trips, condition, *carried = given
-            state = [np.array(True) if condition is None else condition, *carried]
+            state: list[Any] = [np.array(True) if condition is None else condition, *carried]
             for turn in range(min(MOST_ITERATIONS, MOST_ITERATIONS if trips is None else trips.item())):
                 if any(each is None for each in state) or not state[0].item():
                     break
@@ -125,8 +125,8 @@ class Tracer:
         elif proto.op_type == "Scan" and self._model.opsets[""] >= 9:
             node = Node(proto, 9, (), ())
             count = node.attribute("num_scan_inputs")
-            axes = node.attribute("scan_input_axes", [0] * count)
-            firsts = [x.take([0], axis).squeeze(axis) for x, axis in zip(given[-count:], axes) if x.size]  # noqa: B905
+            scanned = zip(given[-count:], node.attribute("scan_input_axes", [0] * count), strict=True)
+            firsts = [x.take([0], axis).squeeze(axis) for x, axis in scanned if x.size]
             yield from self._iterate(graphs["body"], place, [*given[:-count], *firsts], values)
 
     def _iterate(

@@ -160,6 +160,8 @@ def translate(node: Node) -> list[tuple[Operator, Call]]:
     """Raises NotChecked. It also fills `node.lacking`."""
     if node.proto.domain not in STANDARD_DOMAINS:
         raise NotChecked("it is not an operator of ONNX's standard domain")
+    if node.proto.op_type in ("If", "Loop", "Scan"):
+        raise NotChecked("control flow is not NNACL's work; the nodes inside it have their own verdicts")
     if node.proto.op_type not in TABLE:
         raise NotChecked("there is no translation of its type to NNACL")
     kind, shape_function, translation = TABLE[node.proto.op_type]
