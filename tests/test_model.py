@@ -82,7 +82,7 @@ def test_an_attribute_without_a_field_counts_only_if_it_changes_the_answer(tmp_p
 def test_dynamic_dims_get_a_spread_of_sizes_unless_they_are_given(tmp_path):
     path = save(tmp_path, PADS_TO_EIGHT)
     (finding,) = check(path).findings
-    assert (finding["id"], finding["inputs"]) == ("Pad/negative-padding/wrong-status", ["x=21", "x=64"])
+    assert (finding["id"], finding["inputs"]) == ("Pad/negative-padding/wrong-status", ["x=21", "x=40"])
     np.save(tmp_path / "x.npy", np.zeros(9))
     given = ("x=3", "x=[ 8 ]", "x=9", f"x={tmp_path / 'x.npy'}")
     assert [check(path, f"--input={each}").returncode for each in given] == [0, 0, 1, 1]

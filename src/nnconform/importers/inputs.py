@@ -25,7 +25,7 @@ class Sizes(NamedTuple):
     image: int
 
 
-SPREAD = (Sizes(1, 1, 224), Sizes(1, 3, 97), Sizes(2, 8, 128), Sizes(1, 21, 64), Sizes(1, 64, 160))
+SPREAD = (Sizes(1, 1, 224), Sizes(1, 3, 97), Sizes(2, 8, 128), Sizes(1, 21, 64), Sizes(1, 40, 160))
 LARGER = (Sizes(1, 512, 512), Sizes(1, 3000, 640), Sizes(1, 16000, 1024))
 """For a model that runs at none of the usual sizes, as one that takes raw audio."""
 
