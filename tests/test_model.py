@@ -265,6 +265,25 @@ def test_the_users_own_library_is_the_one_judged(tmp_path):
     assert check(path, f"--oracle={library}", HEADERS).states == ["affected", "not checked"]
 
 
+def test_values_find_what_shapes_cannot(tmp_path):
+    model = "(int32[4] a, int32[4] b) => (float[] y) { q = Div(a, b)  f = Cast<to=1>(q)  y = Exp(f) }"
+    path = save(tmp_path, model)
+    assert check(path).states == ["passed"] * 3
+    done = check(path, "--values", f"--save={tmp_path / 'cases.jsonl'}")
+    assert (done.returncode, done.states) == (1, ["affected", "not checked", "passed"])
+    assert done.nodes[1]["shapes_checked"] and done.nodes[2]["operators"] == ["Common", "kernel.ExpFusion"]
+    (line,) = command("check", tmp_path / "cases.jsonl", "--json").nodes
+    assert [each["id"] for each in line["findings"]] == [each["id"] for each in done.findings]
+
+
+def test_values_that_keep_to_the_spec_must_also_be_onnxs(tmp_path):
+    np.save(tmp_path / "x.npy", np.array([1e40, 2e40]))
+    path = save(tmp_path, "(double[2] x) => (double[] y) <double big = {1e39}> { y = Div(x, big) }")
+    done = check(path, "--values", f"--input=x={tmp_path / 'x.npy'}")
+    assert [each["kind"] for each in done.findings] == ["not-as-onnx"]
+    assert "where ONNX has 10" in done.findings[0]["library"]
+
+
 @pytest.mark.skipif(not os.environ.get("NNCONFORM_DOWNLOAD_MODELS"), reason="set NNCONFORM_DOWNLOAD_MODELS=1")
 def test_published_models():
     from huggingface_hub import hf_hub_download

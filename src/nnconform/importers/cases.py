@@ -40,4 +40,5 @@ def kernel_case(operator: Operator, call: Call) -> kernel.KernelCase:
 def outline(op: str, call: Call) -> Json:
     """A case to show to a person: it has only the data that decides the shapes."""
     params = call.params | call.kernel_params if op.startswith(PREFIX) else call.params
-    return Case(op, params, list(map(_tensor, call.inputs)), len(call.outputs)).to_json()
+    fields = Case(op, params, list(map(_tensor, call.inputs)), len(call.outputs)).to_json()
+    return {name: value for name, value in fields.items() if (name, value) != ("outputs", 1)}

@@ -9,6 +9,7 @@ from nnconform.core.dtypes import DTYPES
 from nnconform.importers.node import Call, Node, NotChecked, Operand, Operator, aligned, constant
 
 Translation = Callable[[Node], list[Call]]
+_NO_SUCH_MODE = "NNACL's kernel does not compute this function"
 
 
 def plain(**kernel_params: object) -> Translation:
@@ -89,6 +90,11 @@ def activation(kind: int, alpha: float | None = None) -> Translation:
     return translate
 
 
+def unbuilt_activation(node: Node) -> list[Call]:
+    """One that NNACL's ActType lists, and its kernel lacks."""
+    return [Call([node.x], [node.y], no_kernel=_NO_SUCH_MODE)]
+
+
 def hard_sigmoid(node: Node) -> list[Call]:
     for name, default, fixed in (("alpha", 0.2, 1 / 6), ("beta", 0.5, 0.5)):
         node.lacks(
@@ -161,7 +167,7 @@ def reduce(mode: int | None) -> Translation:
             "Remove the reduction, which has no axis to work on.",
         )
         fields = {"keep_dims_": bool(node.attribute("keepdims", 1)), "mode_": mode or 0}
-        no_kernel = "NNACL's kernel has no such mode" if mode is None else ""
+        no_kernel = _NO_SUCH_MODE if mode is None or node.x.dtype == "bool" else ""
         return [Call([node.x, *listed], [node.y], fields, no_kernel=no_kernel)]
 
     return translate

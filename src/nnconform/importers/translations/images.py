@@ -108,7 +108,7 @@ def pool(mode: int) -> Translation:
             "its average leaves the padding out of the count",
             "Pad with a Pad node, and pool without pads.",
         )
-        return [Call([x], [_image(node.y)], fields)]
+        return [Call([x], [_image(each) for each in (node.y, node.output(1)) if each], fields)]
 
     return translate
 

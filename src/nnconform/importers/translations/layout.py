@@ -109,9 +109,7 @@ def scatter(node: Node) -> list[Call]:
 
 def one_hot(node: Node) -> list[Call]:
     indices, depth, values = node.inputs
-    off, on = (values.holding(value) for value in values.array)
-    inputs = [indices, depth.read(), *([on, off] if values.constant else [values])]
-    return [Call(inputs, [node.y], {"axis_": node.attribute("axis", -1)})]
+    return [Call([indices, depth.read(), values], [node.y], {"axis_": node.attribute("axis", -1)})]
 
 
 def non_zero(node: Node) -> list[Call]:
