@@ -1,6 +1,7 @@
 """Whether a library's outputs are ONNX's."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,8 +9,14 @@ from nnconform.core.case import Tensor
 from nnconform.core.dtypes import sized
 from nnconform.importers.node import Array, Operand
 
-SAME, FAR = 1e-6, 1e-2
-"""Errors over the largest magnitude in an output. Between the two, the kernel's own tolerance decides."""
+
+class Bound(NamedTuple):
+    of_the_element: float
+    of_the_largest: float
+
+
+SAME, FAR = Bound(1e-6, 0), Bound(0, 1e-2)
+"""Between these two errors, the kernel's own tolerance decides."""
 
 
 def have_shapes(wanted: Sequence[Operand | None], seen: Sequence[Tensor]) -> bool:
@@ -17,7 +24,7 @@ def have_shapes(wanted: Sequence[Operand | None], seen: Sequence[Tensor]) -> boo
     return all(not want or (want.shape, want.dtype) == (got.shape, sized(got.dtype)) for want, got in pairs)
 
 
-def difference(wanted: Sequence[Operand | None], seen: Sequence[Array], tolerance: float) -> str:
+def difference(wanted: Sequence[Operand | None], seen: Sequence[Array], bound: Bound) -> str:
     """Where the values differ, in words, or "" if they do not."""
     for want, got in zip(wanted, seen, strict=True):
         if want is None:
@@ -28,8 +35,9 @@ def difference(wanted: Sequence[Operand | None], seen: Sequence[Array], toleranc
         got = got.reshape(right.shape)
         if right.dtype.kind == "f":
             largest = np.abs(right, dtype=np.float32).max(initial=0, where=np.isfinite(right))
-            allowed = tolerance * float(largest) + float(np.finfo(right.dtype).tiny)
-            wrong = ~np.isclose(got, right, rtol=0, atol=allowed, equal_nan=True)
+            allowed = bound.of_the_largest * float(largest) + float(np.finfo(right.dtype).tiny)
+            with np.errstate(all="ignore"):
+                wrong = ~np.isclose(got, right, rtol=bound.of_the_element, atol=allowed, equal_nan=True)
         else:
             wrong = (got.view(np.uint8) != 0 if got.dtype == bool else got) != right
         if wrong.any():

@@ -131,12 +131,9 @@ class Judge:
         if answer.note:
             raise NotChecked(answer.note)
         seen = [answer.array(index) for index in range(len(answer.outputs))] if answer.status == OK else []
-        is_right = seen and not comparing.difference(call.outputs, seen, comparing.SAME)
-        findings = [
-            self._fault(case.op, call, each)
-            for each in judged.divergences
-            if not (is_right and each.kind in _ABOUT_THE_SPEC) and not _is_harmless(each, bool(is_right))
-        ]
+        is_right = bool(seen) and not comparing.difference(call.outputs, seen, comparing.SAME)
+        faults = [each for each in judged.divergences if not (is_right and _is_about_the_values(each))]
+        findings = [self._fault(case.op, call, each) for each in faults]
         if not findings and not is_right:
             if not seen:
                 findings.append(self._within_the_spec(judged, call))
@@ -171,12 +168,9 @@ class Judge:
         return replace(finding, reason=reason, workaround=_AROUND_REFUSALS.get(rule, ""))
 
 
-def _is_harmless(fault: Divergence, has_onnx_values: bool) -> bool:
-    return (
-        has_onnx_values
-        and fault.kind == "wrong-value"
-        and fault.rule not in ("inputs-unchanged", "true-is-1")
-    )
+def _is_about_the_values(fault: Divergence) -> bool:
+    is_a_side_effect = fault.rule in ("inputs-unchanged", "true-is-1")
+    return fault.kind in ("wrong-value", *_ABOUT_THE_SPEC) and not is_a_side_effect
 
 
 def _require_values(call: Call) -> None:
