@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple, Self, TextIO
 
+from nnconform.core.divergence import KINDS
 from nnconform.core.errors import printable
 from nnconform.core.model_results import ModelResults, NodeFinding, NodeResult
 from nnconform.reports.wording import counted
@@ -34,7 +35,9 @@ def by_finding(results: ModelResults) -> list[list[Alike]]:
         for finding in node.findings:
             key = (node.op_type, finding.call, *finding.inputs)
             groups[finding.id].setdefault(key, Alike(finding, [])).nodes.append(names[id(node)])
-    return [list(group.values()) for group in groups.values()]
+    harm = {kind: rank for rank, kind in enumerate(KINDS)}
+    lists = (list(group.values()) for group in groups.values())
+    return sorted(lists, key=lambda group: harm.get(group[0].finding.kind, len(harm)))
 
 
 def _kind_of(node: NodeResult) -> str:

@@ -59,10 +59,9 @@ def mapped():
 
 
 def gives_the_shapes(test):
-    """An operator whose shape only its kernel knows has to defer."""
     expectation = operators()[test.operator.shape_function].expect(cases.shape_case(test.operator, test.call))
     is_right = expectation.status == OK and comparing.have_shapes(test.call.outputs, expectation.outputs)
-    return is_right or (expectation.status == DEFER and test.node.proto.op_type.startswith("Non"))
+    return is_right or (expectation.status == DEFER and test.call.sized_by_kernel)
 
 
 def gives_the_values(test):

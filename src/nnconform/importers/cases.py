@@ -3,17 +3,16 @@
 import numpy as np
 
 from nnconform.core.case import Case, Json, Tensor
-from nnconform.importers.node import Call, Operand, Operator
+from nnconform.domains.fields import MAX_DATA
+from nnconform.importers.node import Call, NotChecked, Operand, Operator
 from nnconform.oracles.kernel import case as kernel
 from nnconform.oracles.kernel.operator import PREFIX
 
-_MOST_READ = 4096
-"""No shape depends on more values than this. A larger tensor is one that a function only peeks at."""
-
 
 def _tensor(operand: Operand) -> Tensor:
-    is_read = operand.decides_shape and operand.array.size <= _MOST_READ
-    data = tuple(operand.narrowed().ravel().tolist()) if is_read else None
+    if operand.decides_shape and operand.array.size > MAX_DATA:
+        raise NotChecked(f"its shape function reads a tensor past a case's limit of {MAX_DATA:,} values")
+    data = tuple(operand.narrowed().ravel().tolist()) if operand.decides_shape else None
     return Tensor(operand.shape, operand.dtype, operand.format, data)
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from nnconform import __version__
 from nnconform.core.case import AnyCase
-from nnconform.core.errors import CannotRun
+from nnconform.core.errors import CannotRun, printable
 from nnconform.core.model_results import ModelResults, ModelRun, NodeResult
 from nnconform.engine.plan import Target
 from nnconform.engine.runner import Runner
@@ -52,7 +52,7 @@ class ModelCheck:
             node.why_not = "" if node.checked else node.why_not
         return ModelResults(
             version=__version__,
-            model=str(self._model.path),
+            model=printable(self._model.path.name),
             oracle=target.oracle.name,
             values=values,
             runs=[run.record for run in runs],

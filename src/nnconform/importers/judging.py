@@ -96,9 +96,9 @@ class Judge:
         if (key := repr(case)) not in self._shapes:
             self._shapes[key] = self._run(case)
         judged = self._shapes[key]
-        answer, expectation = judged.outcome.fresh, judged.expectation
-        if answer.status == DEFER:
-            is_right = expectation.status == DEFER or expectation.may_defer
+        answer = judged.outcome.fresh
+        if answer.status == DEFER:  # All data is there, so to Lite any other deferral is an error.
+            is_right = call.sized_by_kernel
         else:
             is_right = answer.status == OK and comparing.have_shapes(call.outputs, answer.outputs)
         # A tensor's format is the converter's choice, which is not ours to guess.

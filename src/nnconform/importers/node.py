@@ -99,6 +99,8 @@ class Call:
     """Fields that the kernel's struct has and the shape function's lacks."""
     operator: Operator | None = None
     """If it is not the one in the table."""
+    sized_by_kernel: bool = False
+    """Whether the output's shape depends on data, so that the shape function has to defer."""
     no_kernel: str = ""
     """Why the values cannot be checked, if they cannot."""
 

@@ -172,8 +172,7 @@ def grid_sample(node: Node) -> list[Call]:
 def non_max_suppression(node: Node) -> list[Call]:
     boxes, scores, *limits = node.inputs
     inputs = [boxes, scores, *(limit.read() for limit in limits)]
-    fields = {"center_point_box_": node.attribute("center_point_box", 0)}
-    return [Call(inputs, [node.y], kernel_params=fields, no_kernel="Lite runs a kernel of its own for it")]
+    return [Call(inputs, [node.y], sized_by_kernel=True, no_kernel="Lite runs a kernel of its own for it")]
 
 
 def lrn(node: Node) -> list[Call]:

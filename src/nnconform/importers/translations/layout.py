@@ -117,7 +117,7 @@ def non_zero(node: Node) -> list[Call]:
         raise NotChecked("its input is a scalar, for which ONNX and ONNX Runtime disagree")
     rows = node.y.holding(node.y.array.T)
     turn = Call([rows, constant([1, 0])], [node.y], operator=Operator("Transpose", "Transpose"))
-    return [Call([node.x], [rows]), turn]
+    return [Call([node.x], [rows], sized_by_kernel=True), turn]
 
 
 def trilu(node: Node) -> list[Call]:
