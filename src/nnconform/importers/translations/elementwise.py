@@ -66,7 +66,8 @@ def mod(node: Node) -> list[Call]:
 
 def power(node: Node) -> list[Call]:
     base, exponent = node.inputs
-    return [Call([base, exponent.read()], [node.y], {"scale_": 1.0})]
+    no_kernel = "" if base.array.dtype.kind == "f" else "NNACL's kernel takes a float base only"
+    return [Call([base, exponent.read()], [node.y], {"scale_": 1.0}, no_kernel=no_kernel)]
 
 
 def is_nan(node: Node) -> list[Call]:
