@@ -40,7 +40,16 @@ def _target(call: Call, length_field: str) -> list[int]:
     empty_is_valid=True,
     authority="ONNX Reshape; numpy.reshape",
     shared=("unknown-value", "dim-above-int32", "rank-above-8", "reuse-at-another-rank"),
-    screened=dict.fromkeys(("attribute-form", "attribute-indivisible"), "The loader never fills shape_."),
+    screened=dict.fromkeys(("attribute-form", "attribute-indivisible"), "The loader never fills shape_.")
+    | dict.fromkeys(
+        (
+            "dim-above-int32/overflow",
+            "huge-tensor/overflow",
+            "nothing-to-copy/unstable",
+            "empty-input/wrong-shape",
+        ),
+        "In Lite's source only the attribute form goes wrong here, and the loader never fills shape_.",
+    ),
     rules={
         "shape": "The output has the target shape, in which -1 stands for what is left.",
         **_TARGET_RULES,
