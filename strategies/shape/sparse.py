@@ -41,9 +41,8 @@ def sparse_reshape(draw: Draw) -> Case:
 @generator("SparseSegmentSum")
 def sparse_segment_sum(draw: Draw) -> Case:
     broken = flaw(draw, "scalar", "ids", "ids", "gap", "negative", "int64", percent=25)
-    x = tensor(
-        draw, () if broken == "scalar" else edges.plain_shape(draw, edges.rank(draw, 1)), _VALUE_DTYPES
-    )
+    rank = 0 if broken == "scalar" else draw.choice((2, 2, 1, 3))
+    x = tensor(draw, [edges.size(draw, 1024) for _ in range(rank)], _VALUE_DTYPES)
     dtype = "int64" if broken == "int64" else "int32"
     steps = [draw.integer(0, 1) for _ in range(draw.integer(0, 7))]
     ids = constant(accumulate(steps, initial={"gap": 2, "negative": -1}.get(broken, 0)), dtype)
