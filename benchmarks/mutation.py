@@ -33,15 +33,18 @@ SHAPE_FUNCTIONS = {
     "shape_fusion.c": "ShapeFusion",
     "tile.c": "Tile",
 }
-NNRT = dict.fromkeys(("nnrt_depth_to_space.c", "nnrt_model.c"), "nnrt.DepthToSpace")
+NNRT = {
+    "nnrt_model.c": "nnrt.DepthToSpace",
+    "nnrt_builder.c": "nnrt.*",
+    "nnrt_checks.c": "nnrt.*",
+    "nnrt_operators.c": "nnrt.*",
+}
 BUILDS = {
     **{name: {name: op} for name, op in SHAPE_FUNCTIONS.items()},
     "checks.h": SHAPE_FUNCTIONS,
-    **dict.fromkeys(NNRT, NNRT),
+    **{name: dict.fromkeys(NNRT, ops) for name, ops in NNRT.items()},
 }
 """For each file that is mutated, the files to compile and their operators."""
-ON_REQUEST = "nnrt_model.c"
-"""It only gives the builder an API to sit behind, and is no operator."""
 EQUIVALENTS = Path(__file__).with_name("mutation_equivalents.toml")
 SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow"
 INCLUDES = (f"-I{REFERENCE}", f"-I{REFERENCE / 'include'}")
@@ -111,8 +114,9 @@ def run_mutant(mutant: Mutant, count: int, seed: int, *extra_flags: str) -> Verd
             run_compiler([*sources, *flags, *extra_flags, *INCLUDES, "-o", built], "on a mutant")
         except CannotRun:
             return Verdict(INVALID)
+        names = [op.name for op in domains.select(files.values())]
         with Runner(replace(reference(), library=str(built), binary=inspect(built))) as library:
-            return _search(library, [batches(op, count, seed) for op in dict.fromkeys(files.values())])
+            return _search(library, [batches(op, count, seed) for op in names])
 
 
 def _search(library: Runner, by_operator: Sequence[Sequence[Batch]]) -> Verdict:
@@ -149,14 +153,14 @@ def print_summary(verdicts: dict[Mutant, Verdict]) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--file", action="append", choices=BUILDS, help=f"default: all but {ON_REQUEST}")
+    parser.add_argument("--file", action="append", choices=BUILDS, help="default: all but NNRt's")
     parser.add_argument("--cases", type=int, default=20_000, help="for each operator")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     arguments = read_equivalents()
     verdicts = {}
     for mutant in all_mutants():
-        if mutant.file not in (options.file or BUILDS.keys() - {ON_REQUEST}):
+        if mutant.file not in (options.file or BUILDS.keys() - NNRT):
             continue
         verdict = run_mutant(mutant, options.cases, options.seed)
         if mutant.key in arguments:

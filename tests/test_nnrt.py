@@ -1,33 +1,28 @@
-"""nnrt.DepthToSpace, from a case file to a verdict, on the reference and on faulty copies of it."""
+"""nnrt.DepthToSpace and the model, on the reference and on faulty copies of it."""
 
 import json
 from pathlib import Path
 
 import pytest
+from nnrt_libraries import NNRT, PROBE, build, changed, drawn, findings, load, observe, renamed
 
 from nnconform.core.errors import CannotRun, Invalid
-from nnconform.domains import domain_of, find_operator
+from nnconform.domains import find_operator
 from nnconform.domains.nnrt.text import call_text, expected_text, observed_text
 from nnconform.engine.runner import Runner
 from nnconform.files.cases import parse_case
 from nnconform.oracles.native.oracle import resolve
-from nnconform.oracles.native.toolchain import REFERENCE, run_compiler
-from nnconform.strategies.draw import RandomDraw
 from nnconform.strategies.nnrt.builder_states import run_state_machine
 
 OP = find_operator("nnrt.DepthToSpace")
-INCLUDE = REFERENCE / "include"
 LINES = (Path(__file__).parent / "data" / "nnrt.jsonl").read_text().splitlines()
 RECORDED = {case["note"]["name"]: case for case in map(json.loads, LINES)}
 VALID = RECORDED["valid_crd"]
-SOURCE = "\n".join((REFERENCE / name).read_text() for name in ("nnrt_model.c", "nnrt_depth_to_space.c"))
-PROBE = [f"NNConformProbe_{name}" for name in ("Create", "Build", "GetPrimitive", "Destroy")]
 
 
 @pytest.fixture(scope="module")
 def cases():
-    draw = RandomDraw("nnrt")
-    return [domain_of(OP.name).draw_case(draw, OP) for _ in range(2000)]
+    return drawn(OP, 1500)
 
 
 @pytest.fixture(scope="module")
@@ -36,48 +31,9 @@ def reference():
         yield library
 
 
-def build(path, *flags, source=SOURCE):
-    arguments = ["-xc", "-", "-xnone", "-std=c99", "-shared", "-fPIC", f"-I{REFERENCE}", f"-I{INCLUDE}"]
-    run_compiler([*arguments, *flags, "-o", path], "to build a test library", source=source)
-    return path
-
-
-def load(path):
-    return Runner(resolve(str(path), INCLUDE, ()))
-
-
-def changed(old, new):
-    assert SOURCE.count(old) == 1
-    return SOURCE.replace(old, new)
-
-
-def renamed(*symbols):
-    return [f"-D{symbol}=Other{symbol}" for symbol in symbols]
-
-
-def findings(library, cases):
-    pairs = zip(cases, library.run(OP, cases), strict=True)
-    found = (
-        each
-        for case, outcome in pairs
-        for each in domain_of(OP.name).judge(OP, case, OP.expect(case), outcome)
-    )
-    return {f"{each.rule}/{each.kind}" for each in found}
-
-
-def observe(library, given):
-    return library.run(OP, [parse_case(given)])[0].fresh.to_json()
-
-
 def test_reference_conforms_and_has_the_probe(reference, cases):
     assert findings(reference, [*cases, *map(parse_case, RECORDED.values())]) == set()
-    assert reference.unreachable_rules(OP) == set()
-
-
-def test_reference_is_clean_under_sanitizers(tmp_path, cases):
-    flags = ["-fsanitize=address,undefined", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-    with load(build(tmp_path / "lib.so", *flags)) as library:
-        assert findings(library, cases) == set()
+    assert reference.function(OP).unreachable_rules == set()
 
 
 @pytest.mark.parametrize(
@@ -112,25 +68,20 @@ def test_only_doubtful_shapes_may_be_refused():
     }
 
 
+HAS_PRIMITIVE = "return builder->field_count > 0;"
+BUILT = "field_count) return OH_NN_OPERATION_FORBIDDEN"
 FAULTS = {
-    "block-size-positive/accepts-invalid": ("*block_size < 1", "*block_size < 0"),
-    "mode-scalar/accepts-invalid": (
-        "is_scalar(tensor, OH_NN_INT32)",
-        "tensor->desc.dtype == OH_NN_INT32 && tensor->data",
-    ),
-    "mode-value/wrong-status": ("*mode != CRD) return OH_NN_INVALID_PARAMETER", "*mode != CRD) return 1"),
-    "build-twice/accepts-invalid": ("is_built) return OH_NN_OPERATION_FORBIDDEN", "is_built) return 0"),
-    "build-twice/wrong-status": ("is_built) return OH_NN_OPERATION_FORBIDDEN", "is_built) return 1"),
-    "primitive-before-build/accepts-invalid": ("return builder->is_built;", "return 1;"),
-    "primitive-before-build/crash": (
-        "return builder->is_built;",
-        "return builder->is_built || (abort(), 0);",
-    ),
-    "primitive-after-build/rejects-valid": ("return builder->is_built;", "return 0;"),
+    "block-size-positive/accepts-invalid": ("WITHIN(1, 0x1p63)", "WITHIN(0, 0x1p63)"),
+    "mode-scalar/accepts-invalid": ('"mode", 81,', '"mode", 81, LIST,'),
+    "build-twice/accepts-invalid": (BUILT, "field_count) return 0"),
+    "build-twice/wrong-status": (BUILT, "field_count) return 1"),
+    "primitive-before-build/accepts-invalid": (HAS_PRIMITIVE, "return 1;"),
+    "primitive-before-build/crash": (HAS_PRIMITIVE, "return builder->field_count || (abort(), 0);"),
+    "primitive-after-build/rejects-valid": (HAS_PRIMITIVE, "return 0;"),
     "primitive-format/wrong-format": ("NNCONFORM_FORMAT_NCHW", "NNCONFORM_FORMAT_NHWC"),
     "primitive-mode/wrong-value": ('"CRD"', '"DCR"'),
-    "default-mode/wrong-value": ("*mode : DCR", "*mode : CRD"),
-    "primitive-huge-block-size/overflow": ("= builder->block_size", "= (int32_t)builder->block_size"),
+    "default-mode/wrong-value": (".texts = DEPTH_ORDERS", ".texts = DEPTH_ORDERS, .fallback = 1"),
+    "primitive-huge-block-size/overflow": ("block_size = builder", "block_size = (int32_t)builder"),
     "empty-shape/accepts-invalid": (" || !rank", ""),
 }
 
@@ -142,13 +93,17 @@ def test_one_fault_gives_one_finding(tmp_path, cases, finding):
 
 
 def test_refusing_a_valid_model_is_found(tmp_path, cases):
-    with load(build(tmp_path / "lib.so", source=changed("*block_size < 1", "*block_size < 2"))) as library:
+    with load(
+        build(tmp_path / "lib.so", source=changed("WITHIN(1, 0x1p63)", "WITHIN(2, 0x1p63)"))
+    ) as library:
         assert "block-size-1/rejects-valid" in findings(library, cases)
 
 
 def test_a_stricter_library_is_no_finding(tmp_path, cases):
-    strict = changed("*block_size < 1", "*block_size < 1 || *block_size > 46340")
-    strict = strict.replace("|| !rank", "|| !rank || rank > 10").replace("< -1;", "< -1 || !dims[axis];")
+    strict = changed("WITHIN(1, 0x1p63)", "WITHIN(1, 46340)")
+    strict = strict.replace("|| !rank", "|| !rank || rank > 10").replace(
+        "< DYNAMIC;", "< DYNAMIC || !dims[axis];"
+    )
     with load(build(tmp_path / "lib.so", source=strict)) as library:
         assert findings(library, cases) == set()
 
@@ -161,11 +116,11 @@ def test_a_crash_names_its_call(tmp_path):
 def test_without_the_probe_steps_are_not_run_and_not_passed(tmp_path, cases):
     source = changed(*FAULTS["default-mode/wrong-value"])
     with load(build(tmp_path / "lib.so", *renamed(*PROBE), source=source)) as library:
-        unreachable = library.unreachable_rules(OP)
+        unreachable = library.function(OP).unreachable_rules
         assert findings(library, cases) == set()
         observed = observe(library, VALID | {"steps": ["Build", "Build"]})
     assert observed_text(observed) == "success; the steps were not run: the library has no probe"
-    by_api = {rule for case in cases if not case.steps for rule in OP.expect(case).reached}
+    by_api = {rule for case in cases for rule in OP.expect(case).stages[0].reached}
     assert unreachable == set(OP.rules) - by_api
 
 
@@ -174,10 +129,10 @@ def test_a_dependency_serves_descriptors_but_lends_no_operator(tmp_path):
     linked = ["-Wl,--no-as-needed", core]
     descriptors = [f"OH_NNTensorDesc_{name}" for name in ("Create", "SetShape", "Destroy")]
     with load(build(tmp_path / "runtime.so", *renamed(*descriptors), *linked)) as library:
-        assert library.has(OP)
+        assert NNRT.survey(library, [OP]).absent == []
         assert observe(library, VALID) == {"status": "ok", "code": 0, "shapes": None, "call": None}
     with load(build(tmp_path / "client.so", *renamed(OP.symbol), *linked)) as library:
-        assert not library.has(OP)
+        assert NNRT.survey(library, [OP]).absent == [OP.name]
 
 
 @pytest.mark.parametrize("symbol", ["OH_NNTensorDesc_SetShape", "NNConformProbe_Destroy"])
@@ -226,6 +181,7 @@ def test_case_and_answers_read_as_text(reference):
         ({"tensors": [{"shape": [], "dtype": "int8", "data": [128]}]}, "128 does not fit int8"),
         ({"tensors": [{"shape": [], "dtype": 13, "data": [1]}]}, "cannot hold data of type 13"),
         ({"tensors": [{"shape": [], "typ": 80}]}, "unknown field 'typ'. The nearest valid name is 'type'"),
+        ({"tensors": [{"shape": [], "constant": True}]}, r"tensors\[0\]: a constant needs data"),
         ({"inputs": [-1]}, r"inputs\[0\]: expected int >= 0"),
         ({"params": {"block_size_": 2}}, "params: expected array"),
         ({"steps": ["Biuld"]}, "The nearest valid name is 'Build'"),

@@ -14,7 +14,9 @@ from nnconform.reports.operator_table import operator_table
 
 RELEASE, ARM = "mindspore==2.10.0", "mindspore==2.10.0@aarch64"
 LABELLED = sorted(
-    file for file in DATA.glob("*.jsonl") if file.stem not in ("nnrt", "shape_fusion", "kernels")
+    file
+    for file in DATA.glob("*.jsonl")
+    if file.stem not in ("nnrt", "nnrt_builders", "shape_fusion", "kernels")
 )
 on_x86 = pytest.mark.skipif(HOST != "x86_64", reason="the labels are of the x86-64 build")
 

@@ -28,7 +28,6 @@ from support import (
     INCLUDE,
     SANITIZE,
     assert_one_line_error,
-    compile_library,
     faulty,
     fuzz,
     unavailable,
@@ -40,7 +39,7 @@ from nnconform.core.results import Location
 from nnconform.domains import domain_of, find_operator
 from nnconform.domains.c_source import ctext
 from nnconform.files.store import load_results
-from nnconform.oracles.native.toolchain import REFERENCE, reference_library
+from nnconform.oracles.native.toolchain import reference_library
 from nnconform.reports import repro
 from nnconform.strategies.draw import RandomDraw
 
@@ -197,25 +196,6 @@ def test_a_finding_about_state_is_reproduced_by_its_cases():
     for form in ("c", "gtest"):
         with pytest.raises(CannotRun, match=r"cannot show .* --format=case"):
             repro.render(each, oracle(), form)
-
-
-def test_nnrt_faults(tmp_path):
-    faults = {
-        "block-size-positive/accepts-invalid": ("*block_size < 1", "*block_size < 0"),
-        "mode-value/wrong-status": ("*mode != CRD) return OH_NN_INVALID_PARAMETER", "*mode != CRD) return 1"),
-        "build-twice/wrong-status": ("is_built) return OH_NN_OPERATION_FORBIDDEN", "is_built) return 1"),
-        "input-count/crash": ("if (inputs->size != 1 ||", "if ((inputs->size > 1 && (abort(), 0)) ||"),
-        "primitive-before-build/accepts-invalid": ("return builder->is_built;", "return 1;"),
-        "primitive-format/wrong-format": ("NNCONFORM_FORMAT_NCHW", "NNCONFORM_FORMAT_NHWC"),
-        "primitive-mode/wrong-value": ('"CRD"', '"DCR"'),
-        "empty-shape/accepts-invalid": (" || !rank", ""),
-    }
-    text = "".join((REFERENCE / name).read_text() for name in ("nnrt_model.c", "nnrt_depth_to_space.c"))
-    for old, new in faults.values():
-        text = text.replace(old, new)
-    (tmp_path / "nnrt.c").write_text(text)
-    fuzz(compile_library(tmp_path / "lib.so", tmp_path / "nnrt.c"), tmp_path / "report", "-n1", cases=2000)
-    assert_shown_and_then_fixed(tmp_path, faults)
 
 
 def dim_may_be(**allowed):

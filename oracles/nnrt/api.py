@@ -2,6 +2,7 @@
 
 import struct
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from nnconform.core.dtypes import DTYPES
@@ -14,6 +15,10 @@ DATA_TYPES = (
 )
 TENSOR_FORMATS = ("NONE", "NCHW", "NHWC", "ND")
 LAST_TENSOR_TYPE = 162
+DEPTH_TO_SPACE = 65
+"""The operator whose primitive the probe gives as a struct."""
+FIELD_VALUES = 16
+"""How many values of a field the probe can give."""
 DYNAMIC = -1
 UINT32_MAX = 2**32 - 1
 
@@ -38,6 +43,7 @@ class Function(IntEnum):
     Build = 14
     GetPrimitive = 15
     DestroyBuilder = 16
+    GetField = 17
 
 
 STEPS = (Function.Build, Function.GetPrimitive)
@@ -74,17 +80,21 @@ def _number(value: str | int, names: tuple[str, ...]) -> int:
     return value if isinstance(value, int) else names.index(value)
 
 
-def _tensor_calls(index: int, tensor: NnrtTensor) -> list[ApiCall]:
-    shape, data = tensor.shape, tensor.data
-    calls = [
-        ApiCall(Function.CreateTensorDesc),
-        ApiCall(Function.SetDataType, _number(tensor.dtype, DATA_TYPES)),
-    ]
+@lru_cache(maxsize=1024)
+def _describing_calls(
+    shape: tuple[int, ...], dtype: str | int, layout: str | int | None
+) -> tuple[ApiCall, ...]:
+    calls = [ApiCall(Function.CreateTensorDesc), ApiCall(Function.SetDataType, _number(dtype, DATA_TYPES))]
     if shape:
         calls.append(ApiCall(Function.SetShape, len(shape), data=struct.pack(f"<{len(shape)}i", *shape)))
-    if tensor.format is not None:
-        calls.append(ApiCall(Function.SetFormat, _number(tensor.format, TENSOR_FORMATS)))
-    calls.append(ApiCall(Function.AddTensorToModel))
+    if layout is not None:
+        calls.append(ApiCall(Function.SetFormat, _number(layout, TENSOR_FORMATS)))
+    return (*calls, ApiCall(Function.AddTensorToModel))
+
+
+def _tensor_calls(index: int, tensor: NnrtTensor) -> list[ApiCall]:
+    data = tensor.data
+    calls = [*_describing_calls(tensor.shape, tensor.dtype, tensor.format)]
     if tensor.type:
         calls.append(ApiCall(Function.SetTensorType, tensor.type, index))
     if data is not None:
@@ -105,7 +115,7 @@ def public_calls(case: NnrtCase, operator_type: int) -> list[ApiCall]:
     calls = [
         *_model_with_tensors(case),
         ApiCall(Function.AddOperation, operator_type, operands=case.operands),
-        ApiCall(Function.SpecifyInputsAndOutputs, operands=case.operands),
+        ApiCall(Function.SpecifyInputsAndOutputs, operands=case.model_operands),
         ApiCall(Function.Finish),
     ]
     if case.misuse:
@@ -141,10 +151,18 @@ def _misuse(calls: list[ApiCall], misuse: Misuse, tensor_count: int) -> None:
             calls.append(call)
 
 
-def probe_calls(case: NnrtCase, operator_type: int) -> list[ApiCall]:
-    """The steps, on a model of their own: a refused operation may have spoilt the first."""
+def probe_calls(case: NnrtCase, operator_type: int, fields: bytes = b"") -> list[ApiCall]:
+    """The steps, on a model of their own: a refused operation may have spoilt the first.
+
+    `fields` names those that are read after each GetPrimitive, as one C string after another.
+    """
     return [
         *_model_with_tensors(case),
         ApiCall(Function.CreateBuilder, operator_type),
-        *[ApiCall(Function[step.call], operands=step.operands(case)) for step in case.steps],
+        *[
+            ApiCall(Function.Build, operands=step.operands(case))
+            if step.call == "Build"
+            else ApiCall(Function.GetPrimitive, data=fields)
+            for step in case.steps
+        ],
     ]

@@ -20,6 +20,8 @@ class NnrtTensor(Struct, frozen=True, gc=False):
     type: int = 0
     """OH_NN_TensorType: 0 for an input or output, and otherwise which parameter it is."""
     data: tuple[Any, ...] | None = None
+    constant: bool = False
+    """Whether the model holds it, so that it is an input of the operation but not of the model."""
 
     @property
     def size(self) -> int:
@@ -27,6 +29,7 @@ class NnrtTensor(Struct, frozen=True, gc=False):
 
     def to_json(self) -> Json:
         optional = _given({"format": self.format, "type": self.type or None, "data": self.data})
+        optional |= {"constant": True} if self.constant else {}
         return {"dtype": self.dtype, "shape": list(self.shape), **optional}
 
 
@@ -76,6 +79,14 @@ class NnrtCase(Struct, gc=False):
     @property
     def operands(self) -> Operands:
         return Operands(self.inputs, self.outputs, self.params)
+
+    def is_constant(self, index: int) -> bool:
+        return index < len(self.tensors) and self.tensors[index].constant
+
+    @property
+    def model_operands(self) -> Operands:
+        inputs = self.inputs and tuple([index for index in self.inputs if not self.is_constant(index)])
+        return Operands(inputs, self.outputs, self.params)
 
     def to_json(self) -> Json:
         fields: Json = {"op": self.op, "tensors": [tensor.to_json() for tensor in self.tensors]}

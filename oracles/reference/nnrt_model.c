@@ -1,4 +1,4 @@
-/* NNRt's descriptors and model, as far as the spec's rules reach. What a library may refuse is accepted. */
+/* NNRt's descriptors and model, as far as the spec's rules reach. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,18 +19,21 @@ int OH_NNTensorDesc_SetDataType(NN_TensorDesc *desc, int dtype) {
 }
 
 int OH_NNTensorDesc_SetShape(NN_TensorDesc *desc, const int32_t *dims, size_t rank) {
-  if (!desc || !dims || !rank) return OH_NN_INVALID_PARAMETER;
-  *desc = (NN_TensorDesc){.dtype = desc->dtype, .elements = 1};
+  if (!desc || !dims || !rank || rank > NNRT_MAX_RANK) return OH_NN_INVALID_PARAMETER;
+  *desc = (NN_TensorDesc){.dtype = desc->dtype, .format = desc->format, .rank = (int)rank, .elements = 1};
   for (size_t axis = 0; axis < rank; axis++) {
+    desc->dims[axis] = dims[axis];
     desc->elements *= dims[axis];
-    desc->is_dynamic |= dims[axis] == -1;
-    desc->has_bad_dim |= dims[axis] < -1;
+    desc->is_dynamic |= dims[axis] == DYNAMIC;
+    desc->has_bad_dim |= dims[axis] < DYNAMIC;
   }
   return OH_NN_SUCCESS;
 }
 
 int OH_NNTensorDesc_SetFormat(NN_TensorDesc *desc, int format) {
-  return !desc || format < 0 || format > OH_NN_FORMAT_ND ? OH_NN_INVALID_PARAMETER : OH_NN_SUCCESS;
+  if (!desc || format < 0 || format > OH_NN_FORMAT_ND) return OH_NN_INVALID_PARAMETER;
+  desc->format = format;
+  return OH_NN_SUCCESS;
 }
 
 int OH_NNTensorDesc_Destroy(NN_TensorDesc **desc) {
@@ -87,11 +90,10 @@ int OH_NNModel_SetTensorData(OH_NNModel *model, uint32_t index, const void *data
   return OH_NN_SUCCESS;
 }
 
-/* An empty list has no data, and DepthToSpace needs an input, an output and a parameter. */
-static bool has_entries(const OH_NN_UInt32Array *indices) { return indices && indices->data; }
+static bool is_list(const OH_NN_UInt32Array *indices) { return indices && (indices->data || !indices->size); }
 
 static bool are_operands(const OH_NNModel *model, const OH_NN_UInt32Array *indices) {
-  if (!has_entries(indices) || !names_tensors(model, indices)) return false;
+  if (!is_list(indices) || !indices->size || !names_tensors(model, indices)) return false;
   for (uint32_t at = 0; at < indices->size; at++) {
     if (model->tensors[indices->data[at]].type != OH_NN_TENSOR) return false;
   }
@@ -115,9 +117,10 @@ int OH_NNModel_AddOperation(OH_NNModel *model, int op, const OH_NN_UInt32Array *
                             const OH_NN_UInt32Array *inputs, const OH_NN_UInt32Array *outputs) {
   int code = check_operands(model, inputs, outputs);
   if (code) return code;
-  if (!has_entries(params) || op != OH_NN_OPS_DEPTH_TO_SPACE) return OH_NN_INVALID_PARAMETER;
-  NNConformBuilder builder = {.is_built = false};
-  code = NNConformProbe_Build(&builder, model, params, inputs, outputs);
+  NNConformBuilder *builder = is_list(params) ? NNConformProbe_Create(op) : NULL;
+  if (!builder) return OH_NN_INVALID_PARAMETER;
+  code = NNConformProbe_Build(builder, model, params, inputs, outputs);
+  NNConformProbe_Destroy(builder);
   if (code) return code;
   model->has_operation = true;
   return OH_NN_SUCCESS;

@@ -7,7 +7,7 @@
 enum Function {
   CONSTRUCT, CREATE_DESC, SET_DATA_TYPE, SET_SHAPE, SET_FORMAT, ADD_TENSOR, DESTROY_DESC, SET_TENSOR_TYPE,
   SET_TENSOR_DATA, ADD_OPERATION, SPECIFY, FINISH, DESTROY, CREATE_BUILDER, BUILD, GET_PRIMITIVE,
-  DESTROY_BUILDER, FUNCTION_COUNT
+  DESTROY_BUILDER, GET_FIELD, FUNCTION_COUNT
 };
 
 static const char *const NAMES[FUNCTION_COUNT] = {
@@ -15,7 +15,7 @@ static const char *const NAMES[FUNCTION_COUNT] = {
     "OH_NNTensorDesc_SetFormat", "OH_NNModel_AddTensorToModel", "OH_NNTensorDesc_Destroy",
     "OH_NNModel_SetTensorType", "OH_NNModel_SetTensorData", "OH_NNModel_AddOperation",
     "OH_NNModel_SpecifyInputsAndOutputs", "OH_NNModel_Finish", "OH_NNModel_Destroy", "NNConformProbe_Create",
-    "NNConformProbe_Build", "NNConformProbe_GetPrimitive", "NNConformProbe_Destroy"};
+    "NNConformProbe_Build", "NNConformProbe_GetPrimitive", "NNConformProbe_Destroy", "NNConformProbe_GetField"};
 
 enum { NO_HANDLE = -1 };
 
@@ -29,6 +29,14 @@ typedef struct {
   int32_t format;
   char mode[20];
 } Primitive;
+
+/* NNConformField. */
+typedef struct {
+  uint32_t integer_count, real_count;
+  int64_t integers[16];
+  float reals[16];
+  char text[32];
+} Field;
 
 typedef struct {
   int32_t function, null_handle, null_pointer, number;
@@ -104,6 +112,18 @@ static int make_call(const Call *call, Cursor *cursor, Primitive *primitive) {
   }
 }
 
+/* `names` holds one C string after another. */
+static void read_fields(const char *names, const char *end) {
+  if (names == end) return;
+  Field *field = guarded_buffer(sizeof *field, 0);
+  for (; names < end; names += strlen(names) + 1) {
+    memset(field, 0, sizeof *field);
+    begin(GET_FIELD);
+    emit_int(AS(int, GET_FIELD, void *, const char *, Field *)(builder, names, field));
+    emit(field, sizeof *field);
+  }
+}
+
 /* A refusal ends the sequence, unless it is a step's. */
 static void run_sequence(Cursor cursor, Cursor end) {
   Primitive *primitive = guarded_buffer(sizeof *primitive, 0);
@@ -115,7 +135,11 @@ static void run_sequence(Cursor cursor, Cursor end) {
     begin(call.function);
     int code = make_call(&call, &cursor, primitive);
     emit_int(code);
-    if (code && call.function == GET_PRIMITIVE) emit(primitive, sizeof *primitive);
+    if (call.function == GET_PRIMITIVE) {
+      const char *names = take(&cursor, (size_t)call.data_size);
+      if (code) emit(primitive, sizeof *primitive);
+      if (code) read_fields(names, names + call.data_size);
+    }
     if (code && call.function != BUILD && call.function != GET_PRIMITIVE) break;
   }
   destroy(DESTROY_BUILDER, &builder);

@@ -14,8 +14,7 @@ from hypothesis.stateful import (
 from msgspec.structs import replace
 
 from nnconform.oracles.nnrt.case import NnrtCase, NnrtTensor, Step
-from nnconform.oracles.nnrt.specs import NAME
-from nnconform.strategies.nnrt.generator import BUILD, GET_PRIMITIVE, block_size, mode
+from nnconform.strategies.nnrt.model_changes import BUILD, GET_PRIMITIVE, block_size, mode
 
 MAX_STEPS = 6
 _BLOCK = 2
@@ -39,7 +38,7 @@ class BuilderStates(RuleBasedStateMachine):
     def add_tensors(self, block: int, depth: int) -> None:
         x = NnrtTensor((1, depth * block**2, 2, 2), format="NCHW")
         y = NnrtTensor((1, depth, 2 * block, 2 * block), format="NCHW")
-        self.case = NnrtCase(NAME, [x, y, block_size(block)], (0,), (1,), (_BLOCK,))
+        self.case = NnrtCase("nnrt.DepthToSpace", [x, y, block_size(block)], (0,), (1,), (_BLOCK,))
 
     def _add(self, tensor: NnrtTensor) -> int:
         self.case = replace(self.case, tensors=[*self.case.tensors, tensor])

@@ -1,5 +1,6 @@
-/* The probe: four optional functions that show nnconform what NNRt's public API hides of a builder.
- * Export all four or none. This header can be included beside NNRt's own, from C or C++. */
+/* The probe: optional functions that show nnconform what NNRt's public API hides of a builder.
+ * The first four go together, and cover DepthToSpace. With NNConformProbe_GetField they cover any builder.
+ * This header can be included beside NNRt's own, from C or C++. */
 #ifndef NNCONFORM_PROBE_H
 #define NNCONFORM_PROBE_H
 
@@ -21,6 +22,17 @@ typedef struct {
   char mode[20];  /* the primitive's own string, cut to fit; it starts as all zeros */
 } NNConformDepthToSpace;
 
+enum { NNCONFORM_FIELD_VALUES = 16 };
+
+/* One field of a primitive. It starts as all zeros. Fill one of the three, with as much as fits.
+ * A single value is a list of one, and a matrix is its rows in turn. */
+typedef struct {
+  uint32_t integer_count, real_count;
+  int64_t integers[NNCONFORM_FIELD_VALUES]; /* also a bool, and an enum as MindIR numbers it */
+  float reals[NNCONFORM_FIELD_VALUES];
+  char text[32];
+} NNConformField;
+
 /* A new builder for an OH_NN_OperationType, or NULL if the probe does not cover that operator. */
 NNConformBuilder *NNConformProbe_Create(int op);
 
@@ -30,10 +42,16 @@ int NNConformProbe_Build(NNConformBuilder *builder, const struct OH_NNModel *mod
                          const struct OH_NN_UInt32Array *params, const struct OH_NN_UInt32Array *inputs,
                          const struct OH_NN_UInt32Array *outputs);
 
-/* Calls the builder's GetPrimitive. Returns 0 if that gives nothing; else fills `primitive` and returns 1. */
+/* Calls the builder's GetPrimitive. Returns 0 if that gives nothing, and else 1.
+ * It fills `primitive` for DepthToSpace, and leaves it alone for any other operator. */
 int NNConformProbe_GetPrimitive(NNConformBuilder *builder, NNConformDepthToSpace *primitive);
 
 void NNConformProbe_Destroy(NNConformBuilder *builder);
+
+/* Reads a field of the builder's primitive and returns 1, or returns 0 if the probe cannot read that field.
+ * It is only called after NNConformProbe_GetPrimitive has returned 1. `name` is the field's name in MindIR's
+ * schema, such as "pad_mode", or "type" for the primitive's own name there, such as "AvgPoolFusion". */
+int NNConformProbe_GetField(NNConformBuilder *builder, const char *name, NNConformField *field);
 
 #ifdef __cplusplus
 }

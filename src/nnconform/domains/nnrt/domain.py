@@ -1,41 +1,56 @@
 """NNRt's operator builders behind the Domain interface."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import cast
 
+from nnconform.core.case import Json, Tensor
 from nnconform.core.divergence import Divergence
 from nnconform.core.errors import CannotRun
-from nnconform.core.outcome import Outcome
+from nnconform.core.outcome import OK, Outcome
 from nnconform.core.results import Finding, OracleRun
-from nnconform.domains.interface import Domain, Effort, Reproducer, Survey
-from nnconform.domains.nnrt import judge, parser, reproducer, text
+from nnconform.domains.discovery import import_all
+from nnconform.domains.interface import Domain, Effort, Reproducer
+from nnconform.domains.nnrt import judge, parser, reproducer, survey, text
 from nnconform.oracles.native.library import Library
-from nnconform.oracles.nnrt import specs
+from nnconform.oracles.nnrt import rules, specs
 from nnconform.oracles.nnrt.answer import NnrtAnswer
 from nnconform.oracles.nnrt.case import NnrtCase
 from nnconform.oracles.nnrt.encoding import NnrtFunction
-from nnconform.oracles.nnrt.operator import NNRT_OPERATORS, NnrtExpectation, NnrtOperator
-from nnconform.strategies.draw import Draw
-from nnconform.strategies.nnrt.generator import NNRT_GENERATORS
+from nnconform.oracles.nnrt.operator import NNRT_OPERATORS, NnrtOperator
+from nnconform.oracles.nnrt.stages import NnrtExpectation
+from nnconform.strategies.draw import TapeDraw
+from nnconform.strategies.nnrt import generator
+from nnconform.strategies.nnrt.changes import changes_of
 
-_HISTORIES = 100
+_HISTORIES = 60
+_CASES_PER_CHANGE = 12
+_ORDINARY_LIMIT = 20_000
+_SHARED_RULES = {
+    "Rules of every NNRt builder": rules.EVERY_BUILDER | rules.LIFE_CYCLE,
+    "Rules of NNRt parameters, wherever they apply": rules.WITH_PARAMETERS,
+    "Rules of the NNRt model, tested under nnrt.DepthToSpace": rules.MODEL_RULES,
+}
+
+import_all(specs)
 
 
 class NnrtDomain(Domain[NnrtOperator, NnrtCase]):
     name, prefix = "nnrt", "nnrt."
+    shared_rules = _SHARED_RULES
 
     def operators(self) -> Mapping[str, NnrtOperator]:
         return NNRT_OPERATORS
 
-    def draw_case(self, draw: Draw, op: NnrtOperator) -> NnrtCase:
-        return NNRT_GENERATORS[op.name](draw)
+    def inputs_of(self, case: NnrtCase) -> Iterable[Tensor | None]:
+        tensors = (case.tensors[index] for index in case.inputs or () if index < len(case.tensors))
+        return [Tensor(tensor.shape, str(tensor.dtype)) for tensor in tensors]
 
     def effort(self, op: NnrtOperator) -> Effort:
-        return Effort(500, 4000)
+        return Effort(200, 4000) if op.tests_the_model else Effort(5, _CASES_PER_CHANGE * len(changes_of(op)))
 
     def has_states(self, op: NnrtOperator) -> bool:
-        return op.name == specs.NAME
+        return op.tests_the_model
 
     def draw_states(self, op: NnrtOperator, seed: int) -> list[NnrtCase]:
         from nnconform.strategies.nnrt.builder_states import (
@@ -46,11 +61,20 @@ class NnrtDomain(Domain[NnrtOperator, NnrtCase]):
         run_state_machine(states.append, _HISTORIES, seed)
         return states
 
-    def survey(self, library: Library, ops: Sequence[NnrtOperator]) -> Survey:
-        return Survey(absent=[op.name for op in ops if not library.offset_of(op.symbol)])
-
     def bind(self, library: Library, op: NnrtOperator) -> NnrtFunction:
-        return NnrtFunction(library.process, op, library.oracle.name)
+        return NnrtFunction(library.process, op, library.oracle.name, generator.draw_valid(TapeDraw(()), op))
+
+    def entry_point(self, library: Library, op: NnrtOperator) -> int:
+        """NNRt exports no builder, so this is the call that runs them all."""
+        return library.offset_of(op.symbol)
+
+    def is_ordinary(self, case: NnrtCase, expectation: NnrtExpectation) -> bool:
+        numbers = (number for tensor in case.tensors for number in (*tensor.shape, *(tensor.data or ())))
+        is_valid = expectation.status == OK and not expectation.may_refuse
+        return is_valid and all(abs(number) <= _ORDINARY_LIMIT for number in numbers)
+
+    def is_wrong_in_another_way(self, finding: Finding, was: Json) -> bool:
+        return judge.has_other_wrong_field(finding.expected, finding.observed, was)
 
     def judge(
         self, op: NnrtOperator, case: NnrtCase, expectation: NnrtExpectation, outcome: Outcome
@@ -63,7 +87,10 @@ class NnrtDomain(Domain[NnrtOperator, NnrtCase]):
         values = reproducer.template_values(NNRT_OPERATORS[finding.op], finding)
         return Reproducer(Path(__file__).with_name("templates"), values, ["stdarg"])
 
+    draw_case = staticmethod(generator.draw_case)
+    survey = staticmethod(survey.survey)
     parse_case = staticmethod(parser.parse_case)
     call_text = staticmethod(text.call_text)
     expected_text = staticmethod(text.expected_text)
     observed_text = staticmethod(text.observed_text)
+    marked_answers = staticmethod(text.marked_answers)

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
+from nnconform.core.case import Json, jsonable
 from nnconform.core.divergence import Divergence
 from nnconform.core.outcome import FATAL, OK
 from nnconform.domains.faults import judge_faults
 from nnconform.oracles.nnrt.answer import CallResult, NnrtAnswer
-from nnconform.oracles.nnrt.operator import NnrtExpectation, NnrtOperator, Stage
+from nnconform.oracles.nnrt.operator import NnrtOperator
+from nnconform.oracles.nnrt.stages import NnrtExpectation, Stage
 
 Difference = tuple[str, str, Sequence[str]]
 """A rule, a kind, and the other rules that could be the cause."""
@@ -34,7 +38,10 @@ def _differences(op: NnrtOperator, expectation: NnrtExpectation, answer: NnrtAns
 
 def _faulty_stage(expectation: NnrtExpectation, answer: NnrtAnswer) -> Stage:
     """The stage to blame for a crash, a hang or a sanitizer's report."""
-    return expectation.stages[: len(answer.results)][-1 if answer.status in FATAL else 0]
+    stage = expectation.stages[: len(answer.results)][-1 if answer.status in FATAL else 0]
+    # A parameter that is missing or empty can cause a crash, whatever else is wrong.
+    causes = [rule for rule in stage.doubts if rule.endswith(("-omitted", "-data"))]
+    return replace(stage, regions=[*stage.regions, *causes]) if causes else stage
 
 
 def _wrong_parts(op: NnrtOperator, stage: Stage, result: CallResult) -> Iterator[tuple[str, str]]:
@@ -49,6 +56,17 @@ def _wrong_parts(op: NnrtOperator, stage: Stage, result: CallResult) -> Iterator
             yield stage.rule, "rejects-valid"
     elif stage.primitive and result.primitive:
         for name, (value, rule, _) in stage.primitive.items():
-            if result.primitive[name] != value:
+            if name in result.primitive and result.primitive[name] != jsonable(value):
                 kind = "wrong-format" if name == "format" else "wrong-value"
                 yield rule, "overflow" if op.rule(rule).overflow else kind
+
+
+def has_other_wrong_field(expected: Json, observed: Json, was: Json) -> bool:
+    """Whether a field that both runs could read now holds a new wrong value."""
+    for steps in zip(*(answer.get("steps", ()) for answer in (expected, observed, was)), strict=False):
+        right, now, before = (step.get("primitive") or {} for step in steps)
+        if any(
+            now[name] not in (right[name], before[name]) for name in right.keys() & now.keys() & before.keys()
+        ):
+            return True
+    return False

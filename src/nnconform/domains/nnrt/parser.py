@@ -25,6 +25,7 @@ class _NnrtTensor(Struct, forbid_unknown_fields=True):
     format: str | Int32 | None = None
     type: Int32 = 0
     data: Data | None = None
+    constant: bool = False
 
 
 class _Step(Struct, forbid_unknown_fields=True):
@@ -89,7 +90,9 @@ def _tensor(given: _NnrtTensor, field: str) -> NnrtTensor:
     if given.data is not None and min(given.shape, default=0) >= 0:
         check_count(given.data, given.shape, field)
     data = None if given.data is None else typed_data(given.data, str(dtype), f"{field}.data")
-    return NnrtTensor(given.shape, dtype, layout, given.type, data)
+    if given.constant and data is None:
+        raise Invalid(f"{field}: a constant needs data")
+    return NnrtTensor(given.shape, dtype, layout, given.type, data, given.constant)
 
 
 def _step(given: str | _Step, field: str) -> Step:

@@ -1,7 +1,7 @@
 """An NNRt case as statements, in the part of C that is also C++."""
 
 import struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nnconform.core.case import Json
 from nnconform.core.dtypes import DTYPES, FORMATS
@@ -11,7 +11,8 @@ from nnconform.core.results import Finding
 from nnconform.domains.c_source import ctext
 from nnconform.domains.nnrt.parser import parse_case
 from nnconform.domains.text import sanitizer_check
-from nnconform.oracles.nnrt.api import ApiCall, Function, probe_calls, public_calls
+from nnconform.oracles.nnrt.api import DEPTH_TO_SPACE, ApiCall, Function, probe_calls, public_calls
+from nnconform.oracles.nnrt.builder import Field
 from nnconform.oracles.nnrt.case import Indices, NnrtCase
 from nnconform.oracles.nnrt.operator import NnrtOperator
 
@@ -101,7 +102,7 @@ def _status_test(stage: Json) -> str:
     return "code == 0" if is_primitive else codes or "code != 0"
 
 
-def _field_test(name: str, value: int | str) -> str:
+def _struct_test(name: str, value: int | str) -> str:
     if name == "mode":
         return f"!strncmp(primitive.mode, {ctext.string(str(value))}, sizeof primitive.mode)"
     return (
@@ -109,17 +110,26 @@ def _field_test(name: str, value: int | str) -> str:
     )
 
 
-def _test(finding: Finding, stage: Json, seen: Json) -> str:
+def _field_test(name: str, field: Field, value: Any) -> str:
+    """The program compares a field as text, with an enum by MindIR's number."""
+    values = value if isinstance(value, list) else [value]
+    numbers = [str(number) for number, member in field.names.items() if member == value]
+    plain = " ".join(f"{each:.9g}" if isinstance(each, float) else str(each) for each in values)
+    return " || ".join(f"holds({ctext.string(name)}, {ctext.string(text)})" for text in numbers or [plain])
+
+
+def _test(op: NnrtOperator, finding: Finding, stage: Json) -> str:
     if sanitizer_check(finding):
         return ""
     if finding.kind not in _VALUE_KINDS:
         return _status_test(stage) if stage["rule"] == finding.rule else ""
-    fields = seen.get("primitive") or {}
-    return " && ".join(
-        _field_test(name, value)
-        for name, value in (stage.get("primitive") or {}).items()
-        if fields.get(name, value) != value and (name == "format") == (finding.kind == "wrong-format")
-    )
+    blamed = finding.rule.partition("-")[2].removeprefix("huge-").replace("-", "_")
+    if blamed not in (stage.get("primitive") or {}) or blamed not in op.builder.all_fields:
+        return ""
+    value = stage["primitive"][blamed]
+    if op.operator_type == DEPTH_TO_SPACE:
+        return f"!code || {_struct_test(blamed, value)}"
+    return f"!code || {_field_test(blamed, op.builder.all_fields[blamed], value)}"
 
 
 def template_values(op: NnrtOperator, finding: Finding) -> Json:
@@ -131,21 +141,22 @@ def template_values(op: NnrtOperator, finding: Finding) -> Json:
     stages = [] if "note" in observed else expected.get("steps", [])  # The note: the library has no probe.
     by_probe = probe_calls(case, op.operator_type) if stages else []
     first_step = len(by_probe) - len(stages)
-    results = dict(enumerate(observed.get("steps", ())))
     steps = [
         Step(
             call.function.name,
             f"NNConformProbe_Build(builder, model, {', '.join(_operands(call))})"
             if call.function == Function.Build
             else "NNConformProbe_GetPrimitive(builder, &primitive)",
-            _test(finding, stage, results.get(index, {})),
+            _test(op, finding, stage),
             stage["status"] == OK,
         )
-        for index, (call, stage) in enumerate(zip(by_probe[first_step:], stages, strict=True))
+        for call, stage in zip(by_probe[first_step:], stages, strict=True)
     ]
     return {
         "public": _statements(public_calls(case, op.operator_type), case),
-        "public_test": _test(finding, expected.get("model", expected), {}),
+        "public_test": _test(op, finding, expected.get("model", expected)),
         "before_steps": _statements(by_probe[:first_step], case),
         "steps": steps,
+        "has_struct": op.operator_type == DEPTH_TO_SPACE,
+        "reads_fields": any("holds(" in step.test for step in steps),
     }

@@ -1,15 +1,20 @@
 """NNRt cases and answers as a person reads them."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
+
+from markupsafe import Markup
 
 from nnconform.core.case import Json
+from nnconform.core.errors import printable
 from nnconform.domains.text import failure_text, value_text
+from nnconform.oracles.nnrt.operator import NNRT_OPERATORS
 
-_PARAMETER_NAMES = {80: "block_size", 81: "mode"}
+_FIELD = re.compile(r"(\w+=(?:\[[^]]*]|[^,;]*))")
 _OPERANDS = ("inputs", "outputs", "params")
 
 
-def _tensor(tensors: list[Json], index: int) -> str:
+def _tensor(tensors: list[Json], index: int, names: Mapping[int, str]) -> str:
     if index >= len(tensors):
         return f"no tensor {index}"
     tensor = tensors[index]
@@ -19,15 +24,17 @@ def _tensor(tensors: list[Json], index: int) -> str:
         text += f" {layout}" if isinstance(layout, str) else f" format {layout}"
     if (data := tensor.get("data")) is not None:
         text += f" = {value_text(data if tensor['shape'] or not data else data[0])}"
-    return f"{_PARAMETER_NAMES.get(kind, f'type {kind}')}: {text}" if kind else text
+    text = f"constant {text}" if tensor.get("constant") else text
+    return f"{names.get(kind, f'type {kind}')}: {text}" if kind else text
 
 
 def call_text(case: Json) -> str:
     """For example: nnrt.DepthToSpace(int8[1, 1, 1, 4] -> int8[1, 2, 2, 1]; block_size: int64[1] = [2])."""
-    tensors = case["tensors"]
+    tensors, op = case["tensors"], NNRT_OPERATORS.get(case["op"])
+    names = {param.type: param.name for param in op.builder.params} if op else {}
 
     def listed(indices: list[int] | None) -> str:
-        return "NULL" if indices is None else value_text([_tensor(tensors, i) for i in indices])[1:-1]
+        return "NULL" if indices is None else value_text([_tensor(tensors, i, names) for i in indices])[1:-1]
 
     inputs, outputs, params = listed(case["inputs"]), listed(case["outputs"]), listed(case.get("params", []))
     if case["inputs"] and case["inputs"] == case["outputs"]:
@@ -65,8 +72,30 @@ def _stages(answer: Json, describe: Callable[[Json], str]) -> str:
     return "; ".join([f"model: {describe(answer['model'])}", *steps])
 
 
+def _field_text(name: str, value: object) -> str:
+    return f"{name}={repr(value) if isinstance(value, str) else value_text(value)}"
+
+
 def _primitive_text(primitive: Json | None) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in primitive.items()) if primitive else "nothing"
+    if not primitive:
+        return "nothing" if primitive is None else "a primitive"
+    names = sorted(primitive, key=lambda name: (name != "type", name))
+    return ", ".join(_field_text(name, primitive[name]) for name in names)
+
+
+def marked_answers(expected: Json, observed: Json) -> tuple[Markup, Markup]:
+    wrong: set[str] = set()
+    for steps in zip(expected.get("steps", ()), observed.get("steps", ()), strict=False):
+        right, seen = (step.get("primitive") or {} for step in steps)
+        for name in right.keys() & seen.keys():
+            if right[name] != seen[name]:
+                wrong |= {_field_text(name, right[name]), _field_text(name, seen[name])}
+
+    def marked(text: str) -> Markup:
+        pieces = _FIELD.split(printable(text))
+        return Markup().join(Markup("<mark>{}</mark>").format(p) if p in wrong else p for p in pieces)
+
+    return marked(expected_text(expected)), marked(observed_text(observed))
 
 
 def _allowed_text(stage: Json) -> str:
