@@ -80,7 +80,7 @@ const openAtFirst = new Set(all(".tier[open]"));
 
 function searchText(finding) {
   if (!searchTexts.has(finding)) {
-    const parts = [finding.closest(".cause")?.querySelector("b"), ...all("summary, div > :not(.repro, .repro *)", finding)];
+    const parts = [finding.closest(".cause")?.querySelector("b"), ...all(":scope > summary, :scope > div > :not(.repro)", finding)];
     searchTexts.set(finding, parts.map((part) => part?.textContent).join(" ").toLowerCase());
   }
   return searchTexts.get(finding);
