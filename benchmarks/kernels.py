@@ -1,8 +1,8 @@
 """What the kernel domain finds, and at what cost: python benchmarks/kernels.py [planted] [causes] [rate]
 
-planted  Wraps 2.7.0rc1's kernels so that some calls have one wrong element, or write one byte past the output,
-         and lists each kernel for which nothing is new against the shipped baseline.
-causes   Counts the labelled causes that a campaign without a baseline finds from generated cases alone, and its memory.
+planted  Wraps 2.7.0rc1's kernels so that some calls have one wrong element, or write one byte past the
+         output, and lists each kernel for which nothing is new against the shipped baseline.
+causes   Counts the labelled causes that a campaign without a baseline finds by itself, and its memory.
 rate     Measures cases per CPU-second on the elementwise and copying kernels.
 """
 
@@ -80,7 +80,7 @@ def planted(scratch: Path) -> None:
 
 
 def has_new_finding(worker: Worker, oracle: str, op: str) -> bool:
-    """By generated cases alone: a pin that the fault happens to hit would not show that the search finds it."""
+    """By generated cases alone: a pin that the fault happens to hit would prove nothing of the search."""
     search, totals = worker.search(oracle, op), OperatorTotals((oracle, op), worker.plan)
     search.run_chunk(1, 0, PLANTED_CASES)
     totals.add(search.result())

@@ -51,7 +51,7 @@ FAULTS = {
     "values/unstable by task order": "env->ParallelLaunch(NULL, note_task, NULL, 2); y[0] += !last;",
     "values/unstable by running twice": "y[0] += kernel->work_size_--;",
     "inputs-unchanged/wrong-value": "*(int *)kernel->in_[2]->data_ += 1;",
-    "reuse/unstable": "int *first = &kernel->work_size_; if (!*first) *first = count; y[0] += count - *first;",
+    "reuse/unstable": "int *old = &kernel->work_size_; if (!*old) *old = count; y[0] += count - *old;",
 }
 NOT_REPRODUCED = ("values/memory past malloc", "values/memory freed twice")
 """A reproducer leaves malloc and free alone."""

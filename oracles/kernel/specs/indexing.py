@@ -114,7 +114,7 @@ def one_hot(call: KernelCall, indices: Array, given: Array, values: Array, off: 
         indices = np.where(indices < 0, indices + depth, indices)
     on_value, off_value = (values.flat[1], values.flat[0]) if off is None else (values.flat[0], off.flat[0])
     hot = np.where(indices[..., None] == np.arange(depth), on_value, off_value).astype(values.dtype)
-    return np.moveaxis(hot, -1, int(call.param("axis_")))
+    return np.asarray(np.moveaxis(hot, -1, call.param("axis_")))
 
 
 @kernel(

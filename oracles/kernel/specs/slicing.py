@@ -110,7 +110,7 @@ def strided_slice(call: KernelCall, x: Array, *given: Array) -> Array:
     call.region("new-axis", None in index)
     call.region("reversed", any(isinstance(each, slice) and (each.step or 1) < 0 for each in index))
     call.region("bound-outside-dim", _is_clamped(index, x.shape))
-    return x[tuple(index)]
+    return np.asarray(x[tuple(index)])
 
 
 def _masked_index(call: KernelCall, entries: list[tuple[int, int, int]], masks_single: bool) -> list[Any]:
