@@ -16,8 +16,8 @@ from nnconform.oracles.kernel.operator import Kernel
 from nnconform.oracles.native.layout import TENSOR_FIELDS
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.parameters import ParameterEncoder, packer
-from nnconform.oracles.native.process import FRESH, INT, JOB_KERNEL, JOB_KERNEL_TYPES, POISONED, Job
-from nnconform.oracles.shape.encoding import locate
+from nnconform.oracles.native.process import INT, JOB_KERNEL, JOB_KERNEL_TYPES, Job
+from nnconform.oracles.shape.encoding import add_answer, locate
 
 INTERFACE = {
     "KernelBase": ("Release", "Prepare", "Compute", "Resize"),
@@ -127,12 +127,7 @@ class KernelFunction:
         for phase, ending, code, modified, payload, reports in records:
             status = ending or (OK if code == 0 else REJECT)
             answer = _decode(payload, KernelAnswer(status, code, (), None, modified, reports))
-            if phase == FRESH:
-                outcomes.append(Outcome(answer))
-            elif phase == POISONED:
-                outcomes[-1].poisoned = answer
-            else:
-                outcomes[-1].reused = answer
+            add_answer(outcomes, phase, answer)
         return outcomes
 
 

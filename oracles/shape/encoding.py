@@ -63,6 +63,15 @@ def locate(library: Library, op: Operator) -> int:
     return 0 if name else offset
 
 
+def add_answer(outcomes: list[Outcome], phase: int, answer: Answer) -> None:
+    if phase == FRESH:
+        outcomes.append(Outcome(answer))
+    elif phase == POISONED:
+        outcomes[-1].poisoned = answer
+    else:
+        outcomes[-1].reused = answer
+
+
 class ShapeFunction:
     unreachable_rules: frozenset[str] = frozenset()
     missing_fields: frozenset[str] = frozenset()
@@ -115,12 +124,7 @@ class ShapeFunction:
             answer = Answer(status, code, (), None, modified, reports)
             if status == OK:
                 self._decode(payload, cases[len(outcomes) - (phase != FRESH)], answer)
-            if phase == FRESH:
-                outcomes.append(Outcome(answer))
-            elif phase == POISONED:
-                outcomes[-1].poisoned = answer
-            else:
-                outcomes[-1].reused = answer
+            add_answer(outcomes, phase, answer)
         return outcomes
 
     def _decode(self, payload: bytes, case: Case, answer: Answer) -> None:
