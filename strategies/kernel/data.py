@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from nnconform.core.case import Shape
 from nnconform.oracles.kernel.case import NUMPY_TYPES, Array, KernelCase, Operand
@@ -153,3 +154,19 @@ def with_specials(draw: Draw, operand: Operand, specials: Iterable[Any], percent
     with np.errstate(over="ignore"):
         data.reshape(-1)[slice(None) if draw.boolean(25) else draw.integer(0, 64) % data.size] = special
     return Operand(data, operand.dtype, operand.constant, operand.format)
+
+
+def resized(draw: Draw, inputs: Sequence[Operand]) -> list[Operand]:
+    """The variable inputs with their data in another order, and mostly with one size changed throughout."""
+    old = draw.choice([dim for each in inputs if not each.constant for dim in each.shape] or [0])
+    new = draw.choice((old + 1, max(old // 2, 1), old, 1, 2 * old + 1))
+    if max(each.shape.count(old) for each in inputs) > 3:
+        new = min(new, old + 1)
+    return [
+        each
+        if each.constant
+        else replace(
+            each, data=np.resize(np.flip(each.data), [new if dim == old else dim for dim in each.shape])
+        )
+        for each in inputs
+    ]

@@ -55,7 +55,10 @@ def reverse(draw: Draw, dtype: str) -> KernelCase:
     dims = any_shape(draw, 1, 6, empty=3)
     axes = edges.sample(draw, range(len(dims)), draw.integer(1, min(len(dims), 4)))
     axes = [axis - len(dims) * draw.boolean(25) for axis in axes]
-    return case(distinct(draw, dims, dtype), axis_=axes, num_axis_=len(axes))
+    drawn = case(distinct(draw, dims, dtype), axis_=axes, num_axis_=len(axes))
+    if draw.boolean(15):  # An earlier run with fewer elements than threads.
+        drawn.before = [[distinct(draw, (1,) * (len(dims) - 1) + (draw.integer(1, 3),), dtype)]]
+    return drawn
 
 
 @generator("BatchToSpace", "BatchToSpaceND")

@@ -12,6 +12,7 @@ from nnconform.strategies.kernel.data import (
     generator,
     given,
     numbers,
+    resized,
     shape,
     widened,
 )
@@ -79,7 +80,7 @@ def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     roles = [draw.choice((0, 1, 4)) if draw.boolean(25) else -1 for _ in dims]  # Each is a place in MASKS.
     if form == "attribute":
         roles = [-1] * len(dims)
-    elif draw.boolean(30):
+    elif draw.boolean(45):
         at, role = draw.integer(0, len(dims) - 1), draw.choice((3, 2))
         taken = draw.integer(0, 2) if role == 2 else 0
         entries[at : at + taken], roles[at : at + taken] = [(0, 1, 1)], [role]
@@ -90,7 +91,9 @@ def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     entries = [(e[0], e[0] + 1, 1) if role == 4 else e for e, role in zip(entries, roles, strict=False)]
     begins, ends, strides = map(list, zip(*entries, strict=True))
     if form == "attribute":
-        return case(x, begins_=begins, ends_=ends, strides_=strides, num_axes_=len(dims))
+        drawn = case(x, begins_=begins, ends_=ends, strides_=strides, num_axes_=len(dims))
+        drawn.before = [resized(draw, [x])] if draw.boolean(40) else ()  # Inference rewrites these fields.
+        return drawn
     masks = dict.fromkeys(MASKS, 0)
     for place, role in enumerate(roles[: len(entries)]):
         masks[MASKS[role]] |= (role >= 0) << place

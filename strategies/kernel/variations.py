@@ -1,15 +1,12 @@
 """What is drawn alike for every kernel: the dtype, the threads and an earlier run."""
 
-from collections.abc import Sequence
-
-import numpy as np
 from msgspec.structs import replace
 
 from nnconform.core.outcome import OK
-from nnconform.oracles.kernel.case import KernelCase, Operand
+from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.kernel.operator import Kernel
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import GENERATORS
+from nnconform.strategies.kernel.data import GENERATORS, resized
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
 
 _MOST_THREADS = 8
@@ -27,23 +24,7 @@ def draw_case(draw: Draw, op: Kernel) -> KernelCase:
     case.op = op.name
     case.threads = case.threads or (draw.integer(2, _MOST_THREADS) if draw.boolean(60) else 1)
     if not case.before and draw.boolean(_RESIZED_PERCENT):
-        earlier = _resized(draw, case.inputs)
+        earlier = resized(draw, case.inputs)
         if op.expect(replace(case, inputs=earlier)).status == OK:
             case.before = [earlier]
     return case
-
-
-def _resized(draw: Draw, inputs: Sequence[Operand]) -> list[Operand]:
-    """The variable inputs with their data in another order, and mostly with one size changed throughout."""
-    old = draw.choice([dim for each in inputs if not each.constant for dim in each.shape] or [0])
-    new = draw.choice((old + 1, max(old // 2, 1), old, 1, 2 * old + 1))
-    if max(each.shape.count(old) for each in inputs) > 3:
-        new = min(new, old + 1)
-    return [
-        each
-        if each.constant
-        else replace(
-            each, data=np.resize(np.flip(each.data), [new if dim == old else dim for dim in each.shape])
-        )
-        for each in inputs
-    ]

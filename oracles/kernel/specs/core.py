@@ -87,7 +87,7 @@ def tile(call: KernelCall, x: Array, given: Array) -> Array:
     multiples = given.ravel().tolist()
     if count := call.param("dims_size_"):
         by_axis = {axis % x.ndim: multiples[i] for i, axis in enumerate(call.array("dims_", count))}
-        call.region("chosen-axes", list(by_axis) != list(range(count)))
+        call.region("chosen-axes", list(by_axis) != list(range(x.ndim)))
         multiples = [by_axis.get(axis, 1) for axis in range(x.ndim)]
     call.unusual("fewer-multiples", len(multiples) < x.ndim)
     if sum(multiple > 1 for multiple in multiples) == 1:

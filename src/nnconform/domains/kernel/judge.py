@@ -36,7 +36,7 @@ def judge(op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome:
             elif is_right and not each.check:
                 found.append(replace(each, kind="unstable"))
             is_right = False
-    if reused and is_right and "float16" not in expectation.regions:
+    if reused and is_right and expectation.status == OK and "float16" not in expectation.regions:
         worse = _further(found, _judge_answer(op, case, expectation, reused))
         if worse and reuse_rule(op, case):
             kind = worse[0].kind if worse[0].kind in FATAL or worse[0].check else "unstable"
@@ -95,7 +95,7 @@ def _judge_answer(
     elif kind := _kind_of_difference(expectation, answer):
         rule = _accuracy_rule(expectation, answer) or rule
         found.append(Divergence(rule, kind, answer, [each for each in regions if each != rule]))
-    elif answer.status == OK and _has_odd_bool(answer):
+    elif answer.status == expectation.status == OK and _has_odd_bool(answer):
         found.append(Divergence("true-is-1", "wrong-value", answer, regions))
     if answer.modified_input and "float16" not in regions:
         found.append(Divergence("inputs-unchanged", "wrong-value", answer))
