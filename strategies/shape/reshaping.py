@@ -22,14 +22,16 @@ def _with_target(draw: Draw, x: Tensor, target: list[int], broken: str, length_f
 
 def _factors(draw: Draw, dims: Shape) -> list[int]:
     """The dims, with one split in two where it can be, as a width is into heads."""
-    axis = place(draw, dims)
-    factor = math.gcd(dims[axis], draw.choice((2, 3, 12, 64, 35)))
+    axis = len(dims) - 1 if draw.boolean() else place(draw, dims)
+    factor = math.gcd(dims[axis], draw.choice((2, 3, 12, 64, 64, 35)))
     return [*dims[:axis], dims[axis] // factor, factor, *dims[axis + 1 :]]
 
 
 def _regrouped(draw: Draw, dims: Shape) -> list[int]:
     """Another shape of as many elements."""
     factors = _factors(draw, dims) if dims and draw.boolean(40) else list(dims)
+    if len(dims) < len(factors) <= MAX_RANK and draw.boolean():
+        return factors
     if 1 < len(factors) <= MAX_RANK and draw.boolean(35):
         start = place(draw, factors)
         end = draw.integer(start + 1, len(factors))
