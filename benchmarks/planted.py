@@ -42,6 +42,8 @@ EFFECTS = {1: "last dim", 2: "first dim of the last output", 3: "refusal"}
 _REFUSAL = 3
 _FORCED_CASES = 40
 _MOST_TRIES = 50
+_IN_EVERY_STRUCT = {"thread_num_", "quant_type_"}
+_WRONG_COUNTS = frozenset({"input-count", "output-count"})
 
 
 class Fault(NamedTuple):
@@ -110,6 +112,7 @@ class Trial:
                 for judged in self._runner.judge(self._op, list(cases))
                 if judged.expectation.status == judged.outcome.fresh.status == OK
                 and judged.case.inputs
+                and _WRONG_COUNTS.isdisjoint(judged.expectation.regions)
                 and judged.case.params is not None
                 and all(each.id(self._op.name) in known for each in judged.divergences)
             ]
@@ -117,9 +120,9 @@ class Trial:
 
     def faults(self) -> list[Fault]:
         fields = self._runner.oracle.layout.structs[self._op.struct].fields
-        used = {name for case in self._suite.cases for name in case.params or ()} - {"thread_num_"}
+        used = {name for case in self._suite.cases for name in case.params or ()} - _IN_EVERY_STRUCT
         parameters = [
-            parameter(name, self._op.struct, field.path)
+            (parameter(name, self._op.struct, field.path), field.code)
             for name, field in fields.items()
             if name in used and not field.length and not field.behind and field.code not in "fd"
         ]

@@ -228,7 +228,6 @@ _FOR_EVERY_OPERATOR = {
     ],
     "A constant's value": _spans(CONSTANT, 0, 1, 3, (5, 15), (16, 255), (256, 4096), -1, (-8, -2)),
 }
-_PARAMETER_VALUES = (0, 1, 2, 3, (4, 6), (7, 15), (16, 64), -1, (-8, -2))
 _BROAD = [
     *_dtypes(DTYPE, _COMMON_DTYPES),
     *_spans(RANK, 2, 3, 4, (5, 8)),
@@ -239,24 +238,29 @@ _BROAD = [
 _PAIRS = 10
 
 
-def _is_enum(feature: Feature) -> bool:
-    """No model holds a number past an enum's last, although the release may let one through."""
-    return any(word in feature.name for word in ("type", "mode", "method", "reduction", "T_"))
+def _values_in_models(field: str, code: str) -> Sequence[int | tuple[int, int]]:
+    """Where the operator ignores a field, the release lets any number through. No model holds those."""
+    if code == "?" or field == "has_bias_":
+        return (0, 1)
+    if any(word in field for word in ("type", "mode", "method", "reduction", "T_")):
+        return range(4)
+    is_signed = field.endswith(("axis_", "split_dim_")) or field.startswith(
+        ("pad_", "start_", "limit_", "delta_")
+    )
+    return (0, 1, 2, 3, (4, 6), (7, 15), (16, 64), *((-1, (-8, -2)) if is_signed else ()))
 
 
 def classes(
-    parameters: Sequence[Feature], known_rules: Iterable[str], rng: random.Random
+    parameters: Sequence[tuple[Feature, str]], known_rules: Iterable[str], rng: random.Random
 ) -> Iterator[InputClass]:
+    """`parameters` come with the `struct` code of their field."""
     for family, spans in _FOR_EVERY_OPERATOR.items():
         yield from (InputClass(family, [span]) for span in spans)
-    for feature in parameters:
-        values = range(4) if _is_enum(feature) else _PARAMETER_VALUES
+    settings = []
+    for feature, code in parameters:
+        values = _values_in_models(feature.name, code)
         yield from (InputClass("A parameter's value", [span]) for span in _spans(feature, *values))
-    settings = [
-        span
-        for feature in parameters
-        for span in _spans(feature, *(1, (2, INT32_MAX), (INT32_MIN, -1))[: 2 if _is_enum(feature) else 3])
-    ]
+        settings += _spans(feature, 1, *[(2, INT32_MAX)] * (2 in values), *[(INT32_MIN, -1)] * (-1 in values))
     for family, firsts, seconds in (
         ("Two properties of the input", _BROAD, _BROAD),
         ("A parameter and the input", settings, _BROAD),

@@ -130,6 +130,9 @@ def image_shape(draw: Draw) -> Shape:
     """A batch, a height, a width and a channel count, without edges."""
     if draw.boolean(35):
         return model_tensors.model_image(draw)
+    if draw.boolean(5):  # A waveform, for which one side is 1.
+        length = log_scale(draw, 2**10, 2**23)
+        return fitted([batch(draw), *sample(draw, (1, length), 2), size(draw, 64)])
     images, height = batch(draw), size(draw)
     return fitted([images, height, height if draw.boolean(20) else size(draw), size(draw)])
 

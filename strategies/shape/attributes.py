@@ -11,6 +11,8 @@ _ACTIVATIONS = (0, 1, 3, 2)
 """None, ReLU, ReLU6 and sigmoid."""
 _FLAG = (False, True)
 _THREADS = (1, 2, 3, 4, 8)
+_QUANTISATIONS = (0, 0, 5, 1, 2, 3)
+"""All but 4 and 6, which change the type of some outputs."""
 _BY_STRUCT: dict[str, _Choices] = {
     "AffineParameter": {"activation_type_": _ACTIVATIONS},
     "ArithmeticParameter": {"activation_type_": _ACTIVATIONS},
@@ -31,4 +33,9 @@ _BY_STRUCT: dict[str, _Choices] = {
 def set_attributes(draw: Draw, struct: str, case: Case) -> None:
     """Adds to the case's parameters. What its generator has set stays."""
     drawn = {name: draw.choice(values) for name, values in _BY_STRUCT.get(struct, {}).items()}
-    case.params = {**drawn, "thread_num_": draw.choice(_THREADS), **(case.params or {})}
+    case.params = {
+        **drawn,
+        "thread_num_": draw.choice(_THREADS),
+        "quant_type_": draw.choice(_QUANTISATIONS),
+        **(case.params or {}),
+    }

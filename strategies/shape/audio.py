@@ -55,7 +55,7 @@ def splice(draw: Draw) -> Case:
         edges.count(draw, 1 + (broken == "partial"), 5, 15),
         edges.count(draw, 1 if broken else 0, 6, 64),
     )
-    batch = edges.count(draw, 0, 3, 256) if not broken and draw.boolean(20) else 1
+    batch = draw.choice((edges.batch(draw), 0, 2)) if not broken and draw.boolean(25) else 1
     frames = edges.edge_size(draw, 0 if broken else 10)
     features = min(edges.edge_size(draw, 0 if broken else 10), INT32_MAX // context)
     indexes = [min(row + offset, frames - 1) for row in range(rows) for offset in range(context)]
@@ -108,7 +108,7 @@ def affine(draw: Draw) -> Case:
     features = edges.size(draw, edges.room(abs(rows) + 64))
     columns = edges.size(draw, edges.room(max(rows, features * len(offsets))))
     width = features * len(offsets) + (odd == "width")
-    batch = edges.count(draw, 0, 3, 64) if odd == "batch" else 1
+    batch = draw.choice((edges.batch(draw), 0, 2)) if odd == "batch" else 1
     x: Shape = (batch, rows + offsets[-1] - offsets[0], features)
     b_transpose = draw.boolean()
     weight: Shape = (rows if odd == "transposed" else width, columns)[:: -1 if b_transpose else 1]

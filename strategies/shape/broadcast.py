@@ -114,4 +114,4 @@ def where(draw: Draw) -> Case:
     condition, first, second = _operand_shapes(draw, broken, 3)
     x = tensor(draw, first)
     y = x.like(second, edges.other_dtype(draw, x.dtype) if broken == "dtype" else None)
-    return case(tensor(draw, condition, ("float32" if broken == "condition" else "bool",)), x, y)
+    return case(tensor(draw, condition, edges.NUMBER_DTYPES if broken == "condition" else ("bool",)), x, y)

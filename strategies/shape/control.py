@@ -11,7 +11,7 @@ def _condition(draw: Draw, dims: Shape | None = None) -> Tensor:
     """A condition of these dims, or of one value."""
     if dims is None:
         dims = (1,) if draw.boolean() else ()
-    return Tensor(dims, "int32" if draw.boolean(4) else "bool")
+    return Tensor(dims, draw.choice(edges.NUMBER_DTYPES) if draw.boolean(10) else "bool")
 
 
 def _plain_tensors(draw: Draw, count: int) -> list[Tensor]:

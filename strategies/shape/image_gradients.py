@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from nnconform.core.case import Case, Shape, Tensor
 from nnconform.core.dtypes import INT32_MAX
+from nnconform.oracles.shape.specs.pooling import CEIL, FLOOR
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import case, constant, flaw, generator
@@ -74,7 +75,8 @@ def pooling_grad(draw: Draw) -> Case:
     if odd == "no-window":
         windows.chosen.kernel = draw.choice((0, -1))
     dy = y.like(_mismatched(draw, y.shape)) if odd == "mismatch" else y
-    return case(x, y, dy, global_=odd == "global", round_type_=2, **windows.pool_params())
+    rounding = CEIL if not odd and windows.is_exact() and draw.boolean() else FLOOR
+    return case(x, y, dy, global_=odd == "global", round_type_=rounding, **windows.pool_params())
 
 
 @generator("ResizeGrad")

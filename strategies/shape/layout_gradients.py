@@ -71,27 +71,28 @@ class _Index:
 
 def _index(draw: Draw, dims: Shape, style: str) -> _Index:
     index = _Index()
-    first = draw.integer(0, len(dims)) if style in ("ellipsis", "short") else len(dims)
-    last = draw.integer(first, len(dims)) if style == "ellipsis" else len(dims)
+    ellipsis = style == "ellipsis" or (style == "mixed" and draw.boolean(40))
+    first = draw.integer(0, len(dims)) if ellipsis or style == "short" else len(dims)
+    last = draw.integer(first, len(dims)) if ellipsis else len(dims)
     spare = MAX_RANK - len(dims)
     for axis, dim in enumerate(dims):
         if first <= axis < last:
-            if axis == first and style == "ellipsis":
+            if axis == first and ellipsis:
                 index.add("ellipsisMask_")
             index.result.append(dim)
             continue
         if style in ("new-axis", "mixed") and spare and draw.boolean():
             spare -= 1
             index.add("newAxisMask_", 1)
-        if style in ("shrink", "mixed") and dim and draw.boolean(70):
+        if style in ("shrink", "mixed") and dim and draw.boolean(70 if style == "shrink" else 35):
             index.add("shrinkAxisMask_", position=draw.integer(-dim, dim - 1))
         else:
-            index.add_range(draw, dim, masked=style == "masked")
+            index.add_range(draw, dim, masked=style in ("masked", "mixed", "ellipsis"))
     return index
 
 
 _SLICE_FLAWS = ("size", "length", "length", "stride", "surplus", "nine", "ellipses", "position", "rank-9")
-_STYLES = ("ranges",) * 4 + ("masked", "masked", "short", "ellipsis", "shrink", "new-axis", "mixed")
+_STYLES = ("ranges",) * 4 + ("masked", "masked", "short", "ellipsis", "shrink", "new-axis", "mixed", "mixed")
 
 
 @generator("StridedSliceGrad")

@@ -23,6 +23,7 @@ def _indices_and_updates(draw: Draw, broken: str, dims: Shape) -> tuple[Tensor, 
     coordinates = draw.integer(max(1, len(dims) - MAX_RANK + 1), len(dims))
     room = MAX_RANK - max(len(dims) - coordinates, 1)
     rank = 0 if broken == "vector" else min(draw.choice((1, 1, 2, 3)), room)
+    rank = min(edges.count(draw, rank, rank, 7), room) if rank else 0
     batch = tuple([draw.integer(0 if not broken and draw.boolean(3) else 1, 4) for _ in range(rank)])
     if batch and draw.boolean(35):
         batch = (*batch[:-1], edges.size(draw, edges.room(*batch, *dims[coordinates:])))
@@ -92,5 +93,5 @@ def sparse_to_dense(draw: Draw) -> Case:
         draw, (count + draw.integer(1, 2),) if broken == "values" else draw.choice(((count,), (count,), ()))
     )
     default = [] if broken == "default" else [scalar(draw, 0, values.dtype)]
-    picks = Tensor(layout, {"indices": "int16", "int64": "int64"}.get(broken, "int32"))
+    picks = Tensor(layout, "int64") if broken == "int64" else indices(draw, layout, odd=broken == "indices")
     return case(picks, _shape_tensor(draw, broken, dims), values, *default)

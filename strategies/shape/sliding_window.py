@@ -73,6 +73,11 @@ class Geometry:
     def pool_params(self) -> Json:
         return self.params() | {"window_h_": self.rows.kernel, "window_w_": self.columns.kernel}
 
+    def is_exact(self) -> bool:
+        """Whether the last windows end where the padded image does, so that rounding changes nothing."""
+        axes = (self.rows, self.columns)
+        return all((axis.before + axis.size + axis.after - axis.extent) % axis.stride == 0 for axis in axes)
+
     def counts(self) -> list[int]:
         """How many windows fit down and across."""
         return [
@@ -136,8 +141,9 @@ def geometry(draw: Draw, odd: str, *, dilated: bool) -> Geometry:
     elif odd == "dilation":
         axis.dilation = draw.choice((0, 0, -1, -2))
     elif odd == "negative-pad":
-        axis.size += axis.extent + 2
-        setattr(axis, draw.choice(("before", "after")), -draw.integer(1, 2))
+        cropped = edges.count(draw, 1, 2, 8)
+        axis.size += axis.extent + cropped
+        setattr(axis, draw.choice(("before", "after")), -cropped)
     elif odd == "valid-with-pads":
         axis.kernel, axis.size = axis.kernel + 1, axis.size + axis.dilation
         axis.before, axis.after = draw.choice(((0, 1), (1, 0), (1, 1)))

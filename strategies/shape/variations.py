@@ -114,7 +114,9 @@ def _constant_input(draw: Draw, op: Operator, case: Case, inputs: list[Tensor]) 
     """Gives data to an input that had none, as to a weight or in a graph that was not folded."""
     index = draw.choice([i for i, tensor in enumerate(inputs) if tensor.data is None] or [0])
     if inputs[index].data is None:
-        inputs[index] = edges.filled(inputs[index], 0)
+        inputs[index] = edges.filled(
+            inputs[index], edges.count(draw, 0, 1, 1 if inputs[index].dtype == "bool" else 127)
+        )
     return replace(case, inputs=inputs)
 
 
