@@ -22,7 +22,7 @@ from nnconform.oracles.native.oracle import resolve
 from nnconform.oracles.native.toolchain import reference_library
 from nnconform.oracles.nnrt.api import LAST_TENSOR_TYPE
 from nnconform.reports import repro
-from nnconform.strategies.draw import RandomDraw
+from nnconform.strategies.draw import RandomDraw, TapeDraw
 from nnconform.strategies.nnrt.generator import draw_valid
 
 OPS = list(NNRT.operators().values())
@@ -58,6 +58,24 @@ def test_reference_conforms_and_is_clean_under_sanitizers(tmp_path):
     with load(build(tmp_path / "lib.so", *flags)) as library:
         assert findings(library, [*cases, *(parse_case(given | LOOK) for given in LABELLED)]) == set()
         assert not any(library.function(op).unreachable_rules for op in OPS)
+
+
+def test_the_generator_reaches_every_rule_and_no_other():
+    for op in OPS:
+        assert all(op.rule(name).statement.endswith(".") and op.rule(name).authority for name in op.rules)
+        draw, reached = RandomDraw(op.name), set()
+        for _ in range(2 * NNRT.effort(op).fast_cases):
+            reached.update(op.expect(NNRT.draw_case(draw, op)).reached)
+            if reached >= op.rules.keys():
+                break
+        assert reached == op.rules.keys(), op.name
+
+
+def test_generated_cases_survive_a_case_file_and_a_tape():
+    for op in OPS:
+        for case, tape in zip(*NNRT.draw_batch(RandomDraw(op.name), op, 20)[:2], strict=True):
+            assert parse_case(case.to_json()).to_json() == case.to_json()
+            assert NNRT.draw_case(TapeDraw(tape), op).to_json() == case.to_json()
 
 
 def test_valid_models_are_mostly_ones_that_must_be_accepted():

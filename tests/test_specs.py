@@ -15,9 +15,9 @@ from nnconform.strategies.draw import RandomDraw, TapeDraw
 CASES = 4000
 ODD_NUMBERS = (0, 1, -1, 2, 3, -3, 9, 100, INT32_MAX, INT32_MIN)
 
-# The kernels' cases cost more, and test_kernel_specs.py asks the same of them.
-WITHOUT_KERNELS = [op for op in operators().values() if domain_of(op.name).name != "kernel"]
-each_operator = pytest.mark.parametrize("op", WITHOUT_KERNELS, ids=lambda op: op.name)
+# The other domains' cases cost more, and test_kernel_specs.py and test_nnrt_builders.py ask the same of them.
+CHEAP = [op for op in operators().values() if domain_of(op.name).name == "shape"]
+each_operator = pytest.mark.parametrize("op", CHEAP, ids=lambda op: op.name)
 each_shape_function = pytest.mark.parametrize(
     "op", domain_of("Tile").operators().values(), ids=lambda op: op.name
 )
