@@ -98,7 +98,7 @@ def _is_unchanged(old: Finding | None, now: Finding) -> bool:
 
 def _current_id(finding: Finding) -> str:
     """A rule may have been renamed since the earlier run."""
-    return domain_of(finding.op).current_id(finding.id)
+    return domain_of(finding.op).current_id(finding.id, finding.case)
 
 
 def compare(before: Results, after: Results, names: tuple[str, str] = ("A", "B")) -> Comparison:
