@@ -48,9 +48,7 @@ def _with_ones(x: Tensor, axes: Container[int], rank: int) -> list[int]:
             "A permutation of four axes swaps the last two of a 3-D input, or is refused.", CODE_ONLY
         ),
         "permutation-not-1d": "A permutation that is not 1-D is refused or read flat.",
-        "permutation-length": Rule(
-            "A permutation of another length than the rank is refused, or changes nothing.", CODE_ONLY
-        ),
+        "permutation-length": "The permutation has one entry for each axis.",
         "axis-out-of-range": "An axis outside the input's rank is refused.",
         "repeated-axis": "An axis that is named twice is refused.",
         **INDEX_RULES,
@@ -67,9 +65,7 @@ def transpose(call: Call) -> Sequence[Tensor]:
     elif (x.rank, len(order)) == (3, 4):
         call.may_refuse("four-axes-on-rank-3")
         order = [0, 2, 1]
-    elif len(order) != x.rank:
-        call.may_refuse("permutation-length")
-        order = list(range(x.rank))
+    call.require("permutation-length", len(order) == x.rank)
     axes = from_start(call, order, x.rank)
     call.require("repeated-axis", len(set(axes)) == x.rank)
     call.may_refuse("negative-axis", axes != order)

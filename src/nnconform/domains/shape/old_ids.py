@@ -16,8 +16,6 @@ WITHDRAWN = {
     "Lstm/input-count/accepts-invalid": _SURPLUS_INPUTS,
     "SoftmaxCrossEntropy/loss-rank/wrong-shape": "A loss of [batch, 1] is NNACL's convention: its kernel "
     "and its unit test agree on it.",
-    "Transpose/permutation-length/accepts-invalid": "A permutation of another length changes nothing by "
-    "NNACL's convention: its kernel copies the input.",
 }
 
 MOVED = {
