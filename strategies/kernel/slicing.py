@@ -91,6 +91,8 @@ def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     entries = [(e[0], e[0] + 1, 1) if role == 4 else e for e, role in zip(entries, roles, strict=False)]
     begins, ends, strides = map(list, zip(*entries, strict=True))
     if form == "attribute":
+        if draw.boolean(30):
+            begins[-1], ends[-1], strides[-1] = -dims[-1], -dims[-1] // 2, 1
         drawn = case(x, begins_=begins, ends_=ends, strides_=strides, num_axes_=len(dims))
         drawn.before = [resized(draw, [x])] if draw.boolean(40) else ()  # Inference rewrites these fields.
         return drawn
