@@ -117,7 +117,7 @@ class Builder:
                 values[param.name] = value
                 if param.fits_its_field(value):
                     primitive[param.name] = param.field(value, is_default=param.type not in given)
-        if len(checks.broken) > faults:
+        if len(checks.broken) > faults or not all(tensor.data for tensor in params):
             return {}
         operation = Operation(self.signature, self.layouts, checks, inputs, len(outputs), values, primitive)
         try:

@@ -165,6 +165,13 @@ def _other_operand(draw: Draw, draft: Draft) -> None:
     operands[at] = tensor
 
 
+def _one_more_in_a_dim(draw: Draw, draft: Draft) -> None:
+    """What divided it, or added up to it, no longer does."""
+    x = draft.inputs[0]
+    axis = draw.integer(0, len(x.shape) - 1)
+    draft.inputs[0] = replace(x, shape=edges.with_dim(x.shape, axis, x.shape[axis] + 1))
+
+
 def _other_constant(draw: Draw, draft: Draft) -> None:
     tensor = draft.inputs[-1]
     if draw.boolean(35):
@@ -224,6 +231,7 @@ def changes_of(op: NnrtOperator) -> list[Change]:
         (Change(_add_a_stranger), 1),
         (Change(_dynamic, True), share),
         (Change(_other_operand), share * (1 + 2 * bool(builder.own_rules))),
+        (Change(_one_more_in_a_dim), 2 * share * bool(builder.own_rules)),
         (Change(_other_constant), 3 * inputs[-1].is_constant),
         (Change(_with_constant_weights), len(inputs) > 1),
         (Change(_repeat), share * bool(params)),

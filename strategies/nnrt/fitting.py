@@ -189,7 +189,7 @@ def _stack(draw: Draw) -> Choices:
 
 @fitter("Split")
 def _split(draw: Draw) -> Choices:
-    (shape, axis), count, is_even = _shape_and_axis(draw), draw.choice((2, 3, 1, 4)), draw.boolean(30)
+    (shape, axis), count, is_even = _shape_and_axis(draw), draw.choice((2, 3, 1, 4)), draw.boolean()
     sizes = dims(draw, 1) * count if is_even else dims(draw, count)
     given = {"axis": axis, "output_num": count, "size_splits": None if is_even else sizes}
     return {"X": edges.with_dim(shape, axis, sum(sizes)), **given}
