@@ -49,6 +49,12 @@ def test_a_real_network_has_no_affected_node():
     assert (done.returncode, set(done.states), len(done.nodes)) == (0, {"passed"}, 446)
 
 
+def test_an_answer_that_only_another_authority_allows_affects_the_model(tmp_path):
+    pool = "MaxPool<kernel_shape=[1,1], strides=[2,2], ceil_mode=1>(x)"
+    (finding,) = check(save(tmp_path, f"(float[1,1,2,2] x) => (float[] y) {{ y = {pool} }}", 22)).findings
+    assert finding["id"] == "Pooling/last-window-in-padding/not-as-onnx"
+
+
 def test_a_refusal_that_is_allowed_still_affects_the_model(tmp_path):
     model = "(float[2,2,2] x, int64[0,3] i) => (float[] y) { y = GatherND(x, i) }"
     done = check(save(tmp_path, model), f"--save={tmp_path / 'cases.jsonl'}")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from nnconform.core.case import AnyCase
 from nnconform.core.divergence import Divergence
 from nnconform.core.errors import BadParameter
+from nnconform.core.expectation import Decided
 from nnconform.core.model_results import ALLOWED_REFUSAL, MISSING_FIELD, NOT_AS_ONNX, NodeFinding
 from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import DEFER, OK, REJECT, Answer
@@ -24,7 +25,8 @@ from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, MAX_OUTPUT_BYTES
 
 _ABOUT_THE_SPEC = ("accepts-invalid", "wrong-shape", "wrong-dtype")
 """Kinds that do a model no harm if the answer is ONNX's all the same."""
-_AROUND_REFUSALS = {
+_WAYS_AROUND = {
+    "last-window-in-padding": "Turn ceil mode off, and give the end pads that lead to the same size.",
     "empty-input": "Keep the tensor from being empty: use Where on whole tensors, not a mask to pick elements.",
     "rank-above-4": "Reshape to rank 4 or less before it, and back afterwards.",
     "general-broadcast": "Expand both operands to the result's shape first.",
@@ -32,6 +34,7 @@ _AROUND_REFUSALS = {
     "no-bias": "Give it a bias of zeros.",
     "negative-padding": "Crop with Slice, and pad only by amounts of 0 or more.",
 }
+"""By rule, for answers that are allowed and so have no baseline entry."""
 
 
 class Found(NamedTuple):
@@ -159,13 +162,22 @@ class Judge:
 
     def _within_the_spec(self, judged: JudgedCase, call: Call) -> NodeFinding:
         """For an answer that the spec allows, and that is of no use to this model."""
-        rule, answer = judged.expectation.rule, judged.outcome.fresh
-        if answer.status != REJECT:
-            finding = self._fault(judged.case.op, call, Divergence(rule, NOT_AS_ONNX, answer))
-            return replace(finding, reason="The spec allows this answer, but it is not ONNX's.")
-        finding = self._fault(judged.case.op, call, Divergence(rule, ALLOWED_REFUSAL, answer))
-        reason = "It is refused, which is allowed, but the model cannot go on."
-        return replace(finding, reason=reason, workaround=_AROUND_REFUSALS.get(rule, ""))
+        rule, answer = _lenient_rule(judged), judged.outcome.fresh
+        if answer.status == REJECT:
+            kind, reason = ALLOWED_REFUSAL, "It is refused, which is allowed, but the model cannot go on."
+        else:
+            kind, reason = NOT_AS_ONNX, "The spec allows this answer, but it is not ONNX's."
+        finding = self._fault(judged.case.op, call, Divergence(rule, kind, answer))
+        return replace(finding, reason=reason, workaround=_WAYS_AROUND.get(rule, ""))
+
+
+def _lenient_rule(judged: JudgedCase) -> str:
+    """The rule that allows the library's other choice of a dim, or else that of the whole case."""
+    for wanted, seen in zip(judged.expectation.outputs, judged.outcome.fresh.outputs, strict=False):
+        for dim, seen_dim in zip(wanted.shape, seen.shape, strict=False):
+            if isinstance(dim, Decided) and dim != seen_dim:
+                return dim.rule
+    return judged.expectation.rule
 
 
 def _is_about_the_values(fault: Divergence) -> bool:
