@@ -27,7 +27,7 @@ _ABOUT_THE_SPEC = ("accepts-invalid", "wrong-shape", "wrong-dtype")
 """Kinds that do a model no harm if the answer is ONNX's all the same."""
 _WAYS_AROUND = {
     "last-window-in-padding": "Turn ceil mode off, and give the end pads that lead to the same size.",
-    "empty-input": "Keep the tensor from being empty: use Where on whole tensors, not a mask to pick elements.",
+    "empty-input": "Keep the tensor from being empty: in place of picking by a mask, use Where.",
     "rank-above-4": "Reshape to rank 4 or less before it, and back afterwards.",
     "general-broadcast": "Expand both operands to the result's shape first.",
     "broadcast-bias": "Leave the bias out, and Add it afterwards.",
