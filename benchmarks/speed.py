@@ -1,27 +1,38 @@
-"""Speed and memory: python benchmarks/speed.py [rate] [crash] [memory] [check]"""
+"""Speed and memory: python benchmarks/speed.py [rate] [first] [profile] [crash] [memory] [check]"""
 
+import gc
 import json
+import os
 import sys
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
+from typing import Any, TypeVar
 
 import plain_given
 from metering import meter
 
 from nnconform.core.case import Case, Tensor
 from nnconform.domains import find_operator, operators, struct_names
+from nnconform.domains.shape.judge import judge
 from nnconform.engine.runner import Runner
+from nnconform.engine.search import CHUNK
 from nnconform.files.store import load_results
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE, resolve
 from nnconform.oracles.native.toolchain import run_compiler
 from nnconform.oracles.shape.encoding import locate
 from nnconform.oracles.shape.operator import Operator
 from nnconform.strategies.draw import RandomDraw
-from nnconform.strategies.shape.variations import draw_case
+from nnconform.strategies.shape.variations import draw_batch, draw_case
 
 CORE = ("Range", "Tile", "AudioSpectrogram", "DepthToSpace")
+RUNS = 3
+"""The median run is reported."""
+T = TypeVar("T")
 ORACLE = f"--oracle={DEFAULT_RELEASE}"
 
 
@@ -30,32 +41,86 @@ def released_operators() -> list[Operator]:
         return [op for op in operators().values() if isinstance(op, Operator) and locate(library, op)]
 
 
+def distinct_cases(ops: list[Operator], cases: int) -> int:
+    """Of the campaign with seed 1, by drawing its chunks again."""
+    count = 0
+    for op in ops:
+        chunks = (
+            draw_batch(RandomDraw(f"1/{op.name}/{chunk}"), op, CHUNK) for chunk in range(cases // CHUNK)
+        )
+        count += len({hash(repr(case)) for chunk in chunks for case in chunk.cases})
+    return count
+
+
+def campaign_options(ops: list[Operator], cases: int, scratch: Path) -> list[str]:
+    chosen = (f"--op={op.name}" for op in ops)
+    return ["fuzz", ORACLE, f"--cases={cases}", "--seed=1", "-n1", f"--report={scratch}", *chosen]
+
+
 def compare_rates(label: str, ops: list[Operator], cases: int, given_cases: int, scratch: Path) -> None:
     """The two run at the same time, a core each, since a shared machine's speed drifts by the minute."""
     oracle = resolve(DEFAULT_RELEASE, None, struct_names())
     in_process = plain_given.InProcess(oracle, ops)
-    options = [
-        f"--cases={cases}",
-        "--seed=1",
-        "-n1",
-        f"--report={scratch}",
-        *(f"--op={op.name}" for op in ops),
-    ]
-    runs = []
-    with ProcessPoolExecutor(1) as pool:
-        campaign = pool.submit(meter, "fuzz", ORACLE, *options)
-        with Runner(oracle) as library:
-            while not campaign.done():
-                runs += [plain_given.cpu_seconds(library, in_process, op, given_cases) for op in ops]
-    plain = sum(count for count, _ in runs) / sum(seconds for _, seconds in runs)
-    fast = load_results(scratch).cases / campaign.result().cpu_seconds
-    print(f"{label}: {fast:,.0f} cases per CPU-second; plain @given {plain:,.0f}; {fast / plain:.1f} times")
+    distinct, rates = distinct_cases(ops, cases), []
+    for _ in range(RUNS):
+        runs = []
+        with ProcessPoolExecutor(1) as pool:
+            campaign = pool.submit(meter, *campaign_options(ops, cases, scratch))
+            with Runner(oracle) as library:
+                while not campaign.done():
+                    runs += [plain_given.cpu_seconds(library, in_process, op, given_cases) for op in ops]
+        plain = sum(count for count, _ in runs) / sum(seconds for _, seconds in runs)
+        rates.append((distinct / campaign.result().cpu_seconds, plain))
+    fast, plain = sorted(rates, key=lambda pair: pair[0] / pair[1])[RUNS // 2]
+    print(
+        f"{label}: {fast:,.0f} distinct cases per CPU-second ({distinct / (cases * len(ops)):.0%} of all); "
+        f"plain @given {plain:,.0f}; {fast / plain:.1f} times"
+    )
 
 
 def rate(scratch: Path) -> None:
     ops = released_operators()
-    compare_rates("core operators", [op for op in ops if op.name in CORE], 400_000, 500, scratch)
-    compare_rates(f"all {len(ops)} operators", ops, 10_000, 100, scratch)
+    compare_rates("core operators", [op for op in ops if op.name in CORE], 100_000, 500, scratch)
+    compare_rates(f"all {len(ops)} operators", ops, 5_000, 50, scratch)
+
+
+def first(scratch: Path) -> None:
+    """A run that has every finding to shrink, against one that knows them all."""
+    options, pairs = campaign_options(released_operators(), 2000, scratch), []
+    for _ in range(RUNS):
+        pairs.append((meter(*options).cpu_seconds, meter(*options, "--baseline=none").cpu_seconds))
+    findings = load_results(scratch).findings
+    known, unknown = sorted(pairs, key=lambda pair: pair[1] / pair[0])[RUNS // 2]
+    print(
+        f"{unknown:.1f} CPU-seconds with {sum(each.shrunk for each in findings)} of {len(findings)} findings "
+        f"shrunk, {known:.1f} with the baseline; {unknown / known:.1f} times"
+    )
+
+
+def profile(scratch: Path) -> None:
+    """Where a shape case's time goes, by timing each stage alone on the same cases."""
+    spent: Counter[str] = Counter()
+
+    def timed(stage: str, work: Callable[..., T], *arguments: Any) -> T:
+        started = time.process_time()
+        result = work(*arguments)
+        spent[stage] += time.process_time() - started
+        return result
+
+    gc.disable()
+    ops, before = released_operators(), os.times()
+    with Runner(resolve(DEFAULT_RELEASE, None, struct_names())) as library:
+        for op in ops:
+            cases, _, expectations = timed("generating", draw_batch, RandomDraw(1), op, 2 * CHUNK)
+            timed("the spec", list, map(op.expect, cases))
+            timed("encoding", list, map(library.function(op).encode, cases))
+            outcomes = timed("decoding", library.run, op, cases)
+            timed("judging", list, map(judge, repeat(op), cases, expectations, outcomes))
+    after = os.times()
+    spent.subtract({"generating": spent["the spec"], "decoding": spent["encoding"]})
+    spent["the C runner"] = sum(after[2:4]) - sum(before[2:4])
+    shares = ", ".join(f"{stage} {seconds / spent.total():.0%}" for stage, seconds in spent.most_common())
+    print(f"{spent.total() / (2 * CHUNK * len(ops)) * 1e6:.0f} µs a case: {shares}")
 
 
 def crash(scratch: Path) -> None:
@@ -101,7 +166,7 @@ def check(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    benchmarks = {each.__name__: each for each in (rate, crash, memory, check)}
+    benchmarks = {each.__name__: each for each in (rate, first, profile, crash, memory, check)}
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as folder:
             benchmarks[name](Path(folder))
