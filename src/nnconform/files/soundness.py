@@ -44,6 +44,7 @@ def _check_answers(op: str, expected: Json, observations: Iterable[Json]) -> Non
 
 def _check_finding(finding: Finding) -> None:
     _require(finding.kind in KINDS and finding.consequence in CONSEQUENCES)
+    _require(finding.id.startswith(f"{finding.op}/") and finding.id.count("/") >= 2)
     for example in filter(None, [finding, finding.typical]):
         _check_case(finding.op, example.case)
         _check_answers(finding.op, example.expected, [example.observed])
