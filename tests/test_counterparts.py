@@ -43,7 +43,9 @@ def test_spec_agrees_with_its_counterpart(name):
     op, draw = find_operator(name), RandomDraw(name)
     compute, refuses, dtypes = COUNTERPARTS[name]
     agreed, refused = 0, set()
-    for _ in range(600):
+    for tried in range(3000):
+        if tried >= 600 and agreed >= 40 and refuses <= refused:
+            break
         case = GENERATORS[name](draw)
         case.op = name
         expected = op.expect(case)
