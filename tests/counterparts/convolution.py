@@ -62,7 +62,7 @@ def deconv2d(case):
     extra = [params.get("output_padding_h_", 0), params.get("output_padding_w_", 0)]
     # ONNX Runtime wants output padding under the stride, also where the dilation is larger.
     limits = zip(extra, attributes["strides"], attributes["dilations"], strict=True)
-    only_if(not any(stride <= padding < dilation for padding, stride, dilation in limits))
+    only_if(not any(0 < stride <= padding < dilation for padding, stride, dilation in limits))
     bias = [array(tensor, "float32") for tensor in case.inputs[2:]]
     (y,) = run_onnx(
         "ConvTranspose", x, weight, *bias, group=params["group_"], output_padding=extra, **attributes
