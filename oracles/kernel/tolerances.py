@@ -23,6 +23,8 @@ class Tolerance(NamedTuple):
 
 ROUNDED = Tolerance(5e-7)
 """A few correctly rounded operations: 4 units in the last place."""
+ESTIMATED = Tolerance(2**-8)
+"""A processor's estimate of a reciprocal or its root. It tells a coarse result from a wrong one."""
 EXPONENTIAL = Tolerance(5e-5, floor=2e-33)
 """exp turns its argument's absolute error into a relative one, and the argument reaches 88.
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nnconform.core.dtypes import FLOAT32_EXACT, INT32_MAX, INT32_MIN
+from nnconform.core.case import Json
+from nnconform.core.dtypes import FLOAT32_EXACT, INT32_MAX, INT32_MIN, float32
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.kernel.specs.activations import FUNCTIONS, GELU, HARD_TANH, LEAST_NORMAL
 from nnconform.oracles.kernel.specs.fused import FLOAT32_MAX, RELU
@@ -47,9 +48,8 @@ def clip(draw: Draw, dtype: str) -> KernelCase:
     dims, is_constant = (1,) * draw.boolean(), not draw.boolean(25)
     bounds = [given(np.full(dims, each), dtype, constant=is_constant) for each in (low, high)]
     count = draw.choice((0, 2, 1))
-    attributes = dict(
-        list({"min_val_": float(np.float32(low)), "max_val_": float(np.float32(high))}.items())[count:]
-    )
+    limits = {"min_val_": float32(low), "max_val_": float32(high)}
+    attributes: Json = {field: limits[field] for field in list(limits)[count:]}
     return case(x, *bounds[:count], **attributes)
 
 

@@ -85,7 +85,8 @@ def _depthwise(draw: Draw) -> Layer:
 
 
 def _grouped(draw: Draw) -> Layer:
-    return _any_window(draw, draw.integer(1, 5), draw.integer(1, 9), draw.integer(2, 4))
+    layer = _any_window(draw, draw.integer(1, 5), draw.integer(1, 9), draw.integer(2, 4))
+    return layer._replace(sizes=pair(draw, 1, 2), strides=(1, 1)) if draw.boolean(20) else layer
 
 
 _FORWARD = (_shallow, _pointwise, _depthwise, _winograd, _deep, _depthwise, _grouped, _shallow)

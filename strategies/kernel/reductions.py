@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from nnconform.core.case import Shape
+from nnconform.core.case import Json, Shape
 from nnconform.core.dtypes import FLOAT32_EXACT
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.oracles.kernel.specs.reductions import ALL, L2, MAX, MEAN, MIN, PRODUCT, SUM
@@ -52,7 +52,7 @@ def reduce(draw: Draw, dtype: str) -> KernelCase:
     if rank and draw.boolean(35 if to_end else 10):  # An axis of length 1 may be taken for a copy.
         dims = (*dims[1:], 1)
     x = _reduced_data(draw, dims, dtype, mode)
-    params = {"mode_": mode, "keep_dims_": not to_end and draw.boolean()}
+    params: Json = {"mode_": mode, "keep_dims_": not to_end and draw.boolean()}
     if to_end:
         coeff = draw.choice((0.0, 1.0, 0.5, -2.0)) if dtype == "float32" or draw.boolean(10) else 0.0
         params |= {"reduce_to_end_": True, "coeff": coeff * (dtype != "bool")}

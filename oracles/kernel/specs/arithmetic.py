@@ -205,7 +205,7 @@ def minimum(call: KernelCall, a: Array, b: Array) -> Array:
     rules={"values": "Each element is (a - b) ** 2."},
 )
 def squared_difference(call: KernelCall, a: Array, b: Array) -> Array:
-    return np.square(a - b)
+    return np.asarray((a - b) ** 2)
 
 
 @_binary(

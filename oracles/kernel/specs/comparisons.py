@@ -27,7 +27,7 @@ def _comparison(name: str, compare: np.ufunc, sign: str, other_type: str = "") -
     def spec(call: KernelCall, a: Array, b: Array) -> Array:
         if call.dtype == other_type:
             call.form(_OTHER_TYPES[other_type])
-        return compare(a, b)
+        return np.asarray(compare(a, b))
 
 
 _comparison("Equal", np.equal, "==", "bool")

@@ -89,6 +89,7 @@ def _misses_the_image(window: Window) -> bool:
         "pointwise": "A 1x1 kernel multiplies each pixel by a matrix.",
         "grouped": "With groups, each filter sees the channels of its own group.",
         "grouped-batch": "Groups apply to every image of a batch.",
+        "grouped-with-few-pixels": "Groups apply also with more threads than the image has pixels.",
         "window-in-padding": "A window that holds nothing but padding gives the bias.",
         "window-exceeds-image": "A window may reach into the padding on both sides of the image.",
         "square-window": "A square window on several channels, without stride or dilation, sums alike.",
@@ -107,7 +108,9 @@ def conv2d(call: KernelCall, x: Array, weight: Array, bias: Array | None = None)
     if groups > 1:
         is_depthwise = groups == filters and depth == 1
         call.form("depthwise" if is_depthwise else "grouped")
-        call.region("grouped-batch", len(x) > 1 and not is_depthwise)
+        if not is_depthwise:
+            call.region("grouped-batch", len(x) > 1)
+            call.unusual("grouped-with-few-pixels", x.shape[1] * x.shape[2] < call.threads)
     elif height == width == 1:
         call.form("pointwise")
     if call.param("dynamic_shape_"):

@@ -23,7 +23,6 @@ _FORMS = ("mean", "max", "min", "product", "values", "sum-of-squares", "sum-of-m
 def _reduced_axes(call: KernelCall, rank: int, given: Array | None) -> tuple[int, ...]:
     if given is None or not given.size or not rank:
         return tuple(range(rank))
-    call.may_refuse("variable-axes", not call.is_constant(1))
     axes = sorted({axis % rank for axis in given.ravel().tolist()})
     return tuple(range(axes[0], rank) if call.param("reduce_to_end_") else axes)
 
@@ -100,8 +99,12 @@ def reduce(call: KernelCall, x: Array, axes: Array | None = None) -> Output:
     last = range(x.ndim - len(reduced), x.ndim)
     rows = np.moveaxis(x, reduced, last).reshape(*call.shape, math.prod(x.shape[axis] for axis in reduced))
     call.form(_FORMS[mode])
+    if axes is not None and not call.is_constant(1):
+        call.unusual("variable-axes")
+        call.may_refuse("variable-axes")
+        call.region(_FORMS[mode] if x.dtype.kind != "i" else "integer-mean" if mode == MEAN else "integers")
     if mode == ALL:
-        return Output(rows.all(-1))
+        return Output(np.asarray(rows.all(-1)))
     factor = float32(call.param("coeff")) if call.param("reduce_to_end_") else 0
     if x.dtype.kind != "f":
         call.may_refuse("integers-with-a-fraction", factor)
@@ -167,7 +170,10 @@ def arg_min(call: KernelCall, x: Array) -> list[Output]:
     return _ranked(call, x, 1)
 
 
-_SOFTMAX_RULES = {"negative-axis": "An axis under -1 counts from the end, as -1 does."}
+_SOFTMAX_RULES: dict[str, str | Rule] = {
+    "negative-axis": "An axis under -1 counts from the end, as -1 does.",
+    "undefined-row": Rule("A row that has no finite maximum gives NaN, or is refused.", CONVENTION),
+}
 
 
 def _log_softmax(call: KernelCall, x: Array) -> tuple[Array, float]:
@@ -177,6 +183,7 @@ def _log_softmax(call: KernelCall, x: Array) -> tuple[Array, float]:
     rows = np.atleast_1d(x)
     shifted = rows - rows.max(axis, keepdims=True, initial=-np.inf)
     values = shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+    call.may_refuse("undefined-row", np.isnan(values).any())
     return values.reshape(x.shape), max(roundings(rows.shape[axis]) / 8, 1)
 
 

@@ -12,7 +12,7 @@ from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
 from nnconform.oracles.kernel.specs.fused import EDGE_RULES, defined_if, overflowing, within_int32
-from nnconform.oracles.kernel.tolerances import CANCELLING, EXPONENTIAL, ROUNDED
+from nnconform.oracles.kernel.tolerances import CANCELLING, ESTIMATED, EXPONENTIAL, ROUNDED
 from nnconform.oracles.shape.rules import CONVENTION
 
 _unary = partial(kernel, shape="Common", dtypes="float32 float16", shared=EDGE_RULES)
@@ -86,11 +86,15 @@ def sqrt(call: KernelCall, x: Array) -> Array:
     "Rsqrt",
     authority="mindspore.ops.rsqrt",
     tolerance=ROUNDED,
-    rules={"values": "Each element is 1 over the square root of x.", "outside-domain": _OUTSIDE_DOMAIN},
+    rules={
+        "values": "Each element is 1 over the square root of x.",
+        "accuracy": "The result is not merely a processor's estimate, which has 8 to 12 right bits.",
+        "outside-domain": _OUTSIDE_DOMAIN,
+    },
 )
-def rsqrt(call: KernelCall, x: Array) -> Array:
+def rsqrt(call: KernelCall, x: Array) -> Output:
     call.may_refuse("outside-domain", (x <= 0).any())
-    return 1 / np.sqrt(x)
+    return Output(1 / np.sqrt(x), roughly=("accuracy", ESTIMATED))
 
 
 @_unary(
