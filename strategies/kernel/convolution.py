@@ -164,7 +164,7 @@ def _transposed(draw: Draw) -> Layer:
 
 
 def _transposed_depthwise(draw: Draw) -> Layer:
-    return _transposed(draw)._replace(inputs=1, outputs=1, groups=length(draw))
+    return _transposed(draw)._replace(inputs=1, outputs=1, groups=length(draw) if not draw.boolean(15) else 1)
 
 
 def _transposed_large_image(draw: Draw) -> Layer:
