@@ -132,7 +132,14 @@ def test_a_wrong_input_gets_one_line(tmp_path, option, words):
 def test_a_file_that_is_no_model_gets_one_line(tmp_path):
     whole = (LIGHT / "light_squeezenet.onnx").read_bytes()
     pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
-    for content in (b"", b"not a model\n", pointer, whole[:5000], whole[:-2]):
+    for content in (
+        b"",
+        b"not a model\n",
+        pointer,
+        whole[:5000],
+        whole[:-2],
+        whole.replace(b"Relu", b"Rel\xe9"),
+    ):
         (tmp_path / "model.json").write_bytes(content)
         assert_one_line_error(check(tmp_path / "model.json"), "model.json")
     assert_one_line_error(check(tmp_path / "missing.onnx"), "missing.onnx")

@@ -13,8 +13,8 @@ from nnconform.engine.plan import Target
 from nnconform.engine.runner import Runner
 from nnconform.importers.inputs import LARGER, MOST_ELEMENTS, SPREAD, Inputs, Probe
 from nnconform.importers.judging import Judge, Verdict
-from nnconform.importers.onnx_file import ModelFile, text
-from nnconform.importers.tracing import Place, Tracer, all_nodes
+from nnconform.importers.onnx_file import ModelFile, Place, all_nodes, text
+from nnconform.importers.tracing import Tracer
 
 Progress = Callable[[str, int, int], None]
 """Takes the run's inputs, the nodes done and the nodes in all."""

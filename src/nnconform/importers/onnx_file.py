@@ -13,6 +13,8 @@ from nnconform.core.errors import CannotRun
 from nnconform.importers.node import Array
 
 _MOST_BYTES = 2**31 - 1  # What protobuf can hold.
+Place = tuple[int | str, ...]
+"""A node's index, after the index and the attribute of each node that it lies within."""
 
 
 def text(name: str | bytes) -> str:
@@ -24,6 +26,13 @@ def subgraphs(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
     for attribute in node.attribute:
         for graph in [attribute.g] if attribute.HasField("g") else attribute.graphs:
             yield text(attribute.name), graph
+
+
+def all_nodes(graph: GraphProto, within: Place = ()) -> Iterator[tuple[Place, NodeProto]]:
+    for index, node in enumerate(graph.node):
+        yield (*within, index), node
+        for attribute, inner in subgraphs(node):
+            yield from all_nodes(inner, (*within, index, attribute))
 
 
 def captured(node: NodeProto) -> list[str]:
@@ -80,6 +89,12 @@ class ModelFile:
         if not self.graph.node or not self.opsets:
             lacking = "names no opset" if self.graph.node else "has no nodes"
             raise CannotRun(f"{path} is not an ONNX model, or is cut short: it {lacking}")
+        words = [
+            *self.opsets,
+            *(word for _, node in all_nodes(self.graph) for word in (node.op_type, node.domain)),
+        ]
+        if not all(isinstance(word, str) for word in words):
+            raise CannotRun(f"{path} is damaged: an operator's type or domain is not UTF-8")
         for weight in filter(_is_external, self.graph.initializer):
             self._locate(weight)
         # These travel with their node to ONNX Runtime, which is never given a path to open.

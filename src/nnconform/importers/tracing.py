@@ -9,14 +9,12 @@ from onnx import GraphProto, NodeProto, TensorProto
 
 from nnconform.importers.inputs import Probe, declared_value
 from nnconform.importers.node import Node, Operand
-from nnconform.importers.onnx_file import ModelFile, needs, running_order, subgraphs, text
+from nnconform.importers.onnx_file import ModelFile, Place, needs, running_order, subgraphs, text
 from nnconform.importers.runtime import Failed, Runtime, Unrunnable
 from nnconform.importers.translations.table import STANDARD_DOMAINS
 
 MOST_ITERATIONS = 16
 _NEVER_CONSTANT = ("Random", "Bernoulli", "Multinomial")
-Place = tuple[int | str, ...]
-"""A node's index, after the index and the attribute of each node that it lies within."""
 
 
 class Step(NamedTuple):
@@ -34,13 +32,6 @@ class _Value(NamedTuple):
 
     def operand(self) -> Any:
         return Operand(self.data, self.constant) if isinstance(self.data, np.ndarray) else self
-
-
-def all_nodes(graph: GraphProto, within: Place = ()) -> Iterator[tuple[Place, NodeProto]]:
-    for index, node in enumerate(graph.node):
-        yield (*within, index), node
-        for attribute, inner in subgraphs(node):
-            yield from all_nodes(inner, (*within, index, attribute))
 
 
 class Tracer:
