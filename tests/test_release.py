@@ -9,6 +9,7 @@ from support import DATA, assert_one_line_error, ids, need_release, need_tools, 
 
 from nnconform.domains import operators
 from nnconform.files import baseline
+from nnconform.files.baseline_update import to_text
 from nnconform.oracles.native.toolchain import HOST
 from nnconform.reports.operator_table import operator_table
 
@@ -95,7 +96,7 @@ def test_a_missing_emulator_is_named_with_its_package(tmp_path):
 @pytest.mark.parametrize("file", sorted(baseline.SHIPPED.glob("*.json")), ids=lambda file: file.stem)
 def test_a_shipped_baseline_explains_each_entry_and_has_none_on_a_base_rule(file):
     shipped = baseline.read(file)
-    assert baseline.to_text(shipped) == file.read_text()
+    assert to_text(shipped) == file.read_text()
     for entry in shipped.entries:
         assert entry.reason.endswith("."), entry.id
         assert entry.id.split("/")[1] not in ("shape", "dtype", "format")
@@ -106,4 +107,4 @@ def test_the_manual_s_table_of_operators_is_current():
     assert table.read_text() == operator_table(operators().values()), (
         "nnconform ops --markdown > docs/operators.md"
     )
-    assert len(json.loads(nnconform("ops", "--json").stdout)) == 129
+    assert len(json.loads(nnconform("ops", "--json").stdout)) == len(operators())
