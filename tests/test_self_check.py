@@ -44,12 +44,12 @@ def test_a_missing_field_loses_only_the_cases_that_set_it(tmp_path):
     answer = "  return set_shape(outputs[0], dims, 4);"
     source = changed_source(tmp_path, "depth_to_space.c", answer, f"  dims[0] += 1;\n{answer}")
     library = compile_library(tmp_path / "lib.so", source, include=include)
-    _, results = fuzz(library, tmp_path / "report", f"--include={include}", cases=400)
+    done, results = fuzz(library, tmp_path / "report", f"--include={include}", cases=400)
     (run,) = results["operators"]
     assert "DepthToSpace/shape/wrong-shape" in ids(results)
     assert run["cases"] > 100 and run["unfit"] > 100
     assert "no field mode_" in results["notes"][0]
-    assert f"{run['unfit']} cases of DepthToSpace" in results["notes"][1]
+    assert f"DepthToSpace ({run['unfit']})" in done.stdout
 
     misspelt = json.dumps({"op": "DepthToSpace", "params": {"mood_": 0}, "inputs": [{"shape": [1]}]})
     done = nnconform("check", "-", f"--oracle={library}", f"--include={include}", input=misspelt)

@@ -238,7 +238,8 @@ def _transposed_size(call: Call, window: Window, extra: int) -> int:
         "indivisible-channels": "The input channels are a multiple of the group count.",
         "channel-mismatch": "The weight's first dim equals the input channels.",
         "negative-output-padding": "Negative output padding is refused.",
-        "output-padding-too-large": "Output padding is less than the stride or less than the dilation.",
+        "output-padding-too-large": "Output padding is less than the stride; it may be accepted if it is less "
+        "than the dilation.",
         "pads-exceed-output": "Pads that leave nothing of the output are refused.",
     },
 )
@@ -256,6 +257,8 @@ def deconv2d(call: Call) -> Sequence[Tensor]:
     grown = []
     for window, extra, pad_field in zip(windows, extras, PAD_FIELDS[::2], strict=True):
         call.require("output-padding-too-large", extra < max(window.stride, window.dilation))
+        if extra >= window.stride:
+            call.may_always_refuse()  # ONNX Runtime holds it against the stride alone.
         if call.param("pad_mode_") == SAME:
             call.form("same")
             grown.append(_transposed_same(call, window, extra, pad_field))

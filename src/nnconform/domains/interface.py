@@ -77,7 +77,7 @@ class Domain(ABC, Generic[Op, C]):
         """Why the suite no longer reports an id that a baseline may hold, or "" if it still does."""
         return ""
 
-    def current_id(self, finding_id: str, case: Json) -> str:
+    def current_id(self, finding_id: str, case: Json | None = None) -> str:
         """Today's id for one that a baseline may hold, whose rule has been renamed, merged or split."""
         return finding_id
 

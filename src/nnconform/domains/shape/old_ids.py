@@ -14,9 +14,10 @@ WITHDRAWN = {
     "Where/output-count/wrong-status": _SURPLUS_OUTPUTS,
     "AudioSpectrogram/input-count/accepts-invalid": _SURPLUS_INPUTS,
     "Lstm/input-count/accepts-invalid": _SURPLUS_INPUTS,
-    "SoftmaxCrossEntropy/loss-rank/wrong-shape": "A loss of [batch, 1] is NNACL's convention: its kernel "
+    "SoftmaxCrossEntropy/loss-rank": "A loss of [batch, 1] is NNACL's convention: its kernel "
     "and its unit test agree on it.",
 }
+"""By id, or by operator and rule."""
 
 MOVED = {
     "FusedBatchNorm/output-count/accepts-invalid": "FusedBatchNorm/no-outputs/accepts-invalid",
@@ -41,14 +42,14 @@ def withdrawal(finding_id: str) -> str:
     # Too few outputs for an operator that needs one are none, and that has a rule of its own.
     if rest == "output-count/accepts-invalid" and OPERATORS[op].outputs[0] <= 1 and finding_id not in MOVED:
         return _SURPLUS_OUTPUTS
-    return WITHDRAWN.get(finding_id, "")
+    return WITHDRAWN.get(finding_id) or WITHDRAWN.get(f"{op}/{rest.partition('/')[0]}", "")
 
 
-def current_id(finding_id: str, case: Json) -> str:
+def current_id(finding_id: str, case: Json | None = None) -> str:
     """An id moves to a rule that was split off if its pinned case has."""
     name, rule, kind, *check = finding_id.split("/")
     op, successor = OPERATORS[name], SPLIT_OFF.get(rule)
-    if successor not in op.rules or finding_id in MOVED:
+    if successor not in op.rules or finding_id in MOVED or case is None:
         return MOVED.get(finding_id, finding_id)
     pinned = parse_case(name, case)
     now = reuse_rule(op, pinned) if rule == "reuse" else op.expect(pinned).rule
