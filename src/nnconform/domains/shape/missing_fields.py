@@ -1,6 +1,6 @@
 """What is lost where a library's parameter struct lacks a field that the spec knows."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
@@ -50,7 +50,7 @@ def _loss_without(library: Library, op: Operator, missing: list[str]) -> Loss:
     reached_by_lost: set[str] = set()
     reached_by_kept: set[str] = set()
     cases, _, expectations = draw_batch(RandomDraw(op.name), op, _CLOSE_LOOK)
-    for case, expectation in zip(cases, expectations, strict=True):
+    for case, expectation in zip(cast("list[Case]", cases), expectations, strict=True):
         is_lost = function.fit(case) is None
         lost += [case] * is_lost
         (reached_by_lost if is_lost else reached_by_kept).update(expectation.reached)

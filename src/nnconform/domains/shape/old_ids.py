@@ -48,7 +48,7 @@ def withdrawal(finding_id: str) -> str:
 def current_id(finding_id: str, case: Json | None = None) -> str:
     """An id moves to a rule that was split off if its pinned case has."""
     name, rule, kind, *check = finding_id.split("/")
-    op, successor = OPERATORS[name], SPLIT_OFF.get(rule)
+    op, successor = OPERATORS[name], SPLIT_OFF.get(rule, "")
     if successor not in op.rules or finding_id in MOVED or case is None:
         return MOVED.get(finding_id, finding_id)
     pinned = parse_case(name, case)

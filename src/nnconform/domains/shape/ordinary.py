@@ -44,7 +44,7 @@ def is_ordinary(case: Case, expectation: Expectation) -> bool:
     if expectation.status != OK or expectation.may_refuse or _dims(case) is None:
         return False
     op = OPERATORS[case.op]
-    names = {*expectation.reached, *filter(None, [case.before and reuse_rule(op, case)])}
+    names = {*expectation.reached, *filter(None, [reuse_rule(op, case) if case.before else None])}
     return not any(rule.screened or rule.unusual for rule in map(op.rule, names))
 
 
