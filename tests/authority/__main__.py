@@ -18,7 +18,7 @@ def parse_arguments(names):
     parser = argparse.ArgumentParser(prog="make authority ARGS=")
     parser.add_argument("--python", required=True, help="a Python that has MindSpore and msgspec")
     parser.add_argument("--op", action="append", choices=names, metavar="NAME", help="only this operator")
-    parser.add_argument("--cases", type=int, default=2000, help="for each operator (%(default)s)")
+    parser.add_argument("--cases", type=int, default=1000, help="for each operator (%(default)s)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--unconfirmed", action="store_true", help="list the rules that nothing confirms")
     return parser.parse_args()

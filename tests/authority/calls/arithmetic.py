@@ -142,6 +142,7 @@ def range_(case):
     if len(case.inputs) == 1:
         return run(ops.range, *(case.params[field] for field in ("start_", "limit_", "delta_")))
     only_if(all(each.size == 1 for each in case.inputs))
+    only_if(case.inputs[0].dtype != "float64")  # MindSpore would narrow it to float32.
     return run(ops.range, *(typed(each).reshape(()) for each in case.inputs))
 
 
