@@ -100,7 +100,10 @@ def _kernel_bounds(call: Call, dims: Shape, bounds: Bounds) -> None:
     rewrites=("begins_", "ends_", "strides_"),
     authority="tf.raw_ops.StridedSliceGrad; mindspore.ops.StridedSlice",
     shared=("unknown-value", "empty-input", "rank-above-8"),
-    unusual={"kernel-masks": "It takes a graph for training on the device that slices with an open end."},
+    unusual={
+        "new-axis-position": "It takes several new axes, or one after indices that remove theirs.",
+        "kernel-masks": "It takes a graph for training on the device that slices with an open end.",
+    },
     rules={
         "shape": "The gradient has the shape that input 1 spells out.",
         "gradient-size": "The incoming gradient has as many elements as the forward slice.",

@@ -48,7 +48,7 @@ def _target(call: Call, length_field: str) -> list[int]:
             "nothing-to-copy/unstable",
             "empty-input/wrong-shape",
         ),
-        "In Lite's source only the attribute form goes wrong here, and the loader never fills shape_.",
+        "In Lite's source only the attribute form answers wrongly, and the loader never fills shape_.",
     ),
     rules={
         "shape": "The output has the target shape, in which -1 stands for what is left.",
