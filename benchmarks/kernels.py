@@ -2,7 +2,7 @@
 
 planted  Wraps 2.7.0rc1's kernels so that some calls have one wrong element, or write one byte past the
          output, and lists each kernel for which nothing is new against the shipped baseline.
-causes   Counts the labelled causes that a campaign without a baseline finds by itself, and its memory.
+causes   Counts the labelled causes that a campaign's generated cases show, its new findings and its memory.
 rate     Measures cases per CPU-second on the elementwise and copying kernels.
 """
 
@@ -95,19 +95,22 @@ def causes(scratch: Path) -> None:
             if label["certain"] and label["kind"] != "conforms":
                 for each in library.judge(find_operator(case.op), [case])[0].divergences:
                     ids[label["cause"]].add(each.id(case.op))
-    options = ["--op=kernel.*", "--baseline=none", "--cases=1000", "--seed=1", "-n1", f"--report={scratch}"]
+    options = ["--op=kernel.*", "--cases=1000", "-n1", f"--report={scratch}"]
     usage = meter("fuzz", f"--oracle={RELEASE}", *options)
-    found = {finding.id for finding in load_results(scratch).findings}
+    results = load_results(scratch)
+    found = {finding.id for finding in results.findings if finding.hits}  # A pin is no hit.
     missed = [cause for cause, shown_by in ids.items() if not shown_by & found]
     print(
         f"{len(ids) - len(missed)} of {len(ids)} causes in {usage.cpu_seconds:.0f} CPU-seconds; not {missed}"
     )
-    print(f"largest process: {usage.peak_megabytes:.0f} MB")
+    print(
+        f"new: {[each.id for each in results.new_findings]}; largest process: {usage.peak_megabytes:.0f} MB"
+    )
 
 
 def rate(scratch: Path) -> None:
     ops = [op.name for op in KERNELS.values() if op.copies or op.family in ELEMENTWISE]
-    options = ["--cases=3000", "--seed=1", "-n1", f"--report={scratch}", *(f"--op={op}" for op in ops)]
+    options = ["--cases=2000", "--seed=1", "-n1", f"--report={scratch}", *(f"--op={op}" for op in ops)]
     usage = meter("fuzz", f"--oracle={RELEASE}", *options)
     print(f"{len(ops)} kernels: {load_results(scratch).cases / usage.cpu_seconds:,.0f} cases per CPU-second")
 

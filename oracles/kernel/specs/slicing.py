@@ -147,21 +147,20 @@ def _is_clamped(index: list[Any], dims: tuple[int, ...]) -> bool:
     copies=True,
     shared=("empty-tensor",),
     rules={
-        "values": "The new elements hold input 2 if there is one, and else constant_value_.",
+        "values": "The new elements hold input 2 if there is one, and else constant_value_. A negative "
+        "padding crops.",
         "small-constant": "A pad value close to 0 is written as it is.",
         "reflect": "In mode 1 the new elements mirror the input, without its border.",
         "symmetric": "In mode 2 the new elements mirror the input with its border.",
         "wide-mirror": Rule(
             "A mirror that is wider than its axis repeats, or is refused.", "numpy.pad; tf.pad refuses it"
         ),
-        "negative-padding": Rule("A negative padding crops, or is refused.", "ONNX Pad"),
     },
 )
 def pad(call: KernelCall, x: Array, paddings: Array, value: Array | None = None) -> Array:
     pairs, mode = paddings.reshape(-1, 2).tolist(), call.param("pad_mode_")
     if len(pairs) != x.ndim or mode not in (_CONSTANT, _REFLECT, _SYMMETRIC):
         raise ValueError("no authority defines it")
-    call.region("negative-padding", paddings.min(initial=0) < 0)
     widths = [(max(before, 0), max(after, 0)) for before, after in pairs]
     if mode == _CONSTANT:
         constant = call.param("constant_value_") if value is None else value.flat[0]
