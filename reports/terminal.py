@@ -10,6 +10,7 @@ from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.core.tiers import exit_status, fails, tier_of
 from nnconform.domains import domain_of
 from nnconform.files.store import RESULTS
+from nnconform.reports.causes import count_causes
 from nnconform.reports.ranking import by_harm
 
 _MOST_LISTED = 10
@@ -87,7 +88,8 @@ def _oracle_lines(results: Results, oracle: OracleRun, folder: Path) -> Iterator
     for finding in known[:_MOST_LISTED]:
         yield f"  known: {finding.id}" + (f": {finding.reason}" if finding.reason else "")
     if len(known) > _MOST_LISTED:
-        yield f"  ... and {len(known) - _MOST_LISTED} more known findings in the report"
+        more = len(known) - _MOST_LISTED
+        yield f"  ... and {more} more known findings in the report; {count_causes(known)} causes in all"
     for label, names in (
         ("fixed", fixed),
         ("withdrawn, as no fault after all", withdrawn),
@@ -97,7 +99,7 @@ def _oracle_lines(results: Results, oracle: OracleRun, folder: Path) -> Iterator
         if names:
             yield f"  {label}: {some(names)}"
     if unadopted := [finding.id for finding in by_harm(findings) if finding.unadopted]:
-        yield f"  not failing the run, as the baseline is older than their specs: {some(unadopted)}"
+        yield f"  not failing the run, as they are newer than the baseline: {some(unadopted)}"
         yield f"  adopt those with: {adopt_command(oracle, folder)}"
     if unfit := [f"{run.op} ({run.unfit:,})" for run in runs if run.unfit]:
         yield f"  cases not run, for a field that the library lacks: {some(unfit)}"

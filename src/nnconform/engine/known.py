@@ -87,6 +87,8 @@ class KnownFaults:
                 now.was = same.answer.to_json()
             return
         faults = [fault for each in old.divergences for fault in self._faults_behind(op, each)]
+        if self._is_invisible_there(now):
+            faults += [each for each in self._by_op[op.name] if each.rule == now.rule and is_undefined(each)]
         if cause := next((fault for fault in faults if may_explain(fault, now)), None):
             now.symptom_of = "" if entry else cause.id
         elif not (entry and _is_by_chance(entry, judged, now, old)):
@@ -117,6 +119,14 @@ class KnownFaults:
             return [entry]
         rules = (divergence.rule, *divergence.others)  # It is an echo, and was folded into one of these.
         return [entry for entry in self._by_op[op.name] if entry.rule in rules]
+
+    def _is_invisible_there(self, now: Divergence) -> bool:
+        """Whether only a sanitizer sees it. Guard pages would have shown a stray access to the heap."""
+        return (
+            bool(now.check)
+            and not now.check.startswith("heap-")
+            and not self._runner.oracle.binary.sanitizers
+        )
 
     def _may_go_unnoticed(self, entry: Entry | None, judged: JudgedCase, now: Divergence) -> bool:
         """Whether the old library could have had this fault on this case, and been right by luck."""

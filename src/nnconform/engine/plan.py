@@ -56,7 +56,7 @@ class Target(Struct):
     compared_ops: list[str] = []
     """The operators that that library has too."""
     unadopted: list[str] = []
-    """The operators whose specs are newer than the baseline."""
+    """The operators, and the single ids, that are newer than the baseline."""
 
     def pins(self, op: str) -> list[Entry]:
         return [entry for entry in self.known if entry.op == op]
@@ -108,7 +108,7 @@ def _apply_baseline(target: Target, baseline: Baseline, options: Options, *, alo
     record.baseline = options.baseline or record.name
     target.known = baseline.applying_to(record.name, alone=alone)
     adopted, had = baseline.adopted(), baseline.operators_of(record.name)
-    target.unadopted = [op for op in target.ops if op not in adopted]
+    target.unadopted = [op for op in target.ops if op not in adopted] + list(baseline.could_not_know())
     record.lost = [op for op in (*record.absent, *record.untested) if op in had]
 
 

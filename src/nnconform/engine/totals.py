@@ -36,7 +36,7 @@ class OperatorTotals:
         self.kept: list[KeptCase] = []
         self.edges: set[int] = set()
         self._entries = {entry.id: entry for entry in target.pins(subject[1])}
-        self._unadopted = subject[1] in target.unadopted
+        self._unadopted = set(target.unadopted)
         self._pinned: dict[str, Finding] = {}
         self._pins: dict[str, Pin] = {}
         self._hits: Counter[str] = Counter()
@@ -100,7 +100,7 @@ class OperatorTotals:
             finding,
             known=known,
             undefined=finding.undefined or bool(finding.symptom_of),
-            unadopted=self._unadopted and not known and not finding.was,
+            unadopted=not (known or finding.was or self._unadopted.isdisjoint((finding.op, finding.id))),
             typical=None if typical and typical.case == finding.case else typical,
             ordinary=finding.ordinary or label in self._ordinary,
             hits=self._hits[label],

@@ -89,6 +89,10 @@ class Baseline(Struct):
         """The operators that it can speak for."""
         return {*format_1.OPERATORS, *self.operators, *(entry.op for entry in self.entries)}
 
+    def could_not_know(self) -> frozenset[str]:
+        """The ids that the suite could not report when it was written, though it had their operators."""
+        return format_1.LATER_FINDINGS if format_1.OPERATORS.issuperset(self.operators) else frozenset()
+
     def operators_of(self, oracle: str) -> set[str]:
         """The operators that this very oracle is known to have had."""
         if oracle in self.tested:

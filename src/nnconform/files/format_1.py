@@ -18,3 +18,15 @@ UnsortedSegmentSum Unsqueeze Unstack Where
 """
 OPERATORS = frozenset(_NAMES.split())
 """The operators that had a spec when they were written."""
+
+LATER_FINDINGS = frozenset(
+    {
+        "ExpandDims/several-axes/accepts-invalid",
+        "NLLLoss/unknown-dim/wrong-shape",
+        "NLLLossGrad/unknown-dim/wrong-shape",
+        "StridedSliceGrad/malformed-bounds/accepts-invalid",
+        "Tile/axis-out-of-range/memory",
+        "Tile/more-multiples/memory",
+    }
+)
+"""Faults that 2.10.0 had all along in those operators, and that the suite could not yet report."""
