@@ -268,10 +268,13 @@ def test_shipped_baseline_is_explained_and_is_no_fault_of_the_reference():
     assert states == {"fixed", "skipped"}  # Those that only a sanitizer shows are skipped.
 
 
-def test_shipped_baseline_has_every_certain_fault_of_the_labelled_cases():
+def test_shipped_baseline_has_every_sure_fault_of_the_labelled_cases():
     known = {"/".join(entry.id.split("/")[:3]) for entry in baseline.load("nnrt==097bd33").entries}
     for given in LABELLED:
         note = given["note"]
-        if note["right"] == "reject" and note["certain"] and note["upstream"]["status"] != "reject":
-            kind = {"ok": "accepts-invalid"}.get(note["upstream"]["status"], note["upstream"]["status"])
+        status = note["upstream"]["status"]
+        if status in ("crash", "memory") or (
+            status == "ok" and note["right"] == "reject" and note["certain"]
+        ):
+            kind = "accepts-invalid" if status == "ok" else status
             assert f"{given['op']}/{expect(given).rule}/{kind}" in known

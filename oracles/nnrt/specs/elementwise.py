@@ -2,7 +2,7 @@
 
 from nnconform.oracles.nnrt.api import DATA_TYPES
 from nnconform.oracles.nnrt.builder import Field
-from nnconform.oracles.nnrt.operation import Operation
+from nnconform.oracles.nnrt.operation import Operation, Undecided
 from nnconform.oracles.nnrt.operator import builder
 from nnconform.oracles.nnrt.parameter import Param, activation, flag, real
 from nnconform.oracles.nnrt.values import ACTIVATIONS, DATA_TYPE, REAL, Values, one_of
@@ -80,7 +80,9 @@ def data_type(op: Operation, number: int) -> str:
 
 
 def cast(op: Operation) -> None:
-    op.may_refuse("type-input", op.inputs[1].dtype != "int32" or len(op.inputs[1].data or ()) != 1)
+    if op.inputs[1].dtype != "int32" or len(op.inputs[1].data or ()) != 1:
+        op.checks.optional.insert(0, "type-input")  # First, to take the blame for an over-read.
+        raise Undecided
     (number,) = op.constant(1)
     op.require("type-value", DATA_TYPE.allows(number, 0))
     op.result_dtype = data_type(op, number)
