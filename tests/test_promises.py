@@ -155,7 +155,7 @@ def test_two_swapped_lines_of_a_spec_are_noticed():
 
 def test_a_stored_baseline_stays_green_on_newer_operators_until_it_adopts_them(stored):
     need_release()
-    options = [RELEASE, "--op=kernel.Conv2DFusion", "--cases=200", "--seed=1", "-n1", "--report=now"]
+    options = [RELEASE, "--op=kernel.FloorDiv", "--cases=200", "--seed=1", "-n1", "--report=now"]
     done = nnconform("fuzz", *options, "--baseline=baseline.json", cwd=stored)
     found = results_in(stored / "now")["findings"]
     assert (done.returncode, {each["unadopted"] for each in found}) == (0, {True})
@@ -166,5 +166,5 @@ def test_a_stored_baseline_stays_green_on_newer_operators_until_it_adopts_them(s
     assert nnconform(*adopt.split(), cwd=stored).returncode == 0
     adopted = baseline.read(stored / "baseline.json")
     assert {each["id"] for each in found} <= {entry.id for entry in adopted.entries}
-    assert "kernel.Conv2DFusion" in adopted.operators
+    assert "kernel.FloorDiv" in adopted.operators
     assert "kernel.TileFusion" not in adopted.adopted()
