@@ -238,8 +238,8 @@ def _transposed_size(call: Call, window: Window, extra: int) -> int:
         "indivisible-channels": "The input channels are a multiple of the group count.",
         "channel-mismatch": "The weight's first dim equals the input channels.",
         "negative-output-padding": "Negative output padding is refused.",
-        "output-padding-too-large": "Output padding is less than the stride; it may be accepted if it is less "
-        "than the dilation.",
+        "output-padding-too-large": "Output padding is less than the stride; it may be accepted if it is "
+        "less than the dilation.",
         "pads-exceed-output": "Pads that leave nothing of the output are refused.",
     },
 )
