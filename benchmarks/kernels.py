@@ -32,13 +32,15 @@ WRAPPER = """
 #include <dlfcn.h>
 #include "nnacl/kernel.h"
 
+static const size_t WIDTHS[] = {1, 4, 1, 2, 4, 8, 4, 1, 2, 4, 8, 4, 2, 4, 8};
 static int (*right_compute)(KernelBase *);
 
 /* The fault is in one call of five, by the shape of input 0. */
 static int compute(KernelBase *kernel) {
   int code = right_compute(kernel);
   const TensorC *x = kernel->in_[0], *output = kernel->out_[0];
-  size_t width = DataTypeCSize(output->data_type_), count = 1, hash = (size_t)kernel->param_->thread_num_;
+  size_t width = WIDTHS[output->data_type_ - kNumberTypeBool];
+  size_t count = 1, hash = (size_t)kernel->param_->thread_num_;
   for (size_t axis = 0; axis < output->shape_size_; axis++) count *= (size_t)output->shape_[axis];
   for (size_t axis = 0; axis < x->shape_size_; axis++) hash = hash * 31 + (size_t)x->shape_[axis];
   unsigned char *bytes = output->data_;
@@ -58,6 +60,7 @@ KernelBase *CreateKernel(OpParameter *parameter, TensorC **in, size_t inputs, Te
 }
 """
 FAULTS = {
+    "nothing planted": "",
     "one wrong element": "bytes[(count / 2 + 1) * width - 1] ^= 1",
     "one byte past the output": "bytes[count * width] = 0",
 }
@@ -69,14 +72,21 @@ def planted(scratch: Path) -> None:
     for number, (name, fault) in enumerate(FAULTS.items()):
         library = scratch / f"planted{number}.so"
         flags = ["-shared", "-fPIC", "-O1", "-D_GNU_SOURCE", f"-DFAULT={fault}", f"-I{release.include}"]
-        linking = ["-x", "none", release.library, f"-Wl,-rpath,{Path(release.library).parent}"]
+        linking = [
+            "-x",
+            "none",
+            "-Wl,--no-as-needed",
+            release.library,
+            f"-Wl,-rpath,{Path(release.library).parent}",
+        ]
         run_compiler([*flags, "-x", "c", "-", *linking, "-o", library], "to plant it", source=WRAPPER)
         options = Options(oracles=[str(library)], include=Path(release.include), baseline=RELEASE)
         with prepare(options, ops) as plan:
             worker = Worker(plan)
-            missed = [op.name for op in ops if not has_new_finding(worker, str(library), op.name)]
+            new = {op.name for op in ops if has_new_finding(worker, str(library), op.name)}
             worker.close()
-        print(f"{name}: new for {len(ops) - len(missed)} of {len(ops)} kernels; not for {', '.join(missed)}")
+        surprises = {op.name for op in ops} - new if fault else new
+        print(f"{name}: new for {len(new)} of {len(ops)} kernels; against expectation: {sorted(surprises)}")
 
 
 def has_new_finding(worker: Worker, oracle: str, op: str) -> bool:
