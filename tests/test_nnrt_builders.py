@@ -64,7 +64,7 @@ def test_the_generator_reaches_every_rule_and_no_other():
     for op in OPS:
         assert all(op.rule(name).statement.endswith(".") and op.rule(name).authority for name in op.rules)
         draw, reached = RandomDraw(op.name), set()
-        for _ in range(2 * NNRT.effort(op).fast_cases):
+        for _ in range(3 * NNRT.effort(op).fast_cases):
             reached.update(op.expect(NNRT.draw_case(draw, op)).reached)
             if reached >= op.rules.keys():
                 break

@@ -11,7 +11,7 @@ from nnconform.strategies.nnrt.draft import Draft, valid_draft
 from nnconform.strategies.nnrt.model_changes import BUILD, GET_PRIMITIVE, MODEL_CHANGES
 
 _LOOK = (BUILD, GET_PRIMITIVE)
-_LIVES = (_LOOK, _LOOK, (GET_PRIMITIVE, BUILD), (BUILD, BUILD, GET_PRIMITIVE), (*_LOOK, GET_PRIMITIVE))
+_LIVES = (_LOOK, (GET_PRIMITIVE, BUILD), (BUILD, *_LOOK), (GET_PRIMITIVE, *_LOOK, *_LOOK))
 
 
 def _follow_the_header(draft: Draft) -> None:

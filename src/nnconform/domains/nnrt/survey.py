@@ -18,10 +18,10 @@ _COUNTS = [(inputs, outputs) for inputs in range(1, 7) for outputs in range(1, 5
 
 
 def survey(library: Library, ops: Sequence[NnrtOperator]) -> Survey:
-    if not library.offset_of(NnrtOperator.symbol):
+    if not ops or not library.offset_of(NnrtOperator.symbol):
         return Survey(absent=[op.name for op in ops])
     has_probe = len(missing_functions(library.process, library.oracle.name)) <= 1
-    lacking = _lacking(library, has_probe) if ops else set()
+    lacking = _lacking(library, has_probe)
     untested = {f"nnrt operator {number}": "it has no spec" for number in _without_spec(library, has_probe)}
     return Survey(absent=[op.name for op in ops if op.operator_type in lacking], untested=untested)
 
