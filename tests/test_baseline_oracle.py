@@ -126,3 +126,12 @@ def test_a_new_fault_beside_a_known_undefined_one_stays_new(tmp_path, undefined)
         if not each["known"] and each["rule"] == "shape"
     ]
     assert (done.returncode, finding["case"]["inputs"][0]["shape"][1]) == (1, 1)
+
+
+def test_a_new_overflow_on_ordinary_input_stays_new_though_known_cases_reach_its_line(tmp_path):
+    wraps = "dims[2] = (int)fft_length(window) / 2 + 1;"
+    options = baseline_of(tmp_path / "old", wraps, remarked(True))
+    library = faulty(tmp_path, wraps + "\nvolatile int wide = window * 16777216; (void)wide;", SANITIZE)
+    done, results = fuzz(library, tmp_path / "report", *options)
+    assert done.returncode == 1
+    assert any(each["tier"] == "ordinary" and not each["known"] for each in results["findings"])

@@ -108,11 +108,11 @@ class Checker:
             finding = self._after(op, shortest, alone) or whole
             finding.shrunk = finding is not whole
             causes = (
-                self.known.witnessed(op, each)
+                self.known.fault_behind(op, each)
                 for judged in self.judge(op, shortest)
                 for each in judged.divergences
             )
-            finding.symptom_of = next((cause[1] for cause in causes if cause), "")
+            finding.symptom_of = next(filter(None, causes), "")
             return finding
         if divergence.kind == HANG or divergence.others:
             return None

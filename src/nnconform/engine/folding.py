@@ -13,6 +13,10 @@ _WRONG_ANSWERS = frozenset({"wrong-shape", "wrong-value", "overflow", "accepts-i
 def _explains(cause: Finding, finding: Finding) -> bool:
     if finding.was and not cause.was:
         return False
+    # A sanitizer's report on a line that ordinary input reaches says nothing more on unusual input.
+    place = finding.location
+    if place and place.check and place.line and place == cause.location:
+        return cause.rule in finding.also_under or (cause.ordinary and not finding.ordinary)
     if finding.kind in FATAL:
         return cause.rule in finding.also_under and KINDS.index(cause.kind) <= KINDS.index(finding.kind)
     # Where a rule's answers are wrong anyway, one that is only wrong with poison is the same fault by luck.
@@ -47,6 +51,7 @@ def _precedence(finding: Finding) -> tuple[object, ...]:
         not finding.known,
         len(finding.also_under),
         finding.poisoned,
+        not finding.ordinary,
         not finding.shrunk,
         finding.id,
         finding.also_under,

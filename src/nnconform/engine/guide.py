@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -23,7 +23,7 @@ MOST_KEPT = 200
 _LARGEST_KEPT = 20_000
 """Bytes of JSON."""
 _GUESSES_PER_COMPARISON = 60
-_CODE_OR_COUNT = re.compile(r"mode|type|method|format|num|count|len|size_$|dim_$|flag|mask")
+_CODE = re.compile("mode|type|method|format|num|flag|mask", re.IGNORECASE)
 _FEW_VALUES = 12
 
 
@@ -56,13 +56,23 @@ class Guide:
         self._untried: deque[tuple[_Parent, Iterator[Change]]] = deque()
         self._edges: set[int] = set()
         self._drawn: dict[str, set[object]] = defaultdict(set)
+        self._lengths: set[str] = set()
         self._made: set[bytes] = set()
 
     def learn_parameters(self, drawn: Sequence[AnyCase]) -> None:
-        """Notes the values that the generator gives each parameter, to tell codes and counts from sizes."""
+        """Tells codes, and the lengths of lists, from sizes, by what the generator gives each parameter."""
+        given: Counter[str] = Counter()
+        as_length: Counter[str] = Counter()
         for case in drawn:
-            for place, number in numbers_in({"params": case.to_json().get("params")}):
-                self._drawn[str(place[1])].add(number)
+            params = case.to_json().get("params")
+            if isinstance(params, dict):
+                lengths = {len(value) for value in params.values() if isinstance(value, list)}
+                for name, value in params.items():
+                    if not isinstance(value, list):
+                        self._drawn[name].add(value)
+                        given[name] += 1
+                        as_length[name] += value in lengths
+        self._lengths |= {name for name, count in as_length.items() if 2 * count > given[name]}
 
     def keep(self, novel: Iterable[tuple[AnyCase, Novelty]], tried: frozenset[bytes] = frozenset()) -> None:
         for case, novelty in novel:
@@ -101,12 +111,14 @@ class Guide:
         return list(islice(filter(None, made), count))
 
     def _may_hold(self, place: Place, number: float) -> bool:
-        """No loader writes a code or a count that the generator does not know."""
+        """A loader writes no unknown code, and no length other than that of its list."""
         if is_dim(place):
             return number >= 0
-        name = str(place[1]) if place[0] == "params" else ""
-        is_closed = _CODE_OR_COUNT.search(name) and len(self._drawn[name]) <= _FEW_VALUES
-        return not is_closed or number in self._drawn[name]
+        if place[0] != "params" or len(place) > 2:
+            return True
+        drawn = self._drawn[name := str(place[1])]
+        is_code = _CODE.search(name) and len(drawn) <= _FEW_VALUES
+        return bool(drawn) and name not in self._lengths and (not is_code or number in drawn)
 
     def _mutant(self, parent: _Parent, change: Change) -> AnyCase | None:
         try:

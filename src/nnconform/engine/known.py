@@ -8,7 +8,7 @@ from functools import cached_property
 from nnconform.core.case import Json
 from nnconform.core.divergence import Divergence
 from nnconform.core.operator import AnyOperator
-from nnconform.core.outcome import CRASH, FATAL, MEMORY
+from nnconform.core.outcome import CRASH, FATAL, MEMORY, OK
 from nnconform.engine.findings import is_wrong_in_another_way, write_up
 from nnconform.engine.runner import JudgedCase, Runner
 from nnconform.files.baseline import Entry
@@ -33,11 +33,20 @@ def may_explain(entry: Entry, divergence: Divergence) -> bool:
     return is_undefined(entry) and not (is_wild and entry.kind in ("overflow", CRASH))
 
 
-def site_of(divergence: Divergence, rule: str) -> str:
-    """Where and how a fault shows. An overflow on one line is the same under whichever rule."""
+def sites_of(judged: JudgedCase, divergence: Divergence) -> list[str]:
+    """Where and how a fault shows, under each of the case's rules.
+
+    On input that need not be supported, an overflow on one line is the same under whichever rule.
+    """
     offset = divergence.report.offset if divergence.report else 0
-    is_arithmetic = divergence.kind == "overflow" and offset
-    return f"{'' if is_arithmetic else rule}/{divergence.kind}/{divergence.check}@{offset}"
+    any_rule = [""] * bool(offset and _is_overflow_on_extremes(judged, divergence))
+    rules = (divergence.rule, *divergence.others, *any_rule)
+    return [f"{rule}/{divergence.kind}/{divergence.check}@{offset}" for rule in rules]
+
+
+def _is_overflow_on_extremes(judged: JudgedCase, divergence: Divergence) -> bool:
+    is_required = judged.expectation.status == OK and not judged.expectation.may_refuse
+    return divergence.kind == "overflow" and bool(divergence.check) and not is_required
 
 
 class KnownFaults:
@@ -78,7 +87,7 @@ class KnownFaults:
                 if old:
                     self._compare(op, judged, divergence, old)
                 elif has_symptoms and divergence.id(op.name) not in self.entries:
-                    divergence.sites = _sites(divergence)
+                    divergence.sites = sites_of(judged, divergence)
 
     def _compare(self, op: AnyOperator, judged: JudgedCase, now: Divergence, old: JudgedCase) -> None:
         entry, same = self.entries.get(now.id(op.name)), old.showing(now.id(op.name))
@@ -87,6 +96,9 @@ class KnownFaults:
                 now.was = same.answer.to_json()
             return
         faults = [fault for each in old.divergences for fault in self._faults_behind(op, each)]
+        if faults and _is_overflow_on_extremes(judged, now):
+            now.symptom_of = "" if entry else faults[0].id  # It computes on what it should not have accepted.
+            return
         if self._is_invisible_there(now):
             faults += [each for each in self._by_op[op.name] if each.rule == now.rule and is_undefined(each)]
         if cause := next((fault for fault in faults if may_explain(fault, now)), None):
@@ -94,7 +106,7 @@ class KnownFaults:
         elif not (entry and _is_by_chance(entry, judged, now, old)):
             now.was = _matching_answer(judged, now, old)
             if self._may_go_unnoticed(entry, judged, now):
-                now.sites = _sites(now)
+                now.sites = sites_of(judged, now)
 
     def _has_changed(
         self,
@@ -136,16 +148,18 @@ class KnownFaults:
             return now.kind == MEMORY and not now.report  # What a stray write damages depends on the build.
         return now.kind in FATAL or now.answer is judged.outcome.poisoned
 
-    def witnessed(self, op: AnyOperator, divergence: Divergence) -> tuple[str, str] | None:
-        """The site of a divergence that a known undefined fault accounts for, and that fault's id."""
-        entry = self.entries.get(divergence.symptom_of or divergence.id(op.name))
-        if entry and not divergence.was and may_explain(entry, divergence):
-            return site_of(divergence, divergence.rule), entry.id
-        return None
+    def fault_behind(self, op: AnyOperator, divergence: Divergence) -> str:
+        """The id of the known undefined fault that accounts for a divergence, if one does."""
+        entry = self.entries.get(divergence.id(op.name))
+        is_known = entry and not divergence.was and may_explain(entry, divergence)
+        return divergence.symptom_of or (entry.id if entry and is_known else "")
 
-
-def _sites(divergence: Divergence) -> list[str]:
-    return [site_of(divergence, rule) for rule in (divergence.rule, *divergence.others)]
+    def witnessed(self, op: AnyOperator, judged: JudgedCase, divergence: Divergence) -> dict[str, str]:
+        """The sites at which this case shows a known undefined fault, with that fault's id."""
+        if not (fault := self.fault_behind(op, divergence)):
+            return {}
+        sites = sites_of(judged, divergence)
+        return dict.fromkeys([sites[0], *sites[1 + len(divergence.others) :]], fault)
 
 
 def _is_by_chance(entry: Entry, judged: JudgedCase, now: Divergence, old: JudgedCase) -> bool:

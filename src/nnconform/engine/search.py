@@ -180,8 +180,8 @@ class Search:
         self, divergence: Divergence, batch: Sequence[JudgedCase], position: int, tape: Tape | None
     ) -> str:
         """Keeps the case if it may be the smallest of its finding. Returns the label."""
-        if witnessed := self._checker.known.witnessed(self._op, divergence):
-            self._result.witnessed.setdefault(*witnessed)
+        for site, fault in self._checker.known.witnessed(self._op, batch[position], divergence).items():
+            self._result.witnessed.setdefault(site, fault)
         label = label_of(divergence.id(self._op.name), divergence)
         plain = finding_key(label, divergence.sites)
         held = self._have.get(plain)
