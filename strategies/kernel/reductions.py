@@ -64,7 +64,11 @@ def reduce(draw: Draw, dtype: str) -> KernelCase:
         return case(x, **params)
     count = draw.integer(min(2, rank), rank) if not to_end and draw.boolean() else 1
     axes = [axis - rank * draw.boolean(30) for axis in edges.sample(draw, range(rank), count)]
-    return case(x, given(axes, edges.index_dtype(draw), constant=not draw.boolean(5)), **params)
+    listed = given(axes, edges.index_dtype(draw), constant=not draw.boolean(6))
+    made = case(x, listed, **params)
+    if not listed.constant and draw.boolean():
+        made.before = [[x, replace(listed, data=(listed.data + 1) % rank)]]
+    return made
 
 
 @generator("ArgMaxFusion", "ArgMinFusion")
