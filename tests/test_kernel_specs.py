@@ -1,10 +1,15 @@
 """The kernels' specs and generators, held against the shape specs and ONNX Runtime."""
 
+from contextlib import suppress
+from itertools import islice
+
 import kernel_counterparts
 import numpy as np
 import pytest
 from kernel_counterparts import COUNTERPARTS
+from msgspec.structs import replace
 
+from nnconform.core.errors import Invalid
 from nnconform.domains import domain_of, find_operator, select
 from nnconform.domains.discovery import import_all
 from nnconform.files.cases import parse_case
@@ -79,3 +84,33 @@ def test_spec_agrees_with_onnx_runtime(name):
         )
         agreed += 1
     assert agreed >= 20
+
+
+def odd_variants(case, draw):
+    """As a user might write it: one parameter, dtype, shape, value or count is off."""
+    index = draw.integer(0, len(case["inputs"]) - 1)
+    operand, number = case["inputs"][index], draw.choice((0, -1, 2, 7, -100, 2**31 - 1, -(2**31)))
+    data = operand["data"]
+    for change in (
+        {"dtype": draw.choice(("int32", "float32", "bool", "int8", "int64")), "data": [1] * len(data)},
+        {"shape": [len(data)]},
+        {"shape": [], "data": data[:1] or [0]},
+        {"shape": [0], "data": []},
+        {"data": [number] * len(data)},
+    ):
+        yield case | {"inputs": [operand | change if i == index else x for i, x in enumerate(case["inputs"])]}
+    for name, value in case["params"].items():
+        odd = [number] * len(value) if isinstance(value, list) else number
+        yield case | {"params": case["params"] | {name: odd}}
+    yield from (case | {"params": {}}, case | {"outputs": 3}, case | {"inputs": case["inputs"][:-1]})
+    yield case | {"inputs": case["inputs"] * 2}
+
+
+@every_kernel
+def test_any_case_that_parses_has_an_expectation(name):
+    op, draw = find_operator(name), RandomDraw(name)
+    small = (case for case, _, _ in drawn(name, 20) if sum(x.data.size for x in case.inputs) < 200)
+    for case in islice(small, 3):
+        for odd in odd_variants(replace(case, before=()).to_json(), draw):
+            with suppress(Invalid):
+                assert op.expect(parse_case(odd)).to_json()["status"] in ("ok", "reject", "unspecified")

@@ -65,7 +65,7 @@ class KernelExpectation(Expectation, gc=False):
     def to_json(self) -> Json:
         fields = super().to_json()
         if self.status == OK:
-            with np.errstate(over="ignore"):
+            with np.errstate(all="ignore"):
                 fields["data"] = [
                     json_values(right.values.astype(NUMPY_TYPES[output.dtype]))
                     if output.size <= MOST_SHOWN

@@ -121,7 +121,7 @@ class Kernel:
                 answers = [_outputs(self.spec(call, *given)), *map(_outputs, call.other_answers)]
             except Settled as settled:
                 status, rule = settled.args
-            except (ValueError, IndexError, ZeroDivisionError):  # NumPy refuses the call.
+            except (ValueError, IndexError, TypeError, ArithmeticError, MemoryError):  # NumPy refuses it.
                 return _INVALID
             if answers and len(answers[0]) != case.outputs:
                 return _INVALID

@@ -47,7 +47,10 @@ def parse_case(op: Kernel, value: Json) -> KernelCase:
     case = KernelCase(
         op.name, params, _operands(given.inputs, "inputs"), given.outputs, given.threads, before or ()
     )
-    _, inferred = op.inferred(case)
+    try:
+        _, inferred = op.inferred(case)
+    except (TypeError, ValueError, OverflowError):
+        return case  # A parameter has the wrong type, and encoding will say which.
     if inferred and size_in_bytes(inferred.outputs) > MAX_OUTPUT_BYTES:
         raise Invalid(f"outputs: more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB; make the case smaller")
     return case

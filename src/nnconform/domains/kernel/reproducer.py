@@ -95,6 +95,6 @@ def template_values(op: Kernel, case: KernelCase, finding: Finding, oracle: Orac
         "checks_values": expectation.status == OK
         and finding.kind in ("wrong-value", "wrong-shape", "unstable"),
         "sizes_outputs": op.sizes_outputs(case),
-        "must_refuse": expectation.status == "reject",
+        "must_refuse": finding.kind == "accepts-invalid",
         "may_refuse": expectation.status != OK or expectation.may_refuse,
     }
