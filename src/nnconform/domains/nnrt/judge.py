@@ -20,7 +20,9 @@ def judge(op: NnrtOperator, expectation: NnrtExpectation, answer: NnrtAnswer) ->
     found = [
         Divergence(rule, kind, answer, others) for rule, kind, others in _differences(op, expectation, answer)
     ]
-    return found + judge_faults(_faulty_stage(expectation, answer), answer)
+    faults = judge_faults(_faulty_stage(expectation, answer), answer)
+    # A library cannot check an enum argument without loading it, which clang's UBSan reports.
+    return found + [each for each in faults if (each.rule, each.check) != ("enum-range", "undefined")]
 
 
 def _differences(op: NnrtOperator, expectation: NnrtExpectation, answer: NnrtAnswer) -> list[Difference]:
