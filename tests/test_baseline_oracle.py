@@ -135,3 +135,11 @@ def test_a_new_overflow_on_ordinary_input_stays_new_though_known_cases_reach_its
     done, results = fuzz(library, tmp_path / "report", *options)
     assert done.returncode == 1
     assert any(each["tier"] == "ordinary" and not each["known"] for each in results["findings"])
+
+
+def test_a_pin_is_skipped_and_not_fixed_on_a_build_that_lacks_its_check(tmp_path):
+    cast = "volatile int wide = (int)(window * 1e10f); (void)wide;"
+    fuzz(faulty(tmp_path, cast, SANITIZE), tmp_path / "before", "-n1", cases=100)
+    library = faulty(tmp_path, cast, "-fsanitize=address,signed-integer-overflow")
+    _, results = fuzz(library, tmp_path / "after", "-n1", f"--baseline={tmp_path / 'before'}", cases=100)
+    assert {pin["state"] for pin in results["pins"]} == {"skipped"}

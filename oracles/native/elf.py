@@ -22,8 +22,16 @@ class Binary(Struct, frozen=True):
     gcov_files: tuple[str, ...]
     """Where a build with --coverage would write its counters."""
     has_debug_information: bool = False
+    checks_casts: bool = False
+    """Whether it has UBSan's float-cast-overflow, which gcc's -fsanitize=undefined leaves out."""
     is_traced: bool = False
     """Whether it was built with -fsanitize-coverage=trace-pc, so that it can guide a campaign."""
+
+    def can_report(self, check: str) -> bool:
+        if check == "float-cast-overflow":
+            return self.checks_casts
+        is_asans = check.startswith(("heap-", "stack-", "global-", "dynamic-stack-", "unknown-crash"))
+        return ("address" if is_asans else "undefined") in self.sanitizers
 
 
 def inspect(library: Path) -> Binary:
@@ -50,6 +58,7 @@ def inspect(library: Path) -> Binary:
         b"InferShape" in names or b"GetInferFunc" in names,
         tuple(sorted({os.fsdecode(text) for text in constants.split(b"\0") if text.endswith(b".gcda")})),
         has_lines,
+        b"__ubsan_handle_float_cast_overflow" in names,
         b"__sanitizer_cov_trace_pc\0" in names,
     )
 

@@ -157,7 +157,7 @@ class Checker:
         ), judged_cases
 
     def _can_replay(self, op: AnyOperator, entry: Entry, cases: Sequence[AnyCase]) -> bool:
-        if entry.needs_sanitizer and not self.oracle.binary.sanitizers:
+        if entry.needs_sanitizer and not self.oracle.binary.can_report(entry.id.rpartition("/")[2]):
             return False
         is_reachable = entry.rule not in self.runner.function(op).unreachable_rules
         return is_reachable and all(self.runner.can_run(op, case) for case in cases)
