@@ -193,7 +193,9 @@ def affine(call: Call) -> Sequence[Tensor]:
     x, weight, *bias, _earlier_output = call.inputs
     call.require("missing-matmul", any(name.startswith(_MATMUL) for name in call.given_params()))
     call.require("input-rank", x.rank == 3)
-    call.require("weight-rank", weight.rank >= 2 and weight.shape[:-2] in ((), (1,), x.shape[:1]))
+    call.require(
+        "weight-rank", weight.rank >= 2 and ({*weight.shape[:-2]} <= {1} or weight.shape[:-2] == x.shape[:1])
+    )
     batch, frames, features = x.shape
     rows, depth = _spliced_rows(call, frames), call.param("output_dim_")
     call.require("output-width", depth == features * call.param("context_size_"))
@@ -204,5 +206,5 @@ def affine(call: Call) -> Sequence[Tensor]:
     call.require("inner-dim", inner == depth)
     call.require("bias-size", all(each.size == columns for each in bias))
     call.may_refuse("batch", batch > 1)
-    call.may_refuse("weight-batch", weight.rank == 3)
+    call.may_refuse("weight-batch", weight.rank > 2)
     return [x.like((batch, rows, columns))]
