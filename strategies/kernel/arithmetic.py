@@ -132,7 +132,7 @@ def scale(draw: Draw, dtype: str) -> KernelCase:
 @generator("PowFusion")
 def power(draw: Draw, dtype: str) -> KernelCase:
     dims = any_shape(draw)
-    form = draw.choice(("single", "each", "single", "each", "row", "single-base"))
+    form = draw.choice(("row", "single-base") if draw.boolean(8) else ("single", "each"))
     exponents = {"single": (1,) * min(len(dims), draw.integer(0, 2)), "row": dims[-1:]}.get(form, dims)
     is_whole = not draw.boolean()
     y = numbers(draw, exponents, dtype, draw.choice((0, -4)), 4, constant=True)

@@ -321,10 +321,9 @@ def scale(call: KernelCall, x: Array, factors: Array, offsets: Array | None = No
     tolerance=AMPLIFIED,
     shared=NOT_FINITE_RULES,
     rules={
-        "values": "Each element is (scale_ * x + shift_) ** y.",
+        "values": "Each element is (scale_ * x + shift_) ** y, where x and y broadcast.",
         "exponent-per-element": "An exponent of the base's shape gives each element its own.",
         "integer-exponent": Rule("An exponent of an integer type is read as such, or refused.", "ONNX Pow"),
-        "broadcast": "Any other exponent of several elements broadcasts against the base, or is refused.",
     },
 )
 def power(call: KernelCall, x: Array, y: Array) -> Output:
@@ -334,7 +333,6 @@ def power(call: KernelCall, x: Array, y: Array) -> Output:
     if y.dtype.kind == "i":
         call.region("integer-exponent")
         call.may_refuse("integer-exponent")
-    call.may_refuse("broadcast", y.size != 1 and y.shape != x.shape)
     scaled, shift = float32(call.param("scale_")) * x, float32(call.param("shift_"))
     base = scaled + shift if shift else scaled
     cancelled = np.nan_to_num((np.abs(scaled) + abs(shift)) / np.abs(base), nan=1)
