@@ -67,12 +67,8 @@ def _hypothesis_cases(op: str, seed: int) -> list[tuple[AnyCase, Tape]]:
     return examples(lambda draw: domain.draw_case(draw, operator), count, f"{seed}/{op}")
 
 
-def test_generated_cases(
-    oracle: str, op: str, worker: Worker, search_results: list[SearchResult], pytestconfig: pytest.Config
-) -> None:
-    seed = pytestconfig.option.seed or 0
-    search = worker.search(oracle, op)
-    search.replay_pins(worker.plan.targets[oracle].pins(op))
+def _run_generated_cases(search: Search, op: str, seed: int) -> int:
+    """Returns how many of them came from Hypothesis."""
     drawn = _hypothesis_cases(op, seed)
     search.run_cases([case for case, _ in drawn], [tape for _, tape in drawn])
     least = domain_of(op).effort(find_operator(op)).fast_cases
@@ -81,7 +77,16 @@ def test_generated_cases(
         if chunk * size >= least and not search.unreached():
             break
         search.run_chunk(seed, chunk, size)
-    _conclude(search, len(drawn), worker, search_results)
+    return len(drawn)
+
+
+def test_generated_cases(
+    oracle: str, op: str, worker: Worker, search_results: list[SearchResult], pytestconfig: pytest.Config
+) -> None:
+    seed = pytestconfig.option.seed or 0
+    search = worker.search(oracle, op)
+    search.replay_pins(worker.plan.targets[oracle].pins(op))
+    _conclude(search, _run_generated_cases(search, op, seed), worker, search_results)
 
 
 def test_builder_states(
@@ -123,7 +128,9 @@ def _conclude(
         pytest.fail("\n\n".join(new), pytrace=False)
 
 
-def test_known_finding(oracle: str, entry: Entry, worker: Worker, search_results: list[SearchResult]) -> None:
+def test_known_finding(
+    oracle: str, entry: Entry, worker: Worker, search_results: list[SearchResult], pytestconfig: pytest.Config
+) -> None:
     search = worker.search(oracle, entry.op)
     search.replay_pins([entry])
     result = search.result()
@@ -138,3 +145,9 @@ def test_known_finding(oracle: str, entry: Entry, worker: Worker, search_results
         pytest.skip(f"withdrawn: {result.pins[0].reason}")
     if result.pins[0].state != "fixed":
         pytest.skip(f"its pinned case was {result.pins[0].state}")
+    others = worker.search(oracle, entry.op)
+    _run_generated_cases(others, entry.op, pytestconfig.option.seed or 0)
+    if any(
+        each.finding.id == entry.id and not each.finding.also_under for each in others.result().shrinkables
+    ):
+        raise StillThere("Its pinned case conforms, but other cases still show it.", pytrace=False)

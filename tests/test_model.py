@@ -50,9 +50,11 @@ def test_a_real_network_has_no_affected_node():
 
 
 def test_an_answer_that_only_another_authority_allows_affects_the_model(tmp_path):
-    pool = "MaxPool<kernel_shape=[1,1], strides=[2,2], ceil_mode=1>(x)"
-    (finding,) = check(save(tmp_path, f"(float[1,1,2,2] x) => (float[] y) {{ y = {pool} }}", 22)).findings
-    assert finding["id"] == "Pooling/last-window-in-padding/not-as-onnx"
+    bounds = "<float start={0.0}, float limit={0.3}, float step={0.1}>"
+    (finding,) = check(
+        save(tmp_path, f"() => (float[] y) {bounds} {{ y = Range(start, limit, step) }}", 17)
+    ).findings
+    assert finding["id"] == "Range/shape/not-as-onnx"
 
 
 def test_a_refusal_that_is_allowed_still_affects_the_model(tmp_path):

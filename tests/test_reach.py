@@ -48,8 +48,8 @@ def findings_on_release(*cases):
 def test_conventions_are_no_findings():
     spectrogram = call("AudioSpectrogram", *[{"shape": [8, 1]}] * 2, window_size_=4, stride_=1)
     surplus, loss = call("SoftMax", X, outputs=3), call("SoftmaxCrossEntropy", X, X)
-    *conventions, (padded,) = findings_on_release(spectrogram, surplus, loss, pooling(0), pooling(1))
-    assert conventions == [[]] * 4
+    *conventions, (padded,) = findings_on_release(spectrogram, surplus, loss, pooling(1))
+    assert conventions == [[]] * 3
     assert padded["id"] == "Pooling/last-window-in-padding/wrong-shape"
 
 

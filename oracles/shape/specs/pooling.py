@@ -49,8 +49,7 @@ def _pooled_size(call: Call, window: Window) -> int:
         counts = {window.fitting, bare.fitting, starting_inside(bare) if rounds_up else 0}
         also = tuple(count for count in counts if count > 0)
     if rounds_up and starting_inside(window) < size:
-        as_caffe = () if any(map(call.param, PAD_FIELDS)) else (size,)
-        return call.decide("last-window-in-padding", size - 1, also + as_caffe)
+        return call.decide("last-window-in-padding", size - 1, also)
     return call.decide("valid", size, also) if set(also) - {size} else size
 
 
@@ -94,8 +93,7 @@ def _global_size(call: Call, window: Window) -> int:
         "shape": "A size becomes (size + pads - window) / stride + 1, rounded down.",
         "ceil": "In ceil mode the same quotient is rounded up.",
         "last-window-in-padding": Rule(
-            "In ceil mode, a last window that would start past the input is dropped. Without any "
-            "pads, it may stay.",
+            "In ceil mode, a last window that would start past the input is dropped.",
             "ONNX MaxPool (opset 22); torch.nn.MaxPool2d; Caffe Pooling layer, which drops it only with pads",
         ),
         "only-window-overhangs": "In ceil mode, a window under a stride too large gives 1, or is refused.",
