@@ -14,6 +14,7 @@ from markupsafe import Markup
 from nnconform.core.divergence import KINDS
 from nnconform.core.errors import printable, some
 from nnconform.core.results import Results
+from nnconform.core.templates import template_environment
 from nnconform.core.tiers import Tier
 from nnconform.core.wrong_elements import wrong_elements
 from nnconform.domains import domain_of
@@ -39,15 +40,7 @@ def _duration(seconds: float) -> str:
 
 @cache
 def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_PAGE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-        finalize=_visible,
-    )
+    environment = template_environment(_PAGE, autoescape=True, finalize=_visible)
     environment.filters |= {
         "place": wording.place_text,
         "state": causes.state_of,

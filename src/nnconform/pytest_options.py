@@ -74,5 +74,6 @@ def _names_the_suite(argument: str) -> bool:
 
 def pytest_load_initial_conftests(early_config: Any, parser: Any, args: list[str]) -> None:
     if any(_names_the_suite(argument) for argument in [_TESTS, *args] if not argument.startswith("-")):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Each core already has a worker.
         add_run_options(parser.getgroup("nnconform").addoption)
         early_config.pluginmanager.import_plugin("nnconform.plugin")

@@ -37,6 +37,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     started = time.monotonic()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Each core already has a worker.
     try:
         arguments = make_parser().parse_args(argv, argparse.Namespace(started=started))
         status: int = arguments.run(arguments)

@@ -12,6 +12,7 @@ from nnconform.core.dtypes import DTYPES
 from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import FATAL
 from nnconform.core.results import Finding, OracleRun
+from nnconform.core.templates import template_environment
 from nnconform.domains.c_source import ctext
 from nnconform.domains.interface import AnyDomain
 from nnconform.domains.text import sanitizer_check, sanitizer_remark
@@ -21,14 +22,7 @@ SIGNATURE = "Written by nnconform"
 
 @cache
 def _templates(folder: Path) -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([folder, Path(__file__).parent]),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-    )
+    environment = template_environment(folder, Path(__file__).parent, keep_trailing_newline=True)
     environment.filters |= {"comment": ctext.comment, "string": ctext.string}
     environment.globals |= {"DTYPES": DTYPES, "SIGNATURE": SIGNATURE}
     return environment
