@@ -17,6 +17,7 @@ from metering import meter
 from nnconform.domains import find_operator, select, struct_names
 from nnconform.engine.plan import Options, prepare
 from nnconform.engine.runner import Runner
+from nnconform.engine.search import SearchResult
 from nnconform.engine.totals import OperatorTotals
 from nnconform.engine.worker import Worker
 from nnconform.files.cases import parse_case
@@ -92,6 +93,10 @@ def planted(scratch: Path) -> None:
 def has_new_finding(worker: Worker, oracle: str, op: str) -> bool:
     """By generated cases alone: a pin that the fault happens to hit would prove nothing of the search."""
     search, totals = worker.search(oracle, op), OperatorTotals((oracle, op), worker.plan)
+    pins = worker.search(oracle, op)
+    pins.replay_pins(worker.plan.targets[oracle].pins(op))
+    replayed = pins.result()
+    totals.add(SearchResult(replayed.run, pinned=[each for each in replayed.pinned if each.known]))
     search.run_chunk(1, 0, PLANTED_CASES)
     totals.add(search.result())
     return any(not finding.known for finding in totals.findings())
