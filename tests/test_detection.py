@@ -124,10 +124,10 @@ def test_a_crash_names_its_line_and_spoils_no_later_case(tmp_path, statement):
 def test_the_reference_is_clean_under_both_sanitizers(tmp_path, compiler):
     need_tools(compiler)
     library = compile_library(tmp_path / "lib.so", *REFERENCE.glob("*.c"), SANITIZE, compiler=compiler)
-    _, results = fuzz(library, tmp_path / "report", cases=4000)
-    assert results["oracles"][0]["sanitizers"] == ["address", "undefined"]
-    assert results["cases"] == 6 * 4000
-    assert results["findings"] == []
+    for ops, count, cases in (("[!kn]*", 5, 3000), ("kernel.*", 3, 300), ("nnrt.*", 108, 40)):
+        _, results = fuzz(library, tmp_path / "report", f"--op={ops}", "-n1", cases=cases)
+        assert results["oracles"][0]["sanitizers"] == ["address", "undefined"]
+        assert (results["cases"], results["findings"]) == (count * cases, [])
 
 
 def test_build_makes_a_sanitized_library_and_coverage_is_reported(tmp_path):

@@ -25,8 +25,8 @@ def make_parser() -> argparse.ArgumentParser:
 
     parser = _Parser(
         prog="nnconform",
-        description="Conformance suite for NNACL shape inference and NNRt operator builders.",
-        epilog="Exit status: 0 nothing new, 1 new findings, 2 could not run.",
+        description="Conformance suite for NNACL shape functions and kernels, and NNRt operator builders.",
+        epilog="Exit status: 0 nothing new, 1 new findings, 2 could not run all that was asked for.",
     )
     parser.add_argument("--version", action="version", version=f"nnconform {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
