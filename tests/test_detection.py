@@ -133,7 +133,7 @@ def test_the_reference_is_clean_under_both_sanitizers(tmp_path, compiler):
 def test_build_makes_a_sanitized_library_and_coverage_is_reported(tmp_path):
     need_tools("gcov")
     folder = tmp_path / "with space"
-    statement = "if (window == 123456789)\n    dims[0] = UNREACHED;"
+    statement = "if (inputs == (void *)outputs)\n    dims[0] = UNREACHED;"
     source, library = spectrogram_source(folder, statement), folder / "lib.so"
     built = nnconform(
         "build", source, "-o", library, "--against=reference", f"-I{REFERENCE}", "-DUNREACHED=0", "--coverage"

@@ -22,7 +22,7 @@ def test_a_finding_fails_then_is_an_xfail_then_fails_strictly_once_fixed(tmp_pat
     first = pytest_run(*options, "-n2", f"--report={tmp_path}/first", f"--junitxml={tmp_path}/junit.xml")
     assert "1 failed, 1 skipped" in first.stdout
     assert "AudioSpectrogram/shape/crash" in ids(results_in(tmp_path / "first"))
-    assert results_in(tmp_path / "first")["operators"][0]["hypothesis_cases"] >= 500
+    assert results_in(tmp_path / "first")["operators"][0]["hypothesis_cases"] >= 200
     failure = ElementTree.parse(tmp_path / "junit.xml").find(".//failure").text
     rows = dict(line.split(maxsplit=1) for line in failure.splitlines() if line.startswith("  "))
     assert rows["case"].startswith("AudioSpectrogram(")

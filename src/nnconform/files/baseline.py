@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from nnconform.core.case import Json
 from nnconform.core.divergence import KINDS
@@ -108,9 +109,8 @@ def shipped(name: str) -> Baseline | None:
         stem = name.replace("==", "-")
     else:
         return None
-    parts = [read(file) for file in sorted(SHIPPED.glob(f"{stem}*.json"))]
-    entries = [entry for part in parts for entry in part.entries]
-    return Baseline(entries, parts[0].oracles, list(operators())) if parts else None
+    file = SHIPPED / f"{stem}.json"
+    return replace(read(file), operators=list(operators())) if file.exists() else None
 
 
 def load(choice: str) -> Baseline:
