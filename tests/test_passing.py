@@ -41,7 +41,7 @@ def test_a_crash_that_needs_poison_is_not_folded_into_a_wrong_answer(tmp_path):
 
 
 def test_folded_findings_are_listed(tmp_path):
-    library = faulty(tmp_path, "if (samples < window) return NNACL_ERR;")
+    library = faulty(tmp_path, "if (samples == 0) dims[0]++, dims[2]++;")
     _, results = fuzz(library, tmp_path / "report", "-n1", cases=3000)
     assert results["folded"]
     for fold in results["folded"]:

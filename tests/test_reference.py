@@ -66,5 +66,5 @@ def test_an_argument_for_a_mutant_that_is_gone_is_an_error(mutation, monkeypatch
 def test_the_peer_benchmarks_faults_still_apply(mutation):
     import peer
 
-    for fault in peer.UNDEFINED_BEHAVIOUR + peer.WRONG_ANSWERS:
-        assert peer.planted(fault) != (REFERENCE / fault.file).read_text()
+    for fault in peer.UNDEFINED_BEHAVIOUR + peer.WRONG_ANSWERS + peer.DEEP:
+        assert peer.planted(fault, fault.wrong) != (REFERENCE / fault.file).read_text()

@@ -39,7 +39,7 @@ def splice(case):
 def affine(case):
     x, weight = map(array, case.inputs[:2])
     offsets = np.subtract(case.params["context_"], case.params["context_"][0])
-    only_if(x.size or not x.shape[1])
+    only_if((x.size or not x.shape[1]) and weight.ndim <= 3)  # NumPy would keep the weight's leading 1s.
     windows = np.lib.stride_tricks.sliding_window_view(x, offsets[-1] + 1, axis=1)[..., offsets]
     spliced = np.einsum("brfo->brof", windows).reshape(*windows.shape[:2], -1)
     if case.params["matmul_parameter_.a_transpose_"]:

@@ -36,6 +36,7 @@ def cast(case):
 
 @counterpart("Dropout")
 def dropout(case):
+    only_if(case.inputs[0].dtype.startswith("float"))
     return run_onnx("Dropout", array(case.inputs[0]), outputs=case.outputs)
 
 

@@ -15,5 +15,5 @@ def quant_dtype_cast(case):
 
 @counterpart("DynamicQuant")
 def dynamic_quant(case):
-    only_if(DTYPE_NAMES.get(case.params["dst_type_"]) == "uint8")
+    only_if(DTYPE_NAMES.get(case.params["dst_type_"]) == "uint8" and case.inputs[0].dtype == "float32")
     return run_onnx("DynamicQuantizeLinear", array(case.inputs[0]), outputs=3)[:1]

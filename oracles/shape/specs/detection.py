@@ -52,7 +52,7 @@ def prior_box(call: Call) -> Sequence[Tensor]:
     call.require("max-size-count", max_sizes in (0, min_sizes))
     ratios = call.array("aspect_ratios", ratio_count)
     call.require("ratio-not-positive", all(float32(ratio) > 0 for ratio in ratios))
-    call.may_refuse("tiny-ratio", min(ratios, default=1) < _SAME_RATIO)
+    call.may_refuse("tiny-ratio", float32(min(ratios, default=1)) < _SAME_RATIO)
     if call.param("flip"):
         call.form("flip")
     boxes = min_sizes * _distinct_ratios(ratios, flip=call.param("flip")) + max_sizes

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from nnconform.core.case import AnyCase, Json
 from nnconform.core.operator import AnyOperator
+from nnconform.core.outcome import OK
 from nnconform.domains import domain_of
 from nnconform.domains.interface import Function
 from nnconform.oracles.native.trace import Comparison, Novelty
@@ -46,6 +47,7 @@ class _Parent(NamedTuple):
     case: Json
     numbers: Numbers
     comparisons: list[Comparison]
+    is_valid: bool
 
 
 class Guide:
@@ -81,7 +83,8 @@ class Guide:
             text, numbers = msgspec.json.encode(fields), dict(numbers_in(fields))
             if len(text) > _LARGEST_KEPT or not numbers:
                 continue
-            parent = _Parent(text, fields, numbers, list(filter(is_worth_solving, novelty.comparisons)))
+            comparisons = list(filter(is_worth_solving, novelty.comparisons))
+            parent = _Parent(text, fields, numbers, comparisons, self._op.expect(case).status == OK)
             self._parents.append(parent)
             if text not in tried:
                 self._untried.append((parent, self._attempts(parent, has_new_edges=bool(novelty.edges))))
@@ -101,8 +104,9 @@ class Guide:
             for change in attempts:
                 yield parent, change
             self._untried.pop()
-        while self._parents:
-            parent = self._chance.choice(self._parents)
+        valid = [parent for parent in self._parents if parent.is_valid]
+        while valid:
+            parent = self._chance.choice(valid)
             yield parent, random_change(parent.numbers, parent.comparisons, self._chance)
 
     def mutants(self, count: int) -> list[AnyCase]:
@@ -133,7 +137,8 @@ class Guide:
             self._function.encode(case)
         except (ValueError, OverflowError):  # A number that its field cannot hold.
             return None
-        return case
+        # Like the generators, it breaks one thing at a time: a second flaw would be blamed on the first.
+        return case if parent.is_valid or self._op.expect(case).status == OK else None
 
     def guidance(self) -> Guidance:
         untried = {parent.text for parent, _ in self._untried}
