@@ -31,7 +31,7 @@ FAULTS = {
     "exit": ("if (channels == 2) exit(0);", "shape/crash"),
     "spin": ("if (channels == 6 && window < 600) for (;;) {}", "shape/hang"),
     "frames": ("if (frames > 3) dims[1]--;", "frames/wrong-shape"),
-    "unwritten": ("if (channels == 2 && window < 1 << 30) return 0;", "shape/wrong-shape"),
+    "unwritten": ("if (channels == 2 && window < 1000 && samples < 1 << 30) return 0;", "shape/wrong-shape"),
     "dtype": ("outputs[0]->data_type_ = kNumberTypeFloat32;", "dtype/wrong-dtype"),
     "input": ("((TensorC *)signal)->shape_[0] = 1;", "inputs-unchanged/wrong-value"),
     "format": ("outputs[0]->format_ = Format_NHWC;", "format/wrong-format"),

@@ -40,7 +40,9 @@ def test_the_corpus_carries_a_bounded_number_of_cases_to_the_next_night(tmp_path
         fuzz(library, tmp_path / "report", "-n1", corpus, cases=cases)
         (file,) = (tmp_path / "corpus").iterdir()
         kept = [json.loads(line) for line in file.read_text().splitlines()]
-        assert {"window_size_": 1237, "stride_": 271} in [case["params"] for case in kept]
+        assert (1237, 271) in [
+            tuple(map((case["params"] or {}).get, ("window_size_", "stride_"))) for case in kept
+        ]
         assert len(kept) <= MOST_KEPT
     assert nnconform("check", file, "--oracle=reference").returncode == 0
 

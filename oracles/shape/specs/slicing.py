@@ -123,8 +123,8 @@ def pad(call: Call) -> Sequence[Tensor]:
     x, given = call.inputs[:2]
     call.may_refuse("rank-above-6", x.rank > _KERNEL_RANK)
     paddings = integers(call, given)
-    call.require("padding-count", given.size % 2 == 0 and given.size <= 2 * x.rank)
     call.may_refuse("negative-padding", min(paddings, default=0) < 0)
+    call.require("padding-count", given.size % 2 == 0 and given.size <= 2 * x.rank)
     growth = [before + after for before, after in zip(paddings[::2], paddings[1::2], strict=True)]
     unpadded = [0] * (x.rank - len(growth))
     dims = [dim + more for dim, more in zip(x.shape, growth + unpadded, strict=True)]

@@ -14,6 +14,7 @@ from nnconform.engine.runner import JudgedCase, Runner
 from nnconform.files.baseline import Entry
 from nnconform.oracles.native.oracle import Oracle
 
+_ANY_RULE = "*"
 _LETS_VALUES_THROUGH = ("overflow", "accepts-invalid")
 """A missing check accounts for the arithmetic that then overflows, and for nothing else."""
 
@@ -33,20 +34,26 @@ def may_explain(entry: Entry, divergence: Divergence) -> bool:
     return is_undefined(entry) and not (is_wild and entry.kind in ("overflow", CRASH))
 
 
-def sites_of(judged: JudgedCase, divergence: Divergence) -> list[str]:
-    """Where and how a fault shows, under each of the case's rules.
-
-    On input that need not be supported, an overflow on one line is the same under whichever rule.
-    """
-    offset = divergence.report.offset if divergence.report else 0
-    any_rule = [""] * bool(offset and _is_overflow_on_extremes(judged, divergence))
-    rules = (divergence.rule, *divergence.others, *any_rule)
-    return [f"{rule}/{divergence.kind}/{divergence.check}@{offset}" for rule in rules]
+def _site(divergence: Divergence, rule: str) -> str:
+    """Where and how a fault shows."""
+    return (
+        f"{rule}/{divergence.kind}/{divergence.check}@{divergence.report.offset if divergence.report else 0}"
+    )
 
 
-def _is_overflow_on_extremes(judged: JudgedCase, divergence: Divergence) -> bool:
-    is_required = judged.expectation.status == OK and not judged.expectation.may_refuse
-    return divergence.kind == "overflow" and bool(divergence.check) and not is_required
+def _sites(judged: JudgedCase, divergence: Divergence) -> list[str]:
+    """On input that need not be supported, a report on one instruction is the same under whichever rule."""
+    any_rule = [_ANY_RULE] * (_only_a_sanitizer_sees(divergence) and not _is_required(judged))
+    return [_site(divergence, rule) for rule in (divergence.rule, *divergence.others, *any_rule)]
+
+
+def _only_a_sanitizer_sees(divergence: Divergence) -> bool:
+    """Guard pages show a stray access to the heap in any build."""
+    return bool(divergence.check) and not divergence.check.startswith("heap-")
+
+
+def _is_required(judged: JudgedCase) -> bool:
+    return judged.expectation.status == OK and not judged.expectation.may_refuse
 
 
 class KnownFaults:
@@ -87,7 +94,7 @@ class KnownFaults:
                 if old:
                     self._compare(op, judged, divergence, old)
                 elif has_symptoms and divergence.id(op.name) not in self.entries:
-                    divergence.sites = sites_of(judged, divergence)
+                    divergence.sites = _sites(judged, divergence)
 
     def _compare(self, op: AnyOperator, judged: JudgedCase, now: Divergence, old: JudgedCase) -> None:
         entry, same = self.entries.get(now.id(op.name)), old.showing(now.id(op.name))
@@ -96,17 +103,17 @@ class KnownFaults:
                 now.was = same.answer.to_json()
             return
         faults = [fault for each in old.divergences for fault in self._faults_behind(op, each)]
-        if faults and _is_overflow_on_extremes(judged, now):
+        if faults and now.kind == "overflow" and now.check and not _is_required(judged):
             now.symptom_of = "" if entry else faults[0].id  # It computes on what it should not have accepted.
             return
-        if self._is_invisible_there(now):
+        if _only_a_sanitizer_sees(now) and not self._runner.oracle.binary.sanitizers:
             faults += [each for each in self._by_op[op.name] if each.rule == now.rule and is_undefined(each)]
         if cause := next((fault for fault in faults if may_explain(fault, now)), None):
             now.symptom_of = "" if entry else cause.id
         elif not (entry and _is_by_chance(entry, judged, now, old)):
             now.was = _matching_answer(judged, now, old)
             if self._may_go_unnoticed(entry, judged, now):
-                now.sites = sites_of(judged, now)
+                now.sites = _sites(judged, now)
 
     def _has_changed(
         self,
@@ -132,14 +139,6 @@ class KnownFaults:
         rules = (divergence.rule, *divergence.others)  # It is an echo, and was folded into one of these.
         return [entry for entry in self._by_op[op.name] if entry.rule in rules]
 
-    def _is_invisible_there(self, now: Divergence) -> bool:
-        """Whether only a sanitizer sees it. Guard pages would have shown a stray access to the heap."""
-        return (
-            bool(now.check)
-            and not now.check.startswith("heap-")
-            and not self._runner.oracle.binary.sanitizers
-        )
-
     def _may_go_unnoticed(self, entry: Entry | None, judged: JudgedCase, now: Divergence) -> bool:
         """Whether the old library could have had this fault on this case, and been right by luck."""
         if now.check:
@@ -154,12 +153,12 @@ class KnownFaults:
         is_known = entry and not divergence.was and may_explain(entry, divergence)
         return divergence.symptom_of or (entry.id if entry and is_known else "")
 
-    def witnessed(self, op: AnyOperator, judged: JudgedCase, divergence: Divergence) -> dict[str, str]:
+    def witnessed(self, op: AnyOperator, divergence: Divergence) -> dict[str, str]:
         """The sites at which this case shows a known undefined fault, with that fault's id."""
         if not (fault := self.fault_behind(op, divergence)):
             return {}
-        sites = sites_of(judged, divergence)
-        return dict.fromkeys([sites[0], *sites[1 + len(divergence.others) :]], fault)
+        rules = [divergence.rule] + [_ANY_RULE] * bool(divergence.report and divergence.report.offset)
+        return {_site(divergence, rule): fault for rule in rules}
 
 
 def _is_by_chance(entry: Entry, judged: JudgedCase, now: Divergence, old: JudgedCase) -> bool:

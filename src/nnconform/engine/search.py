@@ -180,7 +180,7 @@ class Search:
         self, divergence: Divergence, batch: Sequence[JudgedCase], position: int, tape: Tape | None
     ) -> str:
         """Keeps the case if it may be the smallest of its finding. Returns the label."""
-        for site, fault in self._checker.known.witnessed(self._op, batch[position], divergence).items():
+        for site, fault in self._checker.known.witnessed(self._op, divergence).items():
             self._result.witnessed.setdefault(site, fault)
         label = label_of(divergence.id(self._op.name), divergence)
         plain = finding_key(label, divergence.sites)

@@ -14,9 +14,10 @@ from msgspec.structs import replace
 
 from nnconform.core.case import AnyCase, Json
 from nnconform.core.errors import Invalid
+from nnconform.core.outcome import OK
 from nnconform.domains import domain_of, find_operator
 from nnconform.engine.checker import Checker
-from nnconform.engine.lowering import lower_numbers
+from nnconform.engine.lowering import drop_parameters, lower_numbers
 from nnconform.engine.runner import JudgedCase
 from nnconform.engine.search import Shrinkable, finding_key, label_of
 from nnconform.files.cases import parse_case
@@ -154,7 +155,9 @@ def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = m
     with suppress(StopShrinking):
         if shrinkable.tape is None:
             shrinker.first_failing([shrinkable.finding.case])
-            lower_numbers(shrinkable.finding.case, shrinker.first_failing)
+            if shrinkable.finding.expected["status"] == OK:
+                drop_parameters(shrinkable.finding.case, shrinker.first_failing)
+            lower_numbers(shrinker.case_json(), shrinker.first_failing)
         else:
             shrinker.sweep()
             if shrinker.is_long():

@@ -26,7 +26,6 @@ LATER_FINDINGS = frozenset(
         "NLLLossGrad/unknown-dim/wrong-shape",
         "RaggedRange/limits-or-deltas-rank/memory",
         "SpaceToBatch/block-under-1/crash",
-        "SpaceToBatchNd/block-under-1/crash",
         "Splice/negative-count/crash",
         "StridedSliceGrad/malformed-bounds/accepts-invalid",
         "Tile/axis-out-of-range/memory",
