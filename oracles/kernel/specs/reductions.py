@@ -99,6 +99,8 @@ def reduce(call: KernelCall, x: Array, axes: Array | None = None) -> Output:
     last = range(x.ndim - len(reduced), x.ndim)
     rows = np.moveaxis(x, reduced, last).reshape(*call.shape, math.prod(x.shape[axis] for axis in reduced))
     call.form(_FORMS[mode])
+    if axes is not None and not axes.size:
+        call.may_always_refuse()  # Lite gives an empty constant no data, which the kernel does take.
     if axes is not None and not call.is_constant(1):
         call.unusual("variable-axes")
         call.may_refuse("variable-axes")

@@ -121,7 +121,7 @@ class Guide:
         if place[0] != "params" or len(place) > 2:
             return True
         drawn = self._drawn[name := str(place[1])]
-        is_code = _CODE.search(name) and len(drawn) <= _FEW_VALUES
+        is_code = drawn <= {0, 1} or (_CODE.search(name) and len(drawn) <= _FEW_VALUES)
         return bool(drawn) and name not in self._lengths and (not is_code or number in drawn)
 
     def _mutant(self, parent: _Parent, change: Change) -> AnyCase | None:
