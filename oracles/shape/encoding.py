@@ -146,7 +146,9 @@ class ShapeFunction:
                     data,
                 )
             )
-        answer.outputs = tuple(outputs[: self._op.filled_outputs(len(outputs))])
+        if len(outputs) > 1:
+            del outputs[self._op.filled_outputs(len(outputs)) :]
+        answer.outputs = tuple(outputs)
         if at < len(payload):
             declared = self._parameter.fields
             answer.params = {

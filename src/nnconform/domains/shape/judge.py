@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from nnconform.core.case import Case, Tensor
 from nnconform.core.divergence import Divergence
 from nnconform.core.dtypes import MAX_RANK, sized
-from nnconform.core.expectation import Decided, Expectation
+from nnconform.core.expectation import ANY, Decided, Expectation
 from nnconform.core.outcome import DEFER, FATAL, OK, REJECT, Answer, Outcome
 from nnconform.domains.faults import judge_faults
 from nnconform.oracles.shape.completions import completions
@@ -74,12 +74,21 @@ def _shapes(tensors: Sequence[Tensor | None]) -> list[Sequence[int]]:
 
 def _is_as_expected(expectation: Expectation, answer: Answer) -> bool:
     """The common case, told quickly. False does not mean wrong: more than one answer may be allowed."""
-    if answer.status != expectation.status or answer.reports or answer.modified_input:
+    if answer.reports or answer.modified_input:
         return False
-    return answer.status != OK or (
-        answer.outputs == tuple(expectation.outputs)
-        and not (expectation.params and wrong_params(expectation, answer))
-    )
+    if answer.status != OK:
+        return answer.status == expectation.status or (answer.status == REJECT and expectation.may_refuse)
+    if expectation.status != OK or len(answer.outputs) != len(expectation.outputs):
+        return False
+    for want, got in zip(expectation.outputs, answer.outputs, strict=False):
+        if want != got and (
+            want.shape != got.shape
+            or want.data
+            or (want.dtype != got.dtype and want.dtype is not ANY)
+            or (want.format != got.format and want.format is not ANY)
+        ):
+            return False
+    return not (expectation.params and wrong_params(expectation, answer))
 
 
 def _judge_answer(op: Operator, case: Case, expectation: Expectation, answer: Answer) -> list[Divergence]:
