@@ -34,13 +34,14 @@ def _steps(start: Any, delta: Any, count: int, dtype: str) -> tuple[Array, Array
     rules={
         "values": f"Element i is start + i * delta. {_EITHER_WAY}",
         "attribute-form": Rule("With one dummy input, the bounds are start_ and delta_.", "Lite's schema"),
-        "float-dummy": Rule("The type of the dummy input does not matter.", "Lite's schema"),
+        "float-dummy": Rule("The type of the dummy input does not matter, or is refused.", "Lite's schema"),
     },
 )
 def range_(call: KernelCall, start: Array, limit: Array | None = None, delta: Array | None = None) -> Output:
     if delta is None:
         call.form("attribute-form")
         call.unusual("float-dummy", call.dtype != "int32")
+        call.may_refuse("float-dummy", call.dtype != "int32")
         start, delta = np.array(call.param("start_")), np.array(call.param("delta_"))
     return Output(
         *_steps(start.flat[0], delta.flat[0], call.shape[0], "int32" if limit is None else call.dtype)

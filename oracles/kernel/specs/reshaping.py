@@ -65,12 +65,12 @@ def transpose(call: KernelCall, x: Array, order: Array) -> Array:
     rules={
         "values": "The order of the elements is reversed along each axis that is named.",
         "uneven-tasks": "An input is reversed also where the threads get unequal shares of it.",
-        "rank-above-4": "An input of more than 4 axes is reversed like any other.",
+        "rank-above-4": "An input of more than 4 axes is reversed like any other, or refused.",
     },
 )
 def reverse(call: KernelCall, x: Array) -> Array:
     axes = call.array("axis_", min(call.param("num_axis_"), x.ndim + 1))
-    call.region("rank-above-4", x.ndim > 4)
+    call.may_refuse("rank-above-4", x.ndim > 4)
     call.region("uneven-tasks", x.ndim <= 4 and x.size > call.threads and x.size % call.threads)
     if not axes:
         raise ValueError("no axes")

@@ -10,6 +10,7 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.operator import kernel
 from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.specs.slicing import SORTED_BY_THE_CONVERTER
 from nnconform.oracles.shape.specs.strided_slice import MASKS
 
 _CONSTANT, _REFLECT, _SYMMETRIC = range(3)
@@ -24,7 +25,9 @@ _CONSTANT, _REFLECT, _SYMMETRIC = range(3)
     shared=("empty-tensor",),
     rules={
         "values": "The output is the block that starts at the begins.",
-        "unsorted-axes": "Begin i applies to axis axis_[i], in any order.",
+        "unsorted-axes": Rule(
+            "Begin i applies to axis axis_[i], in any order.", screened=SORTED_BY_THE_CONVERTER
+        ),
     },
 )
 def slice_(call: KernelCall, x: Array, begins: Array, sizes: Array) -> Array:
@@ -53,7 +56,7 @@ def _block(x: Array, starts: list[int], call: KernelCall) -> Array:
         "values": "From the axis on, the output is the block that starts at the offsets.",
         "one-offset": "A single offset holds for every cropped axis.",
         "negative-axis": "A negative axis counts from the end.",
-        "not-4d": "An input that is not 4-D is cropped like any other.",
+        "not-4d": "An input that is not 4-D is cropped like any other. A vector may be refused.",
     },
 )
 def crop(call: KernelCall, x: Array, reference: Array) -> Array:
@@ -65,6 +68,8 @@ def crop(call: KernelCall, x: Array, reference: Array) -> Array:
         call.array("offset_", 1) * cropped if count == 1 else call.array("offset_", cropped if count else 0)
     )
     call.region("not-4d", x.ndim != 4)
+    if x.ndim < 2:
+        call.may_always_refuse()
     call.region("negative-axis", call.param("axis_") < 0)
     call.region("one-offset", count == 1 < cropped)
     return _block(x, [0] * (x.ndim - len(offsets)) + offsets, call)

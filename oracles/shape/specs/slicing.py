@@ -13,6 +13,10 @@ _KERNEL_RANK = 6
 _MOST_OFFSETS = 4
 _HIGH_RANK = {"rank-above-6": Rule("An input of more than 6 dims may be refused.", CONVENTION)}
 
+SORTED_BY_THE_CONVERTER = (
+    "The converter numbers the axes in order, and sorts them again when it changes a layout."
+)
+
 
 @operator(
     "Slice",
@@ -23,7 +27,7 @@ _HIGH_RANK = {"rank-above-6": Rule("An input of more than 6 dims may be refused.
     shared=("unknown-value", "empty-input"),
     screened=dict.fromkeys(
         ("unsorted-axes", "repeated-axis", "negative-axis", "axis-out-of-range"),
-        "The converter numbers the axes in order, and sorts them again when it changes a layout.",
+        SORTED_BY_THE_CONVERTER,
     ),
     rules={
         "shape": "Each dim is its size, or for a size of -1 what follows its begin.",
