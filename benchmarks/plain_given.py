@@ -73,7 +73,7 @@ class InProcess:
                 DTYPE_NAMES.get(each.data_type_, ""),
                 FORMAT_NAMES.get(each.format_, ""),
             )
-            for each in outputs
+            for each in outputs[: op.filled_outputs(len(outputs))]
         )
         rewritten = {name: getattr(parameter, name) for name in op.rewrites}
         return Answer(
