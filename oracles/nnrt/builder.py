@@ -124,8 +124,6 @@ class Builder:
             self._check_outputs(operation, outputs)
         except Misfit as misfit:
             checks.may_refuse("tensor-shapes", not isinstance(misfit, Undecided))
-            if self.spec:  # It has not had its say on the fields that depend on each other.
-                primitive = dict(self._fixed)
         checks.region("dynamic-dim", any(DYNAMIC in tensor.shape for tensor in inputs))
         return primitive
 

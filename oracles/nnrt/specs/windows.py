@@ -27,12 +27,17 @@ def _padding(mode: int, name: str, pads: int) -> tuple[Param, Param]:
     )
 
 
+def _leave_two_forms_open(op: Operation, name: str) -> None:
+    """With both a mode and a list, the primitive may hold either."""
+    if "pad_mode" in op.values and name in op.values:
+        op.primitive.pop("pad_mode", None)
+        op.primitive.pop(name, None)
+
+
 def _pads(op: Operation, name: str) -> tuple[int, int] | None:
     """What is added to the height and to the width, or None for "same"."""
     has_mode, has_list = "pad_mode" in op.values, name in op.values
-    if has_mode and has_list:
-        op.primitive.pop("pad_mode", None)
-        op.primitive.pop(name, None)
+    _leave_two_forms_open(op, name)
     op.may_refuse("padding-form", has_mode == has_list)
     if has_mode:
         return None if op["pad_mode"] == _SAME else (0, 0)
@@ -82,6 +87,7 @@ _pool("MAX_POOL", 21, 36, 114, primitive="MaxPoolFusion")
 
 def _convolve(op: Operation, *, depthwise: bool = False) -> tuple[Any, list[int]]:
     """The checks of all three convolutions. Returns the pads, and the spans of the dilated kernel."""
+    _leave_two_forms_open(op, "pad_list")  # Also if the shapes turn out not to fit.
     weight = op.inputs[1].shape
     op.require("weight-rank", len(weight) == 4)
     op.holds("kernel_size", list(weight[1:3]))

@@ -14,6 +14,9 @@ from nnconform.engine.totals import RunTotals, Subject
 _CHUNKS_PER_JOB = 8
 _SHRINKING_SHARE = 0.4
 _LONGEST_SHRINK = 10.0
+_LONGEST_SLICE = 0.25
+_FIRST_CASES = 50
+"""Where time is short, so that every operator has had cases early on."""
 _BONUS = 3
 _LONGER_IF_GUIDED = 3
 """Such a job starts by running the cases that were kept."""
@@ -66,7 +69,7 @@ class Schedule:
         self._searching = 0
         self._search_seconds = self._shrink_seconds = 0.0
         fair_share = (budget.seconds or math.inf) * workers / len(subjects)
-        self._slice = min(0.25, fair_share / 4)
+        self._slice = min(_LONGEST_SLICE, fair_share / 4)
 
     def _chunks(self, offset: int) -> Iterator[tuple[int, int]]:
         """This shard's chunks. The offset spreads operators that have a single chunk over the shards."""
@@ -105,6 +108,8 @@ class Schedule:
                 del self._open[share.subject]
                 continue
             replay, share.corpus = share.corpus, None
+            if replay is not None and self._slice < _LONGEST_SLICE:
+                chunks = [(chunks[0][0], _FIRST_CASES)]
             share.charged += self._slice  # An advance, so that two workers do not pick the same one.
             self._searching += 1
             operator = self._totals.of(share.subject)
