@@ -1,15 +1,19 @@
 """Where an output's wrong elements lie: the part of an observed answer under the key "wrong"."""
 
+from typing import Annotated
+
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from nnconform.core.case import Json
+
+Value = bool | int | float | str | None
 
 
 class WrongElement(Struct):
     index: list[int]
-    expected: bool | int | float | str | None
-    observed: bool | int | float | str | None
+    expected: Value
+    observed: Value
     """None if it was never written."""
 
 
@@ -31,7 +35,7 @@ class WrongElements(Struct):
     """It includes the unwritten."""
     unwritten: int
     of: int
-    first: list[WrongElement]
+    first: Annotated[list[WrongElement], Meta(min_length=1)]
     grid: Grid
 
 

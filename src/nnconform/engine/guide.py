@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -55,7 +55,7 @@ class Guide:
         self._function = function
         self._op, self._domain, self._chance = op, domain_of(op.name), random.Random(seed)
         self._parents: list[_Parent] = []
-        self._untried: deque[tuple[_Parent, Iterator[Change]]] = deque()
+        self._untried: list[tuple[_Parent, Iterator[Change]]] = []
         self._edges: set[int] = set()
         self._drawn: dict[str, set[object]] = defaultdict(set)
         self._lengths: set[str] = set()

@@ -23,12 +23,11 @@ def _without_extras(case: Json) -> Iterator[Json]:
         yield from (case | {"threads": threads} for threads in range(1, case["threads"]))
 
 
-def drop_parameters(case: Json, first_failing: Callable[[list[Json]], Json | None]) -> Json:
+def drop_parameters(case: Json, first_failing: Callable[[list[Json]], Json | None]) -> None:
     """For a valid case, where the spec tells if a parameter was needed."""
     for name in case["params"] if isinstance(case.get("params"), dict) else ():
         rest = {other: value for other, value in case["params"].items() if other != name}
         case = first_failing([case | {"params": rest}]) or case
-    return case
 
 
 def _groups(case: Json, above: int) -> list[list[Place]]:
