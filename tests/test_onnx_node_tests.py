@@ -12,9 +12,9 @@ from onnx.backend.test.loader import load_model_tests
 
 from nnconform.core.outcome import DEFER, OK
 from nnconform.domains import operators
-from nnconform.importers import cases, comparing
+from nnconform.importers.nnacl import cases, comparing
+from nnconform.importers.nnacl.translations.table import TABLE, translate
 from nnconform.importers.node import Call, Node, NotChecked, Operand, Operator
-from nnconform.importers.translations.table import TABLE, translate
 from nnconform.oracles.kernel.operator_types import TYPE_NUMBERS
 
 LOST_IN_FLOAT32 = {"test_log1p_near_negative_one_float64"}

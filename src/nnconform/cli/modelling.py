@@ -17,7 +17,7 @@ from nnconform.pytest_options import add_oracle_options
 from nnconform.reports import model as report
 
 if TYPE_CHECKING:
-    from nnconform.importers.checking import SavedCase
+    from nnconform.importers.nnacl.checking import SavedCase
 
 
 def _path(text: str) -> Path:
@@ -47,9 +47,9 @@ def register(commands: Commands) -> None:
 def run_model(arguments: argparse.Namespace) -> int:
     if not (find_spec("onnx") and find_spec("onnxruntime")):
         raise CannotRun("checking a model needs ONNX and ONNX Runtime: pip install 'nnconform[onnx]'")
-    from nnconform.importers.checking import ModelCheck
     from nnconform.importers.inputs import Inputs
-    from nnconform.importers.judging import wanted_operators
+    from nnconform.importers.nnacl.checking import ModelCheck
+    from nnconform.importers.nnacl.judging import wanted_operators
     from nnconform.importers.onnx_file import ModelFile
 
     if len(arguments.oracle) > 1:

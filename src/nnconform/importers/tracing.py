@@ -8,10 +8,10 @@ import numpy as np
 from onnx import GraphProto, NodeProto, TensorProto
 
 from nnconform.importers.inputs import Probe, declared_value
+from nnconform.importers.nnacl.translations.table import STANDARD_DOMAINS
 from nnconform.importers.node import Node, Operand
 from nnconform.importers.onnx_file import ModelFile, Place, needs, running_order, subgraphs, text
 from nnconform.importers.runtime import Failed, Runtime, Unrunnable
-from nnconform.importers.translations.table import STANDARD_DOMAINS
 
 MOST_ITERATIONS = 16
 _NEVER_CONSTANT = ("Random", "Bernoulli", "Multinomial")

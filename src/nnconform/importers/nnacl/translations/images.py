@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from nnconform.core.case import Json
+from nnconform.importers.nnacl.translations.elementwise import Translation
 from nnconform.importers.node import Call, Node, NotChecked, Operand
-from nnconform.importers.translations.elementwise import Translation
 
 _EXPLICIT, _SAME, _VALID = range(3)
 _PAD_MODES = {"SAME_UPPER": _SAME, "SAME_LOWER": _SAME, "VALID": _VALID}

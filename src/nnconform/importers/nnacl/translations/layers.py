@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from nnconform.importers.nnacl.translations.elementwise import Translation
 from nnconform.importers.node import Call, Node, NotChecked, Operand
-from nnconform.importers.translations.elementwise import Translation
 
 
 def gemm(node: Node) -> list[Call]:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from nnconform.importers.node import Call, Node, NotChecked, Operator
-from nnconform.importers.translations import elementwise, images, layers, layout
-from nnconform.importers.translations.elementwise import (
+from nnconform.importers.nnacl.translations import elementwise, images, layers, layout
+from nnconform.importers.nnacl.translations.elementwise import (
     Translation,
     activation,
     binary,
@@ -13,6 +12,7 @@ from nnconform.importers.translations.elementwise import (
     removed,
     variadic,
 )
+from nnconform.importers.node import Call, Node, NotChecked, Operator
 
 TABLE: dict[str, tuple[str, str, Translation]] = {
     # Nothing is left of these in the converted model.

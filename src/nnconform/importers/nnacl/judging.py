@@ -17,9 +17,9 @@ from nnconform.domains import domain_of, operators
 from nnconform.domains.fields import MAX_DATA
 from nnconform.engine.plan import Target
 from nnconform.engine.runner import JudgedCase, Runner
-from nnconform.importers import cases, comparing
+from nnconform.importers.nnacl import cases, comparing
+from nnconform.importers.nnacl.translations.table import translate
 from nnconform.importers.node import Call, Node, NotChecked, Operator
-from nnconform.importers.translations.table import translate
 from nnconform.oracles.kernel.answer import KernelAnswer
 from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, MAX_OUTPUT_BYTES
 

@@ -12,7 +12,7 @@ from nnconform.core.model_results import ModelResults, ModelRun, NodeResult
 from nnconform.engine.plan import Target
 from nnconform.engine.runner import Runner
 from nnconform.importers.inputs import LARGER, MOST_ELEMENTS, SPREAD, Inputs, Probe
-from nnconform.importers.judging import Judge, Verdict
+from nnconform.importers.nnacl.judging import Judge, Verdict
 from nnconform.importers.onnx_file import ModelFile, Place, all_nodes, text
 from nnconform.importers.tracing import Tracer
 
