@@ -53,7 +53,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 def _with_states(target: Target) -> list[AnyOperator]:
-    return [op for op in map(find_operator, target.ops) if domain_of(op.name).has_states(op)]
+    return [op for op in map(find_operator, target.ops) if domain_of(op.name).effort(op).state_machine]
 
 
 def _expected_failure(entry: Entry) -> pytest.MarkDecorator:
@@ -104,7 +104,9 @@ def test_builder_states(
         # The generator's cases go first, so that a finding which only echoes one of theirs is seen as that.
         for chunk in range(CHUNKS_BEFORE_STATES):
             search.run_chunk(seed, MOST_CHUNKS + chunk)
-        states = domain_of(op.name).draw_states(op, seed)
+        state_machine = domain_of(op.name).effort(op).state_machine
+        assert state_machine
+        states = state_machine(seed)
         search.run_cases(sorted(states, key=lambda case: len(repr(case))))
         _conclude(search, len(states), worker, search_results)
 

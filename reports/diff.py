@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nnconform.core.errors import printable
 from nnconform.core.results import Finding, OracleRun, Results
-from nnconform.domains import domain_of, operators
+from nnconform.files.migrations import current_id
 from nnconform.reports import overview
 from nnconform.reports.ranking import by_harm
 from nnconform.reports.terminal import describe
@@ -98,9 +98,7 @@ def _is_unchanged(old: Finding | None, now: Finding) -> bool:
 
 def _current_id(finding: Finding) -> str:
     """A rule may have been renamed since the earlier run."""
-    if finding.op not in operators():
-        return finding.id
-    return domain_of(finding.op).current_id(finding.id, finding.case)
+    return current_id(finding.id, finding.case)
 
 
 def compare(before: Results, after: Results, names: tuple[str, str] = ("A", "B")) -> Comparison:

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from nnconform.core.errors import CannotRun
 from nnconform.core.results import Finding, OracleRun
-from nnconform.domains import domain_of
+from nnconform.domains import presenter_of
 from nnconform.domains.c_source.program import SIGNATURE, render_programs
 from nnconform.reports import markdown
 
@@ -40,7 +40,7 @@ def _programs(
     if "gtest" in forms:
         command = build_command(oracle, file_name or "repro_test.cc", "c++")
         commands["cc"] = [*command, "-lgtest", "-lgtest_main", "-pthread"]
-    return render_programs(domain_of(finding.op), finding, oracle, commands)
+    return render_programs(presenter_of(finding.op), finding, oracle, commands)
 
 
 def render(finding: Finding, oracle: OracleRun, form: str, file_name: str | None = None) -> str:

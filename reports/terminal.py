@@ -8,7 +8,7 @@ from pathlib import Path
 from nnconform.core.errors import COULD_NOT_RUN, printable, some
 from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.core.tiers import exit_status, fails, tier_of
-from nnconform.domains import domain_of
+from nnconform.domains import presenter_of
 from nnconform.files.store import RESULTS
 from nnconform.reports.causes import count_causes
 from nnconform.reports.ranking import by_harm
@@ -26,18 +26,21 @@ def replay_command(finding: Finding, oracle: OracleRun) -> str:
 
 def describe(finding: Finding, oracle: OracleRun | None = None) -> str:
     """With `oracle`, it ends in a command that replays the case."""
-    domain = domain_of(finding.op)
-    rows = [("rule", f"{finding.statement} ({finding.authority})"), ("case", domain.call_text(finding.case))]
+    presenter = presenter_of(finding.op)
+    rows = [
+        ("rule", f"{finding.statement} ({finding.authority})"),
+        ("case", presenter.call_text(finding.case)),
+    ]
     rows += [
-        ("expected", domain.expected_text(finding.expected)),
-        ("observed", domain.observed_text(finding.observed)),
+        ("expected", presenter.expected_text(finding.expected)),
+        ("observed", presenter.observed_text(finding.observed)),
     ]
     if finding.poisoned:
         rows.append(("when", "unused shape slots and stack memory are not zero"))
     if finding.was:
-        rows.append(("baseline", domain.observed_text(finding.was)))
+        rows.append(("baseline", presenter.observed_text(finding.was)))
     if count := len(finding.earlier_cases):
-        first = domain.call_text(finding.earlier_cases[0])
+        first = presenter.call_text(finding.earlier_cases[0])
         rows.append(("after", first + f" and {count - 1} more calls in the same process" * (count > 1)))
     if place := finding.location:
         source = f"{place.file}:{place.line}" if place.file else ""

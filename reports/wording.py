@@ -1,10 +1,10 @@
-"""A finding's case and answers in the words of its domain, and what else is to be said of it."""
+"""A finding's case and answers in the words of its presenter, and what else is to be said of it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from nnconform.core.results import Example, Finding, Location
-from nnconform.domains import domain_of
+from nnconform.domains import presenter_of
 from nnconform.domains.text import sanitizer_remark
 
 SECURITY_ADVICE = "Send memory findings to the library's security contact, not to a public tracker."
@@ -33,26 +33,26 @@ class Wording(NamedTuple):
 
 
 def case_text(finding: Finding, example: Example | Finding) -> str:
-    domain = domain_of(finding.op)
-    return domain.call_text(domain.relevant_case(finding, example.case))
+    presenter = presenter_of(finding.op)
+    return presenter.call_text(presenter.relevant_case(finding, example.case))
 
 
 def wording(finding: Finding, example: Example | None = None) -> Wording:
     """Of the finding's own case, or of another that shows it."""
-    domain, shown = domain_of(finding.op), example or finding
+    presenter, shown = presenter_of(finding.op), example or finding
     return Wording(
         case_text(finding, shown),
-        domain.expected_text(shown.expected),
-        domain.observed_text(shown.observed) + sanitizer_remark(finding),
+        presenter.expected_text(shown.expected),
+        presenter.observed_text(shown.observed) + sanitizer_remark(finding),
     )
 
 
 def earlier_calls(finding: Finding) -> list[str]:
-    return [domain_of(case["op"]).call_text(case) for case in finding.earlier_cases]
+    return [presenter_of(case["op"]).call_text(case) for case in finding.earlier_cases]
 
 
 def baseline_answer(finding: Finding) -> str:
-    return domain_of(finding.op).observed_text(finding.was) if finding.was else ""
+    return presenter_of(finding.op).observed_text(finding.was) if finding.was else ""
 
 
 def remarks(finding: Finding) -> Iterator[str]:

@@ -5,9 +5,9 @@ import json
 import pytest
 from support import compile_library, faulty, fuzz, ids, need_tools, nnconform
 
+from nnconform.domains.numbers import CaseNumbers
 from nnconform.engine.guide import MOST_KEPT
 from nnconform.oracles.native.toolchain import REFERENCE, TRACING
-from nnconform.strategies.numbers import changed, numbers_in
 
 NESTED = "if (window == 1237 && stride == 271 && frames == 4099) dims[0]++;"
 
@@ -56,6 +56,8 @@ def test_mutants_raise_no_false_alarm_in_any_domain(tmp_path):
 
 def test_a_tensor_whose_dims_change_keeps_values_that_fit():
     case = {"op": "x", "params": {"a": 4}, "inputs": [{"shape": [2], "data": [7, 8]}], "outputs": 1}
-    assert list(dict(numbers_in(case)).values()) == [4, 2, 7, 8]
-    assert changed(case, {("inputs", 0, "shape", 0): 3})["inputs"] == [{"shape": [3], "data": [7, 8, 7]}]
+    assert list(CaseNumbers().of(case).values()) == [4, 2, 7, 8]
+    assert CaseNumbers().changed(case, {("inputs", 0, "shape", 0): 3})["inputs"] == [
+        {"shape": [3], "data": [7, 8, 7]}
+    ]
     assert case["inputs"][0]["shape"] == [2]

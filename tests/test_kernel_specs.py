@@ -30,13 +30,15 @@ def test_generated_cases_are_valid_and_have_the_shape_specs_shapes(name):
     op = find_operator(name)
     for case, tape, expected in drawn(name, 100):
         assert all(type(value) is int for value in tape)
-        assert expected.rule != "invalid-call", DOMAIN.call_text(case.to_json())
+        assert expected.rule != "invalid-call", DOMAIN.presenter.call_text(case.to_json())
         _, inferred = op.inferred(case)
         if inferred and inferred.status == expected.status == "ok" and not op.sizes_outputs(case):
             shapes = [
                 [each.shape for each in outputs] for outputs in (inferred.outputs, *inferred.alternatives)
             ]
-            assert [each.shape for each in expected.outputs] in shapes, DOMAIN.call_text(case.to_json())
+            assert [each.shape for each in expected.outputs] in shapes, DOMAIN.presenter.call_text(
+                case.to_json()
+            )
 
 
 @every_kernel
@@ -80,7 +82,7 @@ def test_spec_agrees_with_onnx_runtime(name):
         seen = seen if isinstance(seen, list) else [seen]
         answers = (expected.right, *expected.also_right)
         assert any(agrees(right, seen, expected) for right in answers), (
-            f"{DOMAIN.call_text(case.to_json())} gives {seen}"
+            f"{DOMAIN.presenter.call_text(case.to_json())} gives {seen}"
         )
         agreed += 1
     assert agreed >= 20

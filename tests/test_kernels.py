@@ -22,7 +22,7 @@ from support import (
 
 from nnconform.core.errors import BadParameter, CannotRun, Invalid
 from nnconform.core.results import OracleRun
-from nnconform.domains import domain_of, find_operator, struct_names
+from nnconform.domains import consequence, domain_of, find_operator, struct_names
 from nnconform.domains.kernel.elements import describe_wrong, has_new_wrong_element
 from nnconform.engine.findings import write_up
 from nnconform.engine.runner import Runner
@@ -167,7 +167,7 @@ def test_sanitizers_see_a_kernels_stray_accesses(tmp_path):
 
 def test_a_finding_names_the_first_wrong_element_and_the_function(faulty):
     (finding,) = findings_of(faulty, range_case("values/wrong-value"))
-    assert DOMAIN.observed_text(finding.observed) == (
+    assert DOMAIN.presenter.observed_text(finding.observed) == (
         "int32[5] = [10, 12, 15, 16, 18]; 1 of 5 elements wrong, the first at [2]: 15 where 14 is right"
     )
     assert finding.observed["wrong"]["grid"]["rows"] == ["..x.."]
@@ -178,11 +178,11 @@ def test_wrong_inference_is_left_to_the_shape_domain_which_learns_its_consequenc
     case = range_case(WRONG_INFERENCE)
     (judged,) = faulty.judge(find_operator(case.op), [case])
     assert judged.divergences == []
-    assert not DOMAIN.was_judged(judged.outcome)
+    assert not judged.outcome.fresh.was_judged
     (finding,) = findings_of(
         faulty, parse_case({**{k: case.to_json()[k] for k in ("params", "inputs")}, "op": "Range"})
     )
-    assert DOMAIN.consequence(faulty, finding) == "silent"
+    assert consequence(faulty, finding) == "silent"
 
 
 def test_a_campaign_shrinks_an_unwritten_tail_and_a_baseline_hides_no_other_wrong_element(tmp_path):

@@ -202,7 +202,7 @@ def test_a_primitive_reads_as_text():
 
 def test_the_wrong_field_is_marked(faulty_run):
     finding = next(each for each in faulty_run[1]["findings"] if each["op"] == "nnrt.Sin")
-    expected, observed = NNRT.marked_answers(finding["expected"], finding["observed"])
+    expected, observed = NNRT.presenter.marked_answers(finding["expected"], finding["observed"])
     assert expected.endswith("GetPrimitive: <mark>type=&#39;Sin&#39;</mark>")
     assert observed.endswith("GetPrimitive: <mark>type=&#39;Cos&#39;</mark>")
 

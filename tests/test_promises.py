@@ -14,6 +14,7 @@ from nnconform.domains import domain_of, find_operator, operators
 from nnconform.files import baseline, format_1
 from nnconform.files.cases import read_cases
 from nnconform.files.corpus import read_corpus
+from nnconform.files.migrations import current_id, withdrawal
 from nnconform.files.store import load_results
 
 STORED = DATA / "format_1"
@@ -85,7 +86,7 @@ def test_a_stored_baseline_accounts_for_every_id(stored, source):
     now = results_in(stored / "now")
     withdrawn = {pin["id"] for pin in now["pins"] if pin["state"] == "withdrawn"}
     assert done.returncode == 0, done.stdout
-    assert ids(now, known=True) | withdrawn == {domain_of(each).current_id(each) for each in STORED_IDS}
+    assert ids(now, known=True) | withdrawn == {current_id(each) for each in STORED_IDS}
 
 
 def test_updating_a_stored_baseline_keeps_every_entry_and_reason(stored):
@@ -123,10 +124,7 @@ def test_every_released_rule_is_still_there_or_migrated():
         op, domain = find_operator(name), domain_of(name)
         present = {*op.rules, *(rule for shared in domain.shared_rules.values() for rule in shared)}
         for finding_id in (f"{name}/{rule}/{kind}" for rule in rules.split() for kind in KINDS):
-            if (
-                not domain.withdrawal(finding_id)
-                and domain.current_id(finding_id).split("/")[1] not in present
-            ):
+            if not withdrawal(finding_id) and current_id(finding_id).split("/")[1] not in present:
                 lost.append(finding_id)
     assert lost == []
 

@@ -7,9 +7,9 @@ from support import need_release, nnconform, results_in
 
 from nnconform.core.outcome import OK, Answer, Outcome
 from nnconform.domains import domain_of, find_operator
-from nnconform.domains.shape import old_ids
 from nnconform.files import baseline
 from nnconform.files.cases import parse_case
+from nnconform.files.migrations import current_id, withdrawal
 from nnconform.oracles.shape.rules import SHARED
 
 SHAPE = domain_of("Tile")
@@ -119,7 +119,7 @@ def test_a_showcase_has_a_model_s_type_and_layout(signal, looks_real):
 )
 def test_the_id_of_a_split_rule_follows_its_case(old, case, rule):
     op, _, *rest = old.split("/")
-    assert SHAPE.current_id(old, case) == "/".join([op, rule, *rest])
+    assert current_id(old, case) == "/".join([op, rule, *rest])
 
 
 def test_withdrawn_and_moved_ids_fail_nothing(tmp_path):
@@ -146,7 +146,7 @@ def test_withdrawn_and_moved_ids_fail_nothing(tmp_path):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_entries_leave_screening_to_the_rules_and_showcase_what_ran_end_to_end(name):
     entries = [entry for entry in baseline.load(name).entries if domain_of(entry.op) is SHAPE]
-    assert not [entry.id for entry in entries if entry.screened or old_ids.withdrawal(entry.id)]
+    assert not [entry.id for entry in entries if entry.screened or withdrawal(entry.id)]
     reproduced = [entry for entry in entries if entry.end_to_end]
     assert len(reproduced) == 7
     assert all(SHAPE.is_model_sized(parse_case(entry.typical.case)) for entry in reproduced)

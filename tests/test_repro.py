@@ -95,7 +95,7 @@ def test_shipped_findings_are_reproduced(tmp_path, tmp_path_factory):
     assert not results.pins
     for each, done in execute_all(tmp_path, one_of_each_sort(results.findings), results.oracles[0]):
         assert done.returncode == 1, each.id
-        assert f"expected: {domain_of(each.op).expected_text(each.expected)}" in done.stdout
+        assert f"expected: {domain_of(each.op).presenter.expected_text(each.expected)}" in done.stdout
         observed = done.stdout.partition("observed:")[2]
         assert ("The bug is there" not in observed) == (each.kind in FATAL), each.id
         if each.repeatable and each.observed["status"] in ("reject", "defer"):

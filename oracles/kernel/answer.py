@@ -33,6 +33,10 @@ class KernelAnswer(Answer, gc=False):
     note: str = ""
     """Why the case was not judged."""
 
+    @property
+    def was_judged(self) -> bool:
+        return not self.note
+
     def array(self, index: int) -> Array:
         """An output. What the kernel should have allocated and did not counts as unwritten."""
         output = self.outputs[index]

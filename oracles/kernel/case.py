@@ -56,6 +56,9 @@ class KernelCase(Struct, gc=False):
     before: Sequence[Sequence[Operand]] = ()
     """The inputs that the same kernel computed on earlier."""
 
+    def input_tensors(self) -> list[Tensor]:
+        return [operand.as_tensor() for operand in self.inputs]
+
     def to_json(self) -> Json:
         fields: Json = {
             "op": self.op,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from nnconform.core.case import Json, Shape, jsonable
+from nnconform.core.case import Json, Shape, Tensor, jsonable
 
 Indices = tuple[int, ...]
 
@@ -79,6 +79,10 @@ class NnrtCase(Struct, gc=False):
     @property
     def operands(self) -> Operands:
         return Operands(self.inputs, self.outputs, self.params)
+
+    def input_tensors(self) -> list[Tensor]:
+        tensors = (self.tensors[index] for index in self.inputs or () if index < len(self.tensors))
+        return [Tensor(tensor.shape, str(tensor.dtype)) for tensor in tensors]
 
     def is_constant(self, index: int) -> bool:
         return index < len(self.tensors) and self.tensors[index].constant

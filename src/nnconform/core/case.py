@@ -72,6 +72,9 @@ class Case(Struct, gc=False):
     def output_count(self) -> int:
         return self.outputs if isinstance(self.outputs, int) else len(self.outputs)
 
+    def input_tensors(self) -> list[Tensor]:
+        return [tensor for tensor in self.inputs or () if tensor]
+
     def to_json(self) -> Json:
         fields: Json = {
             "op": self.op,
@@ -89,6 +92,9 @@ class AnyCase(Protocol):
 
     @property
     def op(self) -> str: ...
+
+    def input_tensors(self) -> list[Tensor]:
+        """For the evidence of which dtypes, ranks and sizes an operator met."""
 
     def to_json(self) -> Json: ...
 

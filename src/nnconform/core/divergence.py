@@ -4,14 +4,24 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from nnconform.core.case import AnyCase, Json
-from nnconform.core.outcome import Answer, Report
+from nnconform.core.case import AnyCase, Json, Tensor
+from nnconform.core.outcome import Answer, Report, describe_outputs
 
 KINDS = (
     *("memory", "crash", "hang", "wrong-shape", "wrong-dtype", "wrong-value", "wrong-format"),
     *("overflow", "unstable", "rejects-valid", "accepts-invalid", "wrong-status"),
 )
 """Most harmful first."""
+
+
+class Witness(Struct, frozen=True, gc=False):
+    """For a case with unknowns, a way of filling them in that proves the answer wrong."""
+
+    case: AnyCase
+    outputs: Sequence[Tensor]
+
+    def to_json(self) -> Json:
+        return {"case": self.case.to_json(), **describe_outputs(list(self.outputs))}
 
 
 class Divergence(Struct, gc=False):
@@ -23,8 +33,7 @@ class Divergence(Struct, gc=False):
     others: Sequence[str] = ()
     """The other rules that the case falls under. One of them may be the real cause."""
     report: Report | None = None
-    witness: AnyCase | None = None
-    """For a case with unknowns, a way of filling them in that proves the answer wrong."""
+    witness: Witness | None = None
     was: Json | None = None
     """How the baseline's library answered, if it was right or wrong in another way."""
     symptom_of: str = ""

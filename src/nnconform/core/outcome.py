@@ -37,6 +37,11 @@ class Answer(Struct, gc=False):
     modified_input: bool = False
     reports: tuple[Report, ...] = ()
 
+    @property
+    def was_judged(self) -> bool:
+        """False if another domain's fault kept the case from being judged. It is then no evidence."""
+        return True
+
     def to_json(self) -> Json:
         if self.status == HANG:
             return {"status": HANG, "code": None, "shapes": None}

@@ -7,6 +7,7 @@ from nnconform.core.case import Json
 FORMAT = 1
 CONSEQUENCES = ("memory", "silent", "", "refused")
 """Most harmful first."""
+REACHES = ("fatal", "wrong", "", "refused", "right")
 
 
 class Location(Struct, omit_defaults=True):
@@ -45,6 +46,8 @@ class Remarks(Struct, kw_only=True):
     """A title that it shares with the other findings that one change would fix."""
     consequence: str = ""
     """What the kernel did after a wrong inference: refused, silent or memory."""
+    reach: str = ""
+    """What a Lite runtime did with its case: wrong, fatal, refused or right. Empty if it was not run."""
 
     def remarks(self) -> Json:
         return {name: getattr(self, name) for name in Remarks.__struct_fields__}
@@ -110,6 +113,7 @@ class OperatorRun(Struct, kw_only=True):
     op: str
     cases: int = 0
     hypothesis_cases: int = 0
+    comparisons: int = 0
     valid: int = 0
     unspecified: int = 0
     unfit: int = 0
@@ -206,6 +210,8 @@ class Results(Struct, kw_only=True):
     fail_on: str = ""
     """The mildest tier whose new findings fail the run. Empty for all."""
     cases: int = 0
+    comparisons: int = 0
+    """Mutants that ran on both the library and its baseline's. No spec judged them, so they are not cases."""
     notes: list[str] = []
     oracles: list[OracleRun] = []
     operators: list[OperatorRun] = []

@@ -7,8 +7,10 @@ from functools import cache, lru_cache
 from nnconform.core.errors import CannotRun, unknown_name
 from nnconform.core.operator import AnyOperator
 from nnconform.domains.interface import AnyDomain
+from nnconform.domains.kernel.consequences import consequence as consequence
 from nnconform.domains.kernel.domain import KernelDomain
 from nnconform.domains.nnrt.domain import NnrtDomain
+from nnconform.domains.presenter import Presenter
 from nnconform.domains.shape.domain import ShapeDomain
 
 DOMAINS: tuple[AnyDomain, ...] = (ShapeDomain(), KernelDomain(), NnrtDomain())
@@ -19,6 +21,10 @@ def domain_of(op: str) -> AnyDomain:
     """By an operator's name, which may be one that only a stored file knows."""
     fitting = (domain for domain in DOMAINS if op.startswith(domain.prefix))
     return max(fitting, key=lambda domain: len(domain.prefix))
+
+
+def presenter_of(op: str) -> Presenter:
+    return domain_of(op).presenter
 
 
 @cache
@@ -54,4 +60,4 @@ def select(patterns: Iterable[str]) -> list[AnyOperator]:
 
 
 def struct_names() -> set[str]:
-    return {name for domain in DOMAINS for name in domain.structs()}
+    return ShapeDomain().structs() | KernelDomain().structs()

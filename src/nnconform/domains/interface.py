@@ -1,19 +1,18 @@
 """The interface behind which each kind of call lives. The engine, the files and the reports see only this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from markupsafe import Markup, escape
 from msgspec import Struct
 
-from nnconform.core.case import AnyCase, Json, Tensor
+from nnconform.core.case import AnyCase, Json
 from nnconform.core.divergence import Divergence
-from nnconform.core.errors import printable
 from nnconform.core.operator import AnyOperator, Rule
-from nnconform.core.outcome import OK, Outcome
-from nnconform.core.results import Example, Finding, OracleRun, Signature
+from nnconform.core.outcome import Outcome
+from nnconform.core.results import Signature
+from nnconform.domains.numbers import CaseNumbers
+from nnconform.domains.presenter import Presenter
 from nnconform.oracles.native.library import Library
 from nnconform.strategies.draw import Batch, Draw, RandomDraw
 
@@ -50,13 +49,8 @@ class Effort(NamedTuple):
 
     hypothesis_cases: int
     fast_cases: int
-
-
-class Reproducer(NamedTuple):
-    templates: Path
-    """The folder with program.c.jinja and program.cc.jinja."""
-    values: Json
-    system_headers: Sequence[str] = ()
+    state_machine: Callable[[int], Sequence[AnyCase]] | None = None
+    """Makes further cases from a seed."""
 
 
 class Domain(ABC, Generic[Op, C]):
@@ -65,21 +59,11 @@ class Domain(ABC, Generic[Op, C]):
     """What its operators' names start with."""
     shared_rules: Mapping[str, Mapping[str, Rule]] = {}
     """The rules that the manual lists once and not under each operator, by their heading."""
+    presenter: Presenter
+    numbers: CaseNumbers = CaseNumbers()
 
     @abstractmethod
     def operators(self) -> Mapping[str, Op]: ...
-
-    def structs(self) -> Iterable[str]:
-        """The C structs whose layout it needs from a library's headers."""
-        return ()
-
-    def withdrawal(self, finding_id: str) -> str:
-        """Why the suite no longer reports an id that a baseline may hold, or "" if it still does."""
-        return ""
-
-    def current_id(self, finding_id: str, case: Json | None = None) -> str:
-        """Today's id for one that a baseline may hold, whose rule has been renamed, merged or split."""
-        return finding_id
 
     # Cases
 
@@ -99,19 +83,15 @@ class Domain(ABC, Generic[Op, C]):
             batch.expectations.append(op.expect(case))
         return batch
 
-    def inputs_of(self, case: C) -> Iterable[Tensor | None]:
-        """For the evidence of which dtypes, ranks and sizes an operator met."""
-        return ()
-
     @abstractmethod
     def effort(self, op: Op) -> Effort: ...
 
-    def has_states(self, op: Op) -> bool:
-        """Whether a state machine makes further cases of this operator."""
-        return False
+    @abstractmethod
+    def is_ordinary(self, case: C, expectation: Any) -> bool:
+        """Whether a case is valid, must be supported, and has no extreme sizes."""
 
-    def draw_states(self, op: Op, seed: int) -> list[C]:
-        return []
+    def is_model_sized(self, case: C) -> bool:
+        return False
 
     # Libraries
 
@@ -121,22 +101,14 @@ class Domain(ABC, Generic[Op, C]):
     @abstractmethod
     def bind(self, library: Library, op: Op) -> Function: ...
 
+    @abstractmethod
     def entry_point(self, library: Library, op: Op) -> int:
         """The offset in the library of the operator's function, to place a wrong answer. 0 if unknown."""
-        return 0
-
-    def consequence(self, library: Library, finding: Finding) -> str:
-        """What this domain's code does after another domain's wrong answer: refused, silent, memory or ""."""
-        return ""
 
     # Judging
 
     @abstractmethod
     def judge(self, op: Op, case: C, expectation: Any, outcome: Outcome) -> list[Divergence]: ...
-
-    def was_judged(self, outcome: Outcome) -> bool:
-        """False for a case that another domain's fault kept from being judged. It is no evidence."""
-        return True
 
     def reuse_rule(self, op: Op, case: C) -> str | None:
         """The rule that a case's earlier calls test, if they do."""
@@ -146,60 +118,9 @@ class Domain(ABC, Generic[Op, C]):
         """Whether two builds' answers to one case differ by more than they may."""
         return bool((first.status, first.outputs) != (second.status, second.outputs))
 
-    def is_ordinary(self, case: C, expectation: Any) -> bool:
-        """Whether a case is valid, must be supported, and has no extreme sizes."""
-        return False
-
-    def is_model_sized(self, case: C) -> bool:
-        return False
-
-    def example(self, op: Op, case: C, expectation: Any, divergence: Divergence) -> Example:
-        return Example(case.to_json(), expectation.to_json(), divergence.answer.to_json())
-
-    def is_wrong_in_another_way(self, finding: Finding, was: Json) -> bool:
-        """Whether a case has a wrong part that it did not have. A part that was mended does not count."""
-        if not was.get("status") == finding.observed["status"] == OK:
-            return False
-        before, right = dict(_parts(was)), dict(_parts(finding.expected))
-        return any(
-            value not in (before.get(path), right.get(path)) for path, value in _parts(finding.observed)
-        )
-
-    # Text. It is made from results.json, so each of these takes JSON.
-
     @abstractmethod
-    def call_text(self, case: Json) -> str: ...
-
-    @abstractmethod
-    def expected_text(self, expected: Json) -> str: ...
-
-    @abstractmethod
-    def observed_text(self, observed: Json) -> str: ...
-
-    def check_answers(self, expected: Json, observed: Json) -> None:
-        """Raises ValueError for a wrongly typed part that the texts would let pass."""
-        return
-
-    def marked_answers(self, expected: Json, observed: Json) -> tuple[Markup, Markup]:
-        """Both texts as HTML, with the parts that differ marked."""
-        return escape(printable(self.expected_text(expected))), escape(
-            printable(self.observed_text(observed))
-        )
-
-    def relevant_case(self, finding: Finding, case: Json) -> Json:
-        """The case without what has no bearing on the finding."""
-        return case
-
-    @abstractmethod
-    def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer: ...
+    def has_new_wrong_part(self, expected: Json, observed: Json, was: Json) -> bool:
+        """Whether an answer has a wrong part that an earlier one did not. A mended part does not count."""
 
 
 AnyDomain = Domain[Any, Any]
-
-
-def _parts(value: Any, path: tuple[object, ...] = ()) -> Iterator[tuple[tuple[object, ...], object]]:
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _parts(item, (*path, key))
-    else:
-        yield path, value.lower() if isinstance(value, str) else value

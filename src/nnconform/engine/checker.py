@@ -12,13 +12,14 @@ from nnconform.core.expectation import Expectation
 from nnconform.core.operator import STATE_RULE, AnyOperator
 from nnconform.core.outcome import FATAL, HANG
 from nnconform.core.results import Example, Finding, Pin
-from nnconform.domains import DOMAINS, domain_of
+from nnconform.domains import consequence
 from nnconform.engine.findings import is_wrong_in_another_way, with_remarks, write_up
 from nnconform.engine.known import KnownFaults, is_undefined, may_explain
 from nnconform.engine.runner import IMPATIENT_MS, JudgedCase, Runner
 from nnconform.engine.sequences import shortest_sequence
 from nnconform.files.baseline import Entry, PinnedCase
 from nnconform.files.cases import parse_case
+from nnconform.files.migrations import withdrawal
 from nnconform.oracles.native.oracle import Oracle
 
 
@@ -58,9 +59,7 @@ class Checker:
 
     def _write_up(self, judged: JudgedCase, divergence: Divergence) -> Finding:
         finding = write_up(self._second, judged, divergence)
-        others = (domain for domain in DOMAINS if domain is not domain_of(finding.op))
-        consequences = (domain.consequence(self._second, finding) for domain in others)
-        finding.consequence = next(filter(None, consequences), "")
+        finding.consequence = consequence(self._second, finding)
         return finding
 
     def confirm(self, op: AnyOperator, first: JudgedCase, finding_id: str) -> Finding | None:
@@ -120,7 +119,7 @@ class Checker:
 
     def replay(self, op: AnyOperator, entry: Entry) -> tuple[Finding | Pin, list[JudgedCase]]:
         """The known finding if one of its pinned cases still shows it, and otherwise what became of it."""
-        if why := domain_of(op.name).withdrawal(entry.id):
+        if why := withdrawal(entry.id):
             return replace(pin_for(entry, self.oracle.name, "withdrawn"), reason=why), []
         pinned = [PinnedCase(entry.case, entry.observed), *filter(None, [entry.typical])]
         cases = [parse_case(each.case) for each in pinned]

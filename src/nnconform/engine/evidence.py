@@ -22,7 +22,7 @@ class Evidence:
 
     def add(self, judged_cases: Sequence[JudgedCase]) -> None:
         run, drawn = self.run, len(judged_cases)
-        judged_cases = [each for each in judged_cases if self._domain.was_judged(each.outcome)]
+        judged_cases = [each for each in judged_cases if each.outcome.fresh.was_judged]
         run.unjudged += drawn - len(judged_cases)
         # Few combinations of rules occur, so they are counted whole and taken apart afterwards.
         combinations = Counter(
@@ -37,7 +37,7 @@ class Evidence:
         self.reached.update(filter(None, (self._domain.reuse_rule(self._op, case) for case in reused)))
         if run.cases < _CASES_LOOKED_AT:
             valid = (each.case for each in judged_cases if each.expectation.status == OK)
-            tensors = [tensor for case in valid for tensor in self._domain.inputs_of(case) if tensor]
+            tensors = [tensor for case in valid for tensor in case.input_tensors()]
             shapes = {tuple(tensor.shape) for tensor in tensors}
             run.dtypes = sorted({*run.dtypes, *(tensor.dtype for tensor in tensors)})
             run.ranks = sorted({*run.ranks, *map(len, shapes)})

@@ -6,16 +6,23 @@ from nnconform.core.case import Json
 from nnconform.core.divergence import Divergence
 from nnconform.core.operator import AnyOperator, rule_of
 from nnconform.core.outcome import FATAL
-from nnconform.core.results import Finding, Location, Remarks
+from nnconform.core.results import Example, Finding, Location, Remarks
 from nnconform.domains import domain_of, find_operator
 from nnconform.engine.runner import JudgedCase, Runner
 from nnconform.oracles.native.symbols import symbolize
 
 
+def example_of(judged: JudgedCase, divergence: Divergence) -> Example:
+    expected = judged.expectation.to_json()
+    if divergence.witness:
+        expected["witness"] = divergence.witness.to_json()
+    return Example(judged.case.to_json(), expected, divergence.answer.to_json())
+
+
 def write_up(runner: Runner, judged: JudgedCase, divergence: Divergence) -> Finding:
     case, expectation = judged.case, judged.expectation
     op, domain = find_operator(case.op), domain_of(case.op)
-    shown, rule = domain.example(op, case, expectation, divergence), rule_of(op, divergence.rule)
+    shown, rule = example_of(judged, divergence), rule_of(op, divergence.rule)
     poisoned = divergence.answer is judged.outcome.poisoned
     return Finding(
         id=divergence.id(op.name),
@@ -72,4 +79,4 @@ def is_wrong_in_another_way(finding: Finding, was: Json | None) -> bool:
         return False
     if finding.kind == "unstable" and was.get("status") != finding.observed["status"]:
         return True
-    return domain_of(finding.op).is_wrong_in_another_way(finding, was)
+    return domain_of(finding.op).has_new_wrong_part(finding.expected, finding.observed, was)

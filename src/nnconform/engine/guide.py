@@ -17,7 +17,7 @@ from nnconform.domains import domain_of
 from nnconform.domains.interface import Function
 from nnconform.oracles.native.trace import Comparison, Novelty
 from nnconform.strategies.mutation import Numbers, derivations, is_worth_solving, random_change, substitutions
-from nnconform.strategies.numbers import Change, Place, changed, is_dim, numbers_in
+from nnconform.strategies.numbers import Change, Place
 
 MOST_KEPT = 200
 """Cases for each operator and oracle."""
@@ -66,21 +66,20 @@ class Guide:
         given: Counter[str] = Counter()
         as_length: Counter[str] = Counter()
         for case in drawn:
-            params = case.to_json().get("params")
-            if isinstance(params, dict):
-                lengths = {len(value) for value in params.values() if isinstance(value, list)}
-                for name, value in params.items():
-                    if not isinstance(value, list):
-                        self._drawn[name].add(value)
-                        given[name] += 1
-                        as_length[name] += value in lengths
+            params = self._domain.numbers.parameters(case.to_json())
+            lengths = {len(value) for value in params.values() if isinstance(value, list)}
+            for name, value in params.items():
+                if not isinstance(value, list):
+                    self._drawn[name].add(value)
+                    given[name] += 1
+                    as_length[name] += value in lengths
         self._lengths |= {name for name, count in as_length.items() if 2 * count > given[name]}
 
     def keep(self, novel: Iterable[tuple[AnyCase, Novelty]], tried: frozenset[bytes] = frozenset()) -> None:
         for case, novelty in novel:
             self._edges.update(novelty.edges)
             fields = case.to_json()
-            text, numbers = msgspec.json.encode(fields), dict(numbers_in(fields))
+            text, numbers = msgspec.json.encode(fields), self._domain.numbers.of(fields)
             if len(text) > _LARGEST_KEPT or not numbers:
                 continue
             comparisons = list(filter(is_worth_solving, novelty.comparisons))
@@ -116,11 +115,11 @@ class Guide:
 
     def _may_hold(self, place: Place, number: float) -> bool:
         """A loader writes no unknown code, and no length other than that of its list."""
-        if is_dim(place):
+        if self._domain.numbers.is_dim(place):
             return number >= 0
-        if place[0] != "params" or len(place) > 2:
+        if (name := self._domain.numbers.parameter_at(place)) is None:
             return True
-        drawn = self._drawn[name := str(place[1])]
+        drawn = self._drawn[name]
         is_code = drawn <= {0, 1} or (_CODE.search(name) and len(drawn) <= _FEW_VALUES)
         return bool(drawn) and name not in self._lengths and (not is_code or number in drawn)
 
@@ -129,7 +128,7 @@ class Guide:
             change = {place: type(parent.numbers[place])(number) for place, number in change.items()}
             if not all(self._may_hold(place, number) for place, number in change.items()):
                 return None
-            fields = changed(parent.case, change)
+            fields = self._domain.numbers.changed(parent.case, change)
             if (text := msgspec.json.encode(fields)) in self._made or text == parent.text:
                 return None
             self._made.add(text)

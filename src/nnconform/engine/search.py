@@ -19,6 +19,7 @@ from nnconform.domains import domain_of
 from nnconform.engine.checker import Checker
 from nnconform.engine.disagreements import find_disagreements
 from nnconform.engine.evidence import Evidence
+from nnconform.engine.findings import example_of
 from nnconform.engine.runner import JudgedCase
 from nnconform.files.baseline import Entry
 from nnconform.strategies.draw import RandomDraw, Tape
@@ -171,7 +172,7 @@ class Search:
         if divergence.others or self._hits[label] > _CLOSE_LOOKS:
             return
         if label not in result.typical and domain.is_model_sized(judged.case):
-            result.typical[label] = domain.example(self._op, judged.case, judged.expectation, divergence)
+            result.typical[label] = example_of(judged, divergence)
         is_open = label not in result.ordinary and divergence.answer is not judged.outcome.poisoned
         if is_open and domain.is_ordinary(judged.case, judged.expectation):
             result.ordinary.add(label)

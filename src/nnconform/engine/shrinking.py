@@ -24,7 +24,6 @@ from nnconform.files.cases import parse_case
 from nnconform.oracles.native.cache import cache_root
 from nnconform.strategies.draw import Draw, Tape, TapeDraw
 from nnconform.strategies.hypothesis_draw import StopShrinking, shrink
-from nnconform.strategies.numbers import numbers_in
 
 set_hypothesis_home_dir(cache_root() / "hypothesis")  # and not the folder that the user stands in
 
@@ -59,6 +58,7 @@ class _Shrinker:
         self._checker, self._finding, self._deadline = checker, shrinkable.finding, deadline
         self._key = finding_key(label_of(self._finding.id, self._finding), shrinkable.sites)
         self.op = find_operator(shrinkable.finding.op)
+        self.numbers = domain_of(self.op.name).numbers
         self._verdicts: dict[str, JudgedCase | None] = {}
         self.tape = tape
         self.best: JudgedCase | None = None
@@ -109,7 +109,7 @@ class _Shrinker:
         return self.best.case.to_json() if self.best else self._finding.case
 
     def is_long(self) -> bool:
-        return sum(1 for _ in numbers_in(self.case_json())) > _FEW_NUMBERS
+        return len(self.numbers.of(self.case_json())) > _FEW_NUMBERS
 
     def first_failing(self, variants: list[Json]) -> Json | None:
         if time.monotonic() > self._deadline:
@@ -156,8 +156,8 @@ def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = m
         if shrinkable.tape is None:
             shrinker.first_failing([shrinkable.finding.case])
             if shrinkable.finding.expected["status"] == OK:
-                drop_parameters(shrinkable.finding.case, shrinker.first_failing)
-            lower_numbers(shrinker.case_json(), shrinker.first_failing)
+                drop_parameters(shrinker.numbers, shrinkable.finding.case, shrinker.first_failing)
+            lower_numbers(shrinker.numbers, shrinker.case_json(), shrinker.first_failing)
         else:
             shrinker.sweep()
             if shrinker.is_long():
@@ -166,7 +166,7 @@ def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = m
                 if shrinker.best is not swept:
                     shrinker.sweep()
             if shrinkable.finding.kind != "overflow":  # There the generator's powers of two say more.
-                lower_numbers(shrinker.case_json(), shrinker.first_failing, above=_SMALL)
+                lower_numbers(shrinker.numbers, shrinker.case_json(), shrinker.first_failing, above=_SMALL)
     in_time = time.monotonic() <= deadline
     smaller = checker.confirm(shrinker.op, shrinker.best, shrinkable.finding.id) if shrinker.best else None
     if not smaller or bool(smaller.was) != bool(shrinkable.finding.was):

@@ -18,6 +18,7 @@ from nnconform.domains import domain_of, find_operator, operators
 from nnconform.files import format_1
 from nnconform.files.cases import parse_case
 from nnconform.files.jsonfile import Scanner
+from nnconform.files.migrations import current_id, withdrawal
 from nnconform.files.store import is_our_results, load_results
 from nnconform.oracles.native.oracle import RELEASE_NAME
 from nnconform.oracles.native.toolchain import HOST
@@ -141,7 +142,7 @@ def read(path: Path) -> Baseline:
                 line, f"id: {entry.id} is also on line {seen[entry.oracle, entry.id]}; keep one"
             )
         seen[entry.oracle, entry.id] = line
-        entry.id = domain_of(entry.op).current_id(entry.id, entry.case)
+        entry.id = current_id(entry.id, entry.case)
         baseline.entries.append(entry)
     return baseline
 
@@ -184,7 +185,7 @@ def _parse_entry(value: Any) -> Entry:
         raise Invalid(f"earlier_cases: expected cases of {op.name}")
     domain = domain_of(op.name)
     entry.id = "/".join([op.name, *(part.lower() for part in parts[1:])])
-    if domain.withdrawal(entry.id) or domain.current_id(entry.id, entry.case) != entry.id:
+    if withdrawal(entry.id) or current_id(entry.id, entry.case) != entry.id:
         return entry
     shared = [STATE_RULE, *(name for rules in domain.shared_rules.values() for name in rules)]
     rule = known_name(parts[1], {name.lower(): name for name in (*op.rules, *shared)}, "id.rule")
@@ -204,7 +205,7 @@ def _entry_for(finding: Finding) -> Entry:
     typical = finding.typical if finding.repeatable else None
     remarks: Json = finding.remarks() | {"screened": finding.screened and not finding.screened_because}
     return Entry(
-        id=domain_of(finding.op).current_id(finding.id, finding.case),
+        id=current_id(finding.id, finding.case),
         oracle=finding.oracle,
         **remarks,
         earlier_cases=[_clean_case(case, "earlier_cases") for case in finding.earlier_cases],

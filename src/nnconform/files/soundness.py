@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+import msgspec
+
 from nnconform.core.case import Json
 from nnconform.core.divergence import KINDS
 from nnconform.core.errors import Invalid
-from nnconform.core.results import CONSEQUENCES, Finding, Results
+from nnconform.core.results import CONSEQUENCES, REACHES, Finding, Results
 from nnconform.core.tiers import TIER_WORDS
-from nnconform.core.wrong_elements import wrong_elements
-from nnconform.domains import domain_of, operators
+from nnconform.domains import operators, presenter_of
 from nnconform.files.cases import parse_case
 
 
@@ -17,7 +18,7 @@ from nnconform.files.cases import parse_case
 def _reading(what: str, name: str) -> Iterator[None]:
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, msgspec.ValidationError):
         raise Invalid(f"the {what} {name[:80]!r} is damaged") from None
 
 
@@ -28,22 +29,21 @@ def _require(condition: bool) -> None:
 
 def _check_case(op: str, case: Json) -> None:
     _require(case["op"] == op)
-    if op in operators():  # Another release may have written the file.
+    if op in operators():
         parse_case(case)
-    domain_of(op).call_text(case)
+    else:  # Another release wrote the file, so only its text can be asked for.
+        presenter_of(op).call_text(case)
 
 
 def _check_answers(op: str, expected: Json, observations: Iterable[Json]) -> None:
-    domain = domain_of(op)
+    presenter = presenter_of(op)
+    msgspec.convert(expected, presenter.expected_type)
     for observed in observations:
-        _require(isinstance(expected["status"], str) and isinstance(expected.get("or_status", []), list))
-        domain.check_answers(expected, observed)
-        domain.marked_answers(expected, observed)
-        wrong_elements(observed)
+        msgspec.convert(observed, presenter.observed_type)
 
 
 def _check_finding(finding: Finding) -> None:
-    _require(finding.kind in KINDS and finding.consequence in CONSEQUENCES)
+    _require(finding.kind in KINDS and finding.consequence in CONSEQUENCES and finding.reach in REACHES)
     _require(finding.id.startswith(f"{finding.op}/") and finding.id.count("/") >= 2)
     for example in filter(None, [finding, finding.typical]):
         _check_case(finding.op, example.case)
@@ -67,7 +67,7 @@ def check_results(results: Results) -> None:
             _check_finding(finding)
     for pin in results.pins:
         with _reading("pin", pin.id):
-            domain_of(pin.op).call_text(pin.case)
+            _check_case(pin.op, pin.case)
     for each in results.disagreements:
         with _reading("disagreement", f"{each.op}/{each.rule}"):
             _check_case(each.op, each.case)

@@ -14,7 +14,7 @@ from nnconform.core.outcome import FATAL
 from nnconform.core.results import Finding, OracleRun
 from nnconform.core.templates import template_environment
 from nnconform.domains.c_source import ctext
-from nnconform.domains.interface import AnyDomain
+from nnconform.domains.presenter import Presenter
 from nnconform.domains.text import sanitizer_check, sanitizer_remark
 
 SIGNATURE = "Written by nnconform"
@@ -29,11 +29,11 @@ def _templates(folder: Path) -> jinja2.Environment:
 
 
 def render_programs(
-    domain: AnyDomain, finding: Finding, oracle: OracleRun, commands: Mapping[str, list[str]]
+    presenter: Presenter, finding: Finding, oracle: OracleRun, commands: Mapping[str, list[str]]
 ) -> list[str]:
     """`commands` has, for each language that is wanted, c or cc, the command that builds the program."""
     try:
-        program = domain.reproducer(finding, oracle)
+        program = presenter.reproducer(finding, oracle)
     except (LookupError, TypeError, ValueError, ArithmeticError) as error:
         raise CannotRun(
             f"{finding.id[:80]} is damaged in results.json ({error!r}); make the run again"
@@ -48,9 +48,9 @@ def render_programs(
     values = program.values | {
         "finding": finding,
         "oracle": oracle,
-        "call": domain.call_text(domain.relevant_case(finding, finding.case)),
-        "expected": domain.expected_text(finding.expected),
-        "observed": domain.observed_text(finding.observed) + sanitizer_remark(finding),
+        "call": presenter.call_text(presenter.relevant_case(finding, finding.case)),
+        "expected": presenter.expected_text(finding.expected),
+        "observed": presenter.observed_text(finding.observed) + sanitizer_remark(finding),
         "test_name": "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", finding.id)),
         "check": sanitizer_check(finding),
         "system_headers": [f"{header}.h" for header in sorted(headers)],

@@ -1,19 +1,21 @@
-"""The types of a kernel's answers in results.json, for telling a damaged file from a whole one."""
+"""The types of a kernel's answers in results.json."""
 
-import msgspec
 from msgspec import Struct
 
-from nnconform.core.case import Json
 from nnconform.core.wrong_elements import Value, WrongElements
+from nnconform.domains import answers
 
 
-class _Answer(Struct):
-    status: str
-    shapes: list[list[int]] | None = None
-    dtypes: list[str] = []
-    data: list[list[Value] | None] = []
+class _Outputs(Struct, tag_field="status", tag="ok"):
+    shapes: list[list[int]]
+    dtypes: list[str]
+    data: list[list[Value] | None]
+    or_status: answers.Refusals = []
     wrong: WrongElements | None = None
 
+    def __post_init__(self) -> None:
+        answers.require_one_for_each_output(self.shapes, self.dtypes, self.data)
 
-def check_answers(expected: Json, observed: Json) -> None:
-    msgspec.convert([expected, observed], list[_Answer])
+
+Expected = _Outputs | answers.MustReject | answers.Unspecified
+Observed = _Outputs | answers.Rejected | answers.Deferred | answers.Fatal

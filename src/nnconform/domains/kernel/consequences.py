@@ -22,7 +22,7 @@ _CONSEQUENCES = {OK: "silent", REJECT: "refused", MEMORY: "memory", CRASH: "memo
 
 
 def consequence(library: Library, finding: Finding) -> str:
-    """Empty where the library has no such kernel, or no data can be made up for the case."""
+    """Refused, silent or memory. Empty where there is no such kernel, or no data can be made up."""
     is_wrong_success = finding.observed["status"] == OK and finding.expected["status"] != DEFER
     if not is_wrong_success or finding.poisoned or finding.rule.startswith("reuse") or finding.earlier_cases:
         return ""

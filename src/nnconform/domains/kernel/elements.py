@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnconform.core.case import Json
+from nnconform.core.outcome import OK
 from nnconform.oracles.kernel.answer import is_unwritten, shown_values
 from nnconform.oracles.kernel.case import Array, json_values
 
@@ -14,6 +15,10 @@ _ROWS, _COLUMNS = 32, 64
 _MARKS = np.frombuffer(b".ux", np.uint8)
 _SAME_VALUE = 1e-3
 """Two builds' wrong floats count as the same one within this, since their rounding may differ."""
+_GARBAGE = 1e30
+"""A float past this comes from memory that nothing wrote, and differs from build to build."""
+_BORDERLINE = 0.05
+"""The share of a fault's wrong elements that may lie so near their bound that rounding decides."""
 
 
 def describe_wrong(output: int, right: Array, seen: Array, wrong: Array) -> Json:
@@ -54,26 +59,48 @@ def _grid(marks: Array) -> Json:
     }
 
 
+def _is_garbage(value: Any) -> bool:
+    is_number = isinstance(value, int | float)
+    return value is None or value in ("nan", "inf", "-inf") or (is_number and abs(value) > _GARBAGE)
+
+
 def _same(first: Any, second: Any) -> bool:
-    if isinstance(first, float) and isinstance(second, float):
+    if (
+        isinstance(first, int | float)
+        and isinstance(second, int | float)
+        and float in map(type, (first, second))
+    ):
         return math.isclose(first, second, rel_tol=_SAME_VALUE, abs_tol=1e-5)
     return bool(first == second)
 
 
-def has_new_wrong_element(expected: Json, now: Json, was: Json) -> bool:
+def _has_spread(new: Json, old: Json) -> bool:
+    """Whether more elements are wrong, or others, than chance accounts for."""
+    slack = int(old["count"] * _BORDERLINE)
+    marks = zip("".join(new["grid"]["rows"]), "".join(old["grid"]["rows"]), strict=False)
+    newly_wrong = sum(mark != "." and earlier == "." for mark, earlier in marks)
+    return bool(max(new["count"] - old["count"], newly_wrong) > slack)
+
+
+def has_new_wrong_element(expected: Json, observed: Json, was: Json) -> bool:
     """Whether an element is wrong that was right, or has another wrong value. Mended ones do not count."""
-    new, old = now.get("wrong"), was.get("wrong")
+    if not was.get("status") == observed["status"] == expected["status"] == OK:
+        return False
+    new, old = observed.get("wrong"), was.get("wrong")
     if not new or not old:
         return bool(new)
     if new["output"] != old["output"]:
         return bool(new["output"] < old["output"])
-    marks = zip("".join(new["grid"]["rows"]), "".join(old["grid"]["rows"]), strict=False)
-    if new["count"] > old["count"] or any(mark != "." == earlier for mark, earlier in marks):
+    if _has_spread(new, old):
         return True
-    whole = [answer["data"][new["output"]] for answer in (now, was, expected)]
+    whole = [answer["data"][new["output"]] for answer in (observed, was, expected)]
     if all(whole) and len(set(map(len, whole))) == 1:
-        return any(not (_same(got, had) or _same(got, right)) for got, had, right in zip(*whole, strict=True))
-    had = {tuple(each["index"]): each["observed"] for each in old["first"]}
+        values = list(zip(*whole, strict=True))
+    else:
+        earlier = {tuple(each["index"]): each["observed"] for each in old["first"]}
+        listed = (each for each in new["first"] if tuple(each["index"]) in earlier)
+        values = [(each["observed"], earlier[tuple(each["index"])], each["expected"]) for each in listed]
     return any(
-        not _same(each["observed"], had.get(tuple(each["index"]), each["observed"])) for each in new["first"]
+        not _same(got, had) and not _same(got, right) and not (_is_garbage(had) and not _same(had, right))
+        for got, had, right in values
     )

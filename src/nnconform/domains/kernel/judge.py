@@ -12,6 +12,7 @@ from nnconform.core.dtypes import sized
 from nnconform.core.outcome import FATAL, OK, REJECT, Outcome
 from nnconform.domains.faults import judge_faults
 from nnconform.domains.kernel.elements import describe_wrong
+from nnconform.domains.reruns import worse_when_poisoned, worse_when_reused
 from nnconform.oracles.kernel.answer import INFERENCE, SUPPORT, TOO_LARGE, KernelAnswer, is_unwritten
 from nnconform.oracles.kernel.case import Array, KernelCase, Operand
 from nnconform.oracles.kernel.expectation import KernelExpectation, Output
@@ -27,21 +28,22 @@ def judge(op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome:
     found = _judge_answer(op, case, expectation, fresh)
     if fresh.note or fresh.status in FATAL:
         return found
-    # A second answer adds a finding only where it is worse than the fresh one.
-    is_right = all(each.check or each.rule == "true-is-1" for each in found)
+    # A bool that is true and not 1 is still the right answer to compare further runs with.
+    odd_bools = [each for each in found if each.rule == "true-is-1"]
+    found = [each for each in found if each.rule != "true-is-1"]
+
+    def judge_again(answer: KernelAnswer) -> list[Divergence]:
+        again = _judge_answer(op, case, expectation, answer)
+        return [each for each in again if not (odd_bools and each.rule == "true-is-1")]
+
     if poisoned:
-        for each in _further(found, _judge_answer(op, case, expectation, poisoned)):
-            if each.kind in FATAL:
-                found.append(each)
-            elif is_right and not each.check:
-                found.append(replace(each, kind="unstable"))
-            is_right = False
+        found += worse_when_poisoned(found, judge_again(poisoned))
+    is_right = all(each.check for each in found)
     if reused and is_right and expectation.status == OK and "float16" not in expectation.regions:
-        worse = _further(found, _judge_answer(op, case, expectation, reused))
+        worse = worse_when_reused(found, judge_again(reused))
         if worse and reuse_rule(op, case):
-            kind = worse[0].kind if worse[0].kind in FATAL or worse[0].check else "unstable"
-            found.append(Divergence("reuse", kind, reused, _regions_met(op, case), worse[0].report))
-    return found
+            found.append(Divergence("reuse", worse.kind, reused, _regions_met(op, case), worse.report))
+    return [*odd_bools, *found]
 
 
 def _regions_met(op: Kernel, case: KernelCase) -> list[str]:
@@ -51,11 +53,6 @@ def _regions_met(op: Kernel, case: KernelCase) -> list[str]:
         return []
     expectations = [op.expect(replace(case, inputs=inputs, before=())) for inputs in calls]
     return list(dict.fromkeys(region for each in expectations for region in each.regions))
-
-
-def _further(found: list[Divergence], more: list[Divergence]) -> list[Divergence]:
-    seen = {each.id("") for each in found}
-    return [each for each in more if each.id("") not in seen]
 
 
 def reuse_rule(op: Kernel, case: KernelCase) -> str | None:

@@ -47,7 +47,7 @@ def _wrong_text(wrong: Json, outputs: int) -> str:
 
 def observed_text(observed: Json) -> str:
     if observed["status"] != "ok":
-        text = f"{failure_text(observed)} in {observed['stage']}"
+        text = failure_text(observed) + (f" in {observed['stage']}" if "stage" in observed else "")
     elif wrong := observed.get("wrong"):
         text = f"{_outputs(observed)}; {_wrong_text(wrong, len(observed['shapes']))}"
     else:

@@ -1,17 +1,18 @@
 """NNRt's operator builders behind the Domain interface."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import cast
 
-from nnconform.core.case import Json, Tensor
+from nnconform.core.case import Json
 from nnconform.core.divergence import Divergence
 from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import OK, Outcome
 from nnconform.core.results import Finding, OracleRun
 from nnconform.domains.discovery import import_all
-from nnconform.domains.interface import Domain, Effort, Reproducer
-from nnconform.domains.nnrt import judge, parser, reproducer, survey, text
+from nnconform.domains.interface import Domain, Effort
+from nnconform.domains.nnrt import answers, judge, parser, reproducer, survey, text
+from nnconform.domains.presenter import Presenter, Reproducer
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.nnrt import rules, specs
 from nnconform.oracles.nnrt.answer import NnrtAnswer
@@ -35,31 +36,41 @@ _SHARED_RULES = {
 import_all(specs)
 
 
+def _builder_states(seed: int) -> list[NnrtCase]:
+    from nnconform.strategies.nnrt.builder_states import run_state_machine  # Hypothesis is slow to import.
+
+    states: list[NnrtCase] = []
+    run_state_machine(states.append, _HISTORIES, seed)
+    return states
+
+
+class _Presenter(Presenter):
+    expected_type, observed_type = answers.Expected, answers.Observed
+
+    def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer:
+        if finding.op not in NNRT_OPERATORS:
+            raise CannotRun(f"results.json has the unknown operator {finding.op[:80]!r}; upgrade nnconform")
+        values = reproducer.template_values(NNRT_OPERATORS[finding.op], finding)
+        return Reproducer(Path(__file__).with_name("templates"), values, ["stdarg"])
+
+    call_text = staticmethod(text.call_text)
+    expected_text = staticmethod(text.expected_text)
+    observed_text = staticmethod(text.observed_text)
+    marked_answers = staticmethod(text.marked_answers)
+
+
 class NnrtDomain(Domain[NnrtOperator, NnrtCase]):
     name, prefix = "nnrt", "nnrt."
     shared_rules = _SHARED_RULES
+    presenter = _Presenter()
 
     def operators(self) -> Mapping[str, NnrtOperator]:
         return NNRT_OPERATORS
 
-    def inputs_of(self, case: NnrtCase) -> Iterable[Tensor | None]:
-        tensors = (case.tensors[index] for index in case.inputs or () if index < len(case.tensors))
-        return [Tensor(tensor.shape, str(tensor.dtype)) for tensor in tensors]
-
     def effort(self, op: NnrtOperator) -> Effort:
-        return Effort(200, 4000) if op.tests_the_model else Effort(5, _CASES_PER_CHANGE * len(changes_of(op)))
-
-    def has_states(self, op: NnrtOperator) -> bool:
-        return op.tests_the_model
-
-    def draw_states(self, op: NnrtOperator, seed: int) -> list[NnrtCase]:
-        from nnconform.strategies.nnrt.builder_states import (
-            run_state_machine,  # Hypothesis is slow to import.
-        )
-
-        states: list[NnrtCase] = []
-        run_state_machine(states.append, _HISTORIES, seed)
-        return states
+        if op.tests_the_model:
+            return Effort(200, 4000, _builder_states)
+        return Effort(5, _CASES_PER_CHANGE * len(changes_of(op)))
 
     def bind(self, library: Library, op: NnrtOperator) -> NnrtFunction:
         return NnrtFunction(library.process, op, library.oracle.name, generator.draw_valid(TapeDraw(()), op))
@@ -73,24 +84,14 @@ class NnrtDomain(Domain[NnrtOperator, NnrtCase]):
         is_valid = expectation.status == OK and not expectation.may_refuse
         return is_valid and all(abs(number) <= _ORDINARY_LIMIT for number in numbers)
 
-    def is_wrong_in_another_way(self, finding: Finding, was: Json) -> bool:
-        return judge.has_other_wrong_field(finding.expected, finding.observed, was)
+    def has_new_wrong_part(self, expected: Json, observed: Json, was: Json) -> bool:
+        return judge.has_other_wrong_field(expected, observed, was)
 
     def judge(
         self, op: NnrtOperator, case: NnrtCase, expectation: NnrtExpectation, outcome: Outcome
     ) -> list[Divergence]:
         return judge.judge(op, expectation, cast("NnrtAnswer", outcome.fresh))
 
-    def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer:
-        if finding.op not in NNRT_OPERATORS:
-            raise CannotRun(f"results.json has the unknown operator {finding.op[:80]!r}; upgrade nnconform")
-        values = reproducer.template_values(NNRT_OPERATORS[finding.op], finding)
-        return Reproducer(Path(__file__).with_name("templates"), values, ["stdarg"])
-
+    parse_case = staticmethod(parser.parse_case)
     draw_case = staticmethod(generator.draw_case)
     survey = staticmethod(survey.survey)
-    parse_case = staticmethod(parser.parse_case)
-    call_text = staticmethod(text.call_text)
-    expected_text = staticmethod(text.expected_text)
-    observed_text = staticmethod(text.observed_text)
-    marked_answers = staticmethod(text.marked_answers)

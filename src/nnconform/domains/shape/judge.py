@@ -6,11 +6,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from nnconform.core.case import Case, Tensor
-from nnconform.core.divergence import Divergence
+from nnconform.core.divergence import Divergence, Witness
 from nnconform.core.dtypes import MAX_RANK, sized
 from nnconform.core.expectation import ANY, Decided, Expectation
 from nnconform.core.outcome import DEFER, FATAL, OK, REJECT, Answer, Outcome
 from nnconform.domains.faults import judge_faults
+from nnconform.domains.reruns import worse_when_poisoned, worse_when_reused
 from nnconform.oracles.shape.completions import completions
 from nnconform.oracles.shape.operator import Operator
 
@@ -22,25 +23,14 @@ def judge(op: Operator, case: Case, expectation: Expectation, outcome: Outcome) 
     if _is_as_expected(expectation, outcome.fresh) and not (outcome.poisoned or outcome.reused):
         return []
     found = _judge_answer(op, case, expectation, outcome.fresh)
-    if outcome.fresh.status in FATAL or not (outcome.poisoned or outcome.reused):
+    if outcome.fresh.status in FATAL:
         return found
-    # A second answer adds a finding where it is fatal, or wrong in a way that the fresh one is not.
-    if poisoned := outcome.poisoned:
-        if poisoned.status in FATAL:
-            found += [each for each in judge_faults(expectation, poisoned) if each.kind in FATAL]
-        elif all(each.kind == "overflow" and each.check for each in found):
-            worse = _judge_answer(op, case, expectation, replace(poisoned, reports=()))
-            found += [Divergence(each.rule, "unstable", poisoned, each.others) for each in worse[:1]]
+    if outcome.poisoned:
+        found += worse_when_poisoned(found, _judge_answer(op, case, expectation, outcome.poisoned))
     if outcome.reused and outcome.reused != outcome.fresh and (rule := reuse_rule(op, case)):
-        seen = {(each.rule, each.kind, each.check) for each in found}
-        later = _judge_answer(op, case, expectation, outcome.reused)
-        for each in sorted(later, key=lambda each: each.kind not in FATAL):
-            if each.kind in FATAL or (
-                (each.rule, each.kind, each.check) not in seen and (each.report or not seen)
-            ):
-                kind = each.kind if each.kind in FATAL or each.check else "unstable"
-                found.append(Divergence(rule, kind, outcome.reused, (), each.report))
-                break
+        worse = worse_when_reused(found, _judge_answer(op, case, expectation, outcome.reused))
+        if worse:
+            found.append(Divergence(rule, worse.kind, outcome.reused, (), worse.report))
     return found
 
 
@@ -204,7 +194,7 @@ def _judge_unknowns(op: Operator, case: Case, expectation: Expectation, answer: 
         lenient = replace(allowed, params=None, near_misses=(), alternatives=[*allowed.alternatives, *near])
         kinds = {each for _, each in _differences(op, lenient, answer)}
         if kinds - {"wrong-dtype", "wrong-format"} and (not best or len(allowed.regions) < len(best.others)):
-            best = Divergence(rule, kind, answer, allowed.regions, witness=witness)
+            best = Divergence(rule, kind, answer, allowed.regions, witness=Witness(witness, allowed.outputs))
             if not best.others:
                 break
     if answer.status == OK and _is_malformed(answer) and (not best or best.others):

@@ -9,7 +9,6 @@ from nnconform.core.outcome import UNSET, UNSET_DIM
 from nnconform.core.results import Finding, OracleRun, Signature
 from nnconform.domains.c_source import ctext
 from nnconform.domains.shape.conditions import conditions
-from nnconform.domains.shape.text import relevant_case
 from nnconform.oracles.shape.operator_types import OPERATOR_TYPES
 
 
@@ -67,10 +66,10 @@ def assignments_of(params: Json, signature: Signature) -> list[Assignment]:
     return assignments
 
 
-def template_values(finding: Finding, oracle: OracleRun) -> Json:
+def template_values(case: Json, finding: Finding, oracle: OracleRun) -> Json:
     if (signature := oracle.signatures.get(finding.op)) is None:
         raise CannotRun(f"results.json has no signature for {finding.op}; make the run again")
-    case, expected = relevant_case(finding, finding.case), finding.expected
+    expected = finding.expected
     params, outputs = case.get("params", {}), case.get("outputs", 1)
     slots = [{}] * outputs if isinstance(outputs, int) else outputs
     status_test, answers = conditions(finding, signature)

@@ -1,7 +1,6 @@
 """Calls of shape functions, and their answers, as a person reads them."""
 
 from nnconform.core.case import Json
-from nnconform.core.results import Finding
 from nnconform.domains.text import STATUS_WORDS, failure_text, value_text
 
 
@@ -66,9 +65,3 @@ def expected_text(expected: Json) -> str:
 def observed_text(observed: Json) -> str:
     text = _outputs(observed) if observed["status"] == "ok" else failure_text(observed)
     return f"{text}, and a modified input" if observed.get("modified_input") else text
-
-
-def relevant_case(finding: Finding, case: Json) -> Json:
-    """Only a finding on reuse is about the earlier calls. Any other is about the last call, made afresh."""
-    is_reuse = finding.rule.partition("-")[0] == "reuse"
-    return {name: value for name, value in case.items() if is_reuse or name != "before"}

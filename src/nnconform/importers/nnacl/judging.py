@@ -203,8 +203,8 @@ def _blank(op: str, call: Call, answer: Answer) -> NodeFinding:
         kind="",
         rule="",
         statement="",
-        call=domain_of(op).call_text(cases.outline(op, call)),
+        call=domain_of(op).presenter.call_text(cases.outline(op, call)),
         onnx=", ".join(f"{each.dtype}{list(each.shape)}" for each in call.outputs if each),
-        library=domain_of(op).observed_text(observed),
+        library=domain_of(op).presenter.observed_text(observed),
         observed=observed,
     )

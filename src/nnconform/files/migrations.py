@@ -1,9 +1,8 @@
 """The ids that baselines may hold and that the suite no longer gives. docs/reach.md explains them."""
 
 from nnconform.core.case import Json
-from nnconform.domains.shape.judge import reuse_rule
-from nnconform.domains.shape.parser import parse_case
-from nnconform.oracles.shape.operator import OPERATORS
+from nnconform.domains import domain_of, operators
+from nnconform.files.cases import parse_case
 
 _SURPLUS_OUTPUTS = 'NNACL\'s counts mean "at least", so surplus outputs may be accepted.'
 _SURPLUS_INPUTS = 'NNACL\'s counts mean "at least", so surplus inputs may be ignored.'
@@ -36,11 +35,16 @@ SPLIT_OFF = {
 }
 """For a rule, the one that has taken over some of its cases."""
 
+_SEVERAL_OUTPUTS = """
+AddSubGrad ArithmeticGrad BnGrad DetectionPostProcess Gru LayerNormGrad Lstm LstmGrad LstmGradData
+MaxMinGrad NLLLoss RaggedRange SparseFillEmptyRows SparseReshape TopK Unique
+""".split()  # noqa: SIM905
+
 
 def withdrawal(finding_id: str) -> str:
     op, _, rest = finding_id.partition("/")
     # Too few outputs for an operator that needs one are none, and that has a rule of its own.
-    if rest == "output-count/accepts-invalid" and OPERATORS[op].outputs[0] <= 1 and finding_id not in MOVED:
+    if rest == "output-count/accepts-invalid" and op not in _SEVERAL_OUTPUTS and finding_id not in MOVED:
         return _SURPLUS_OUTPUTS
     return WITHDRAWN.get(finding_id) or WITHDRAWN.get(f"{op}/{rest.partition('/')[0]}", "")
 
@@ -48,9 +52,11 @@ def withdrawal(finding_id: str) -> str:
 def current_id(finding_id: str, case: Json | None = None) -> str:
     """An id moves to a rule that was split off if its pinned case has."""
     name, rule, kind, *check = finding_id.split("/")
-    op, successor = OPERATORS[name], SPLIT_OFF.get(rule, "")
+    if name not in operators() or domain_of(name).name != "shape":
+        return finding_id
+    op, successor = operators()[name], SPLIT_OFF.get(rule, "")
     if successor not in op.rules or finding_id in MOVED or case is None:
         return MOVED.get(finding_id, finding_id)
-    pinned = parse_case(name, case)
-    now = reuse_rule(op, pinned) if rule == "reuse" else op.expect(pinned).rule
+    pinned = parse_case(case)
+    now = domain_of(name).reuse_rule(op, pinned) if rule == "reuse" else op.expect(pinned).rule
     return "/".join([name, successor, kind, *check]) if now == successor else finding_id
