@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from nnconform.core.case import Json, Tensor, jsonable
 from nnconform.core.dtypes import DTYPES
+from nnconform.oracles.kernel.formula import Formula
 
 Array = NDArray[Any]
 NUMPY_TYPES = {name: np.dtype(dtype.code) for name, dtype in DTYPES.items() if dtype.code}
@@ -19,6 +20,8 @@ MAX_INPUT_BYTES = 32 << 20
 """Of all the inputs of one call."""
 MAX_OUTPUT_BYTES = 15 << 20
 """Of all its outputs."""
+MOST_LISTED = 256
+"""An operand with more elements is stored as its formula, if it has one."""
 
 
 class Operand(Struct, eq=False, gc=False):
@@ -28,6 +31,8 @@ class Operand(Struct, eq=False, gc=False):
     dtype: str
     constant: bool = False
     format: str = "NHWC"
+    origin: Formula | None = None
+    """The formula that made the data, which may have been changed since."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -37,8 +42,16 @@ class Operand(Struct, eq=False, gc=False):
         data = tuple(self.data.ravel().tolist()) if with_data else None
         return Tensor(self.data.shape, self.dtype, self.format, data)
 
+    def formula(self) -> Formula | None:
+        """One that gives exactly the data. None if the data is short or has to be listed."""
+        return self.origin.fitted_to(self.data) if self.origin and self.data.size > MOST_LISTED else None
+
     def to_json(self) -> Json:
-        fields = self.as_tensor().to_json() | {"data": json_values(self.data)}
+        fields = self.as_tensor().to_json()
+        if formula := self.formula():
+            fields["formula"] = _formula_to_json(formula)
+        else:
+            fields["data"] = json_values(self.data)
         return fields | {"constant": True} if self.constant else fields
 
     def __repr__(self) -> str:
@@ -69,6 +82,17 @@ class KernelCase(Struct, gc=False):
         if self.before:
             fields["before"] = [[operand.to_json() for operand in inputs] for inputs in self.before]
         return fields
+
+
+def _formula_to_json(formula: Formula) -> Json:
+    fields: Json = {"seed": formula.seed, "low": formula.low, "high": formula.high}
+    if formula.scale != 1:
+        fields["scale"] = formula.scale
+    if formula.runs:
+        fields["runs"] = [
+            [run.start, run.length, *json_values(np.asarray(run.value))] for run in formula.runs
+        ]
+    return fields
 
 
 def json_values(array: Array) -> list[Any]:
