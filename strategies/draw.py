@@ -78,5 +78,5 @@ class TapeDraw(IntegerDraw):
 
 class Batch(NamedTuple):
     cases: list[AnyCase]
-    tapes: list[Tape]
+    tapes: list[Tape | None]
     expectations: list[Expectation]

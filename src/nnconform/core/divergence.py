@@ -8,8 +8,20 @@ from nnconform.core.case import AnyCase, Json, Tensor
 from nnconform.core.outcome import Answer, Report, describe_outputs
 
 KINDS = (
-    *("memory", "crash", "hang", "wrong-shape", "wrong-dtype", "wrong-value", "wrong-format"),
-    *("overflow", "unstable", "rejects-valid", "accepts-invalid", "wrong-status"),
+    "memory",
+    "crash",
+    "hang",
+    "wrong-shape",
+    "wrong-dtype",
+    "wrong-value",
+    "wrong-format",
+    "overflow",
+    "unstable",
+    "leak",
+    "unchecked",
+    "rejects-valid",
+    "accepts-invalid",
+    "wrong-status",
 )
 """Most harmful first."""
 

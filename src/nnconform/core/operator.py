@@ -18,6 +18,10 @@ class Rule(NamedTuple):
     """Why a converted model seldom holds such input, valid as it is. It keeps a fault out of the top tier."""
     screened_kind: str = ""
     """The one kind of finding that `screened` speaks of. Empty for all."""
+    condition: bool = False
+    """Whether it is judged in a run of its own. A fault there explains nothing in another run."""
+    host_dependent: bool = False
+    """Whether only some hosts can test it, so that a baseline may have been written without it."""
 
     def screens(self, kind: str) -> str:
         return self.screened if self.screened_kind in ("", kind) else ""

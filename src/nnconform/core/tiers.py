@@ -31,6 +31,10 @@ def tier_of(finding: Finding) -> Tier:
         return Tier.SCREENED
     if finding.end_to_end:
         return Tier.ORDINARY
+    if finding.kind == "leak":
+        return Tier.VALID
+    if finding.kind == "unchecked":
+        return Tier.UNCHECKED
     if finding.expected["status"] in (REJECT, "unspecified"):
         return Tier.UNSAFE if finding.kind in FATAL or finding.consequence in FATAL else Tier.UNCHECKED
     if finding.kind in ("rejects-valid", "wrong-status"):

@@ -14,6 +14,7 @@ from nnconform.core.results import Signature
 from nnconform.domains.numbers import CaseNumbers
 from nnconform.domains.presenter import Presenter
 from nnconform.oracles.native.library import Library
+from nnconform.oracles.native.oracle import Oracle
 from nnconform.strategies.draw import Batch, Draw, RandomDraw
 
 Op = TypeVar("Op", bound=AnyOperator)
@@ -94,6 +95,10 @@ class Domain(ABC, Generic[Op, C]):
         return False
 
     # Libraries
+
+    def fits(self, oracle: Oracle) -> bool:
+        """Whether the library is of a kind that could have its operators. If not, they are not missed."""
+        return bool(oracle.include)
 
     @abstractmethod
     def survey(self, library: Library, ops: Sequence[Op]) -> Survey: ...
