@@ -3,13 +3,13 @@
 import argparse
 import re
 import secrets
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
 
 from nnconform.cli.arguments import Commands, add_worker_options, positive, worker_count
 from nnconform.core.errors import CannotRun
+from nnconform.core.progress import Progress
 from nnconform.core.results import Results
 from nnconform.core.tiers import exit_status
 from nnconform.domains import select
@@ -21,7 +21,7 @@ from nnconform.engine.totals import RunTotals
 from nnconform.files.corpus import read_corpus
 from nnconform.files.store import DEFAULT_REPORT, claim_report_folder
 from nnconform.pytest_options import add_run_options
-from nnconform.reports.progress import Progress
+from nnconform.reports.progress import CampaignProgress
 from nnconform.reports.saving import save_report
 from nnconform.reports.terminal import describe_new, summary
 
@@ -68,7 +68,6 @@ def run(arguments: argparse.Namespace) -> int:
     seed = secrets.randbelow(2**32) if arguments.seed is None else arguments.seed
     seconds = None if arguments.cases else arguments.time or _DEFAULT_SECONDS
     local = arguments.n if arguments.tx else worker_count("auto") if arguments.n is None else arguments.n or 1
-    progress = Progress(sys.stderr)
     with (
         closing(Pool(local or 0, arguments.tx)) as pool,
         prepare(Options.from_arguments(arguments), ops) as plan,
@@ -81,10 +80,9 @@ def run(arguments: argparse.Namespace) -> int:
             plan, "fuzz", seed, max(arguments.started, time.monotonic() - counted), arguments.shard
         )
         budget = Budget(seed, seconds, arguments.cases, arguments.shard)
-        try:
-            complete = Coordinator(totals, pool, report, arguments.corpus, progress).run(budget, corpus)
-        finally:
-            progress.clear()
+        with Progress("Fuzzing") as progress:
+            watcher = CampaignProgress(progress, budget)
+            complete = Coordinator(totals, pool, report, arguments.corpus, watcher).run(budget, corpus)
         plan.collect_coverage()
     results = totals.results(complete=complete)
     if not results.cases and not results.findings and seconds:
