@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from nnconform.core.case import Tensor
 from nnconform.core.divergence import Divergence
 from nnconform.core.dtypes import sized
+from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import FATAL, OK, REJECT, Outcome
 from nnconform.domains.faults import judge_faults
 from nnconform.domains.kernel.elements import describe_wrong
@@ -38,15 +39,22 @@ def judge(op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome:
 
     if poisoned:
         found += worse_when_poisoned(found, judge_again(poisoned))
-    is_right = all(each.check for each in found)
-    if reused and is_right and expectation.status == OK and "float16" not in expectation.regions:
-        worse = worse_when_reused(found, judge_again(reused))
-        if worse and reuse_rule(op, case):
-            found.append(Divergence("reuse", worse.kind, reused, _regions_met(op, case), worse.report))
+    if reused and expectation.status == OK and "float16" not in expectation.regions:
+        found += judge_reuse(op, case, found, judge_again(reused))
     return [*odd_bools, *found]
 
 
-def _regions_met(op: Kernel, case: KernelCase) -> list[str]:
+def judge_reuse(
+    op: AnyOperator, case: KernelCase, fresh: list[Divergence], reused: list[Divergence]
+) -> list[Divergence]:
+    """A valid case that was answered rightly when fresh, and not after its earlier calls."""
+    worse = all(each.check for each in fresh) and worse_when_reused(fresh, reused)
+    if not worse or not reuse_rule(op, case):
+        return []
+    return [Divergence("reuse", worse.kind, worse.answer, _regions_met(op, case), worse.report)]
+
+
+def _regions_met(op: AnyOperator, case: KernelCase) -> list[str]:
     """A resize can expose a region's own fault, as when it lowers the thread count. New data cannot."""
     calls = (*case.before, case.inputs)
     if len({tuple(each.shape for each in inputs) for inputs in calls}) == 1:
@@ -55,7 +63,7 @@ def _regions_met(op: Kernel, case: KernelCase) -> list[str]:
     return list(dict.fromkeys(region for each in expectations for region in each.regions))
 
 
-def reuse_rule(op: Kernel, case: KernelCase) -> str | None:
+def reuse_rule(op: AnyOperator, case: KernelCase) -> str | None:
     """The rule for a case's earlier calls, or None if the runtime would never make them."""
     for earlier in case.before:
         if not all(map(_may_follow, earlier, case.inputs)):
@@ -85,11 +93,16 @@ def _judge_answer(
     answer.note = _why_not_judged(op, case, expectation, answer)
     if answer.note:
         return []
+    if answer.stage == SUPPORT and answer.status == REJECT:
+        return [*judge_faults(expectation, answer), Divergence("dtype", "rejects-valid", answer)]
+    return judge_values(expectation, answer)
+
+
+def judge_values(expectation: KernelExpectation, answer: KernelAnswer) -> list[Divergence]:
+    """The status, the outputs and the faults of one answer, from a kernel or from a runtime."""
     rule, regions = expectation.rule, expectation.regions
     found = judge_faults(expectation, answer)
-    if answer.stage == SUPPORT and answer.status == REJECT:
-        found.append(Divergence("dtype", "rejects-valid", answer))
-    elif kind := _kind_of_difference(expectation, answer):
+    if kind := _kind_of_difference(expectation, answer):
         rule = _accuracy_rule(expectation, answer) or rule
         found.append(Divergence(rule, kind, answer, [each for each in regions if each != rule]))
     elif answer.status == expectation.status == OK and _has_odd_bool(answer):
