@@ -209,6 +209,7 @@ def kernel(
     lite_has_its_own: bool = False,
     screened: str = "",
     heavy: bool = False,
+    into: dict[str, Kernel] = KERNELS,
 ) -> Callable[[Spec], Spec]:
     """Registers a spec. docs/kernels.md explains the arguments."""
     own = {key: Rule(rule) if isinstance(rule, str) else rule for key, rule in rules.items()}
@@ -218,7 +219,7 @@ def kernel(
     common = {"inputs-unchanged": ALWAYS["inputs-unchanged"]} | {key: SHARED[key] for key in shared}
 
     def register(spec: Spec) -> Spec:
-        KERNELS[PREFIX + name] = Kernel(
+        into[PREFIX + name] = Kernel(
             *(PREFIX + name, spec, authority, own | common, dtypes.split(), shape, struct),
             *(tolerance, tolerances or {}, copies, is_inferred, sizes_outputs),
             *(wrapper, lite_has_its_own, screened, heavy),
