@@ -12,6 +12,7 @@ from nnconform.oracles.kernel.case import Array, json_values
 
 _MOST_LISTED = 8
 _ROWS, _COLUMNS = 32, 64
+_FEWEST_COLUMNS = 16
 _MARKS = np.frombuffer(b".ux", np.uint8)
 _SAME_VALUE = 1e-3
 """Two builds' wrong floats count as the same one within this, since their rounding may differ."""
@@ -41,10 +42,17 @@ def describe_wrong(output: int, right: Array, seen: Array, wrong: Array) -> Json
     }
 
 
+def _is_better_across(shape: tuple[int, ...], split: int) -> bool:
+    """Whether the last of the axes that run down should run across, as the width of an RGB image should."""
+    rows, columns = math.prod(shape[:split]), math.prod(shape[split:])
+    is_a_sliver = rows > _ROWS and columns < _FEWEST_COLUMNS
+    return is_a_sliver or columns * shape[split - 1] <= _COLUMNS
+
+
 def _grid(marks: Array) -> Json:
     """The marks as a matrix, in which one cell has the worst of the elements that it covers."""
     split = max(marks.ndim - 1, 0)
-    while split > 1 and math.prod(marks.shape[split - 1 :]) <= _COLUMNS:
+    while split > 1 and _is_better_across(marks.shape, split):
         split -= 1
     matrix = marks.reshape(math.prod(marks.shape[:split]), -1)
     cell = [-(-side // most) for side, most in zip(matrix.shape, (_ROWS, _COLUMNS), strict=True)]
@@ -77,6 +85,8 @@ def _same(first: Any, second: Any) -> bool:
 def _has_spread(new: Json, old: Json) -> bool:
     """Whether more elements are wrong, or others, than chance accounts for."""
     slack = int(old["count"] * _BORDERLINE)
+    if new["grid"]["row_axes"] != old["grid"]["row_axes"]:  # A stored grid may be laid out otherwise.
+        return bool(new["count"] - old["count"] > slack)
     marks = zip("".join(new["grid"]["rows"]), "".join(old["grid"]["rows"]), strict=False)
     newly_wrong = sum(mark != "." and earlier == "." for mark, earlier in marks)
     return bool(max(new["count"] - old["count"], newly_wrong) > slack)
