@@ -6,14 +6,15 @@ import pytest
 
 from nnconform.core.case import AnyCase
 from nnconform.core.operator import AnyOperator
+from nnconform.core.standing import Fate
 from nnconform.core.tiers import fails
 from nnconform.domains import domain_of, find_operator, select
-from nnconform.engine.plan import Target
-from nnconform.engine.search import CHUNK, Search, SearchResult
-from nnconform.engine.shrinking import shrink_finding
+from nnconform.engine.search import CHUNK, Search
+from nnconform.engine.search_results import SearchResult
+from nnconform.engine.target import Target
 from nnconform.engine.totals import OperatorTotals
 from nnconform.engine.worker import Worker
-from nnconform.files.baseline import Entry
+from nnconform.files.entries import Entry
 from nnconform.plugin import PLAN
 from nnconform.reports.terminal import describe
 from nnconform.strategies.draw import Tape
@@ -29,11 +30,14 @@ class StillThere(pytest.fail.Exception):  # type: ignore[name-defined, misc]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    targets = metafunc.config.stash[PLAN].targets
+    plan = metafunc.config.stash[PLAN]
+    targets = plan.targets
     wanted = [op.name for op in select(metafunc.config.option.op)]
     if "entry" in metafunc.fixturenames:
         pins = [
-            pytest.param(name, entry, id=f"{name}-{entry.id}", marks=_expected_failure(entry))
+            pytest.param(
+                name, entry, id=f"{name}-{entry.id}", marks=_expected_failure(entry, plan.fixes_fail)
+            )
             for name, target in targets.items()
             for entry in target.known
             if entry.op in target.ops
@@ -44,7 +48,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         for name, target in targets.items():
             skipped = dict.fromkeys(target.record.absent, f"absent from {name}")
             skipped |= {op: f"untested: {reason}" for op, reason in target.record.untested.items()}
-            for op in dict.fromkeys([*wanted, *skipped]):
+            for op in dict.fromkeys([*(op for op in wanted if op in target.ops or op in skipped), *skipped]):
                 marks = [pytest.mark.skip(reason=skipped[op])] if op in skipped else []
                 subjects.append(pytest.param(name, op, id=f"{name}-{op}", marks=marks))
         metafunc.parametrize(("oracle", "op"), subjects)
@@ -56,8 +60,8 @@ def _with_states(target: Target) -> list[AnyOperator]:
     return [op for op in map(find_operator, target.ops) if domain_of(op.name).effort(op).state_machine]
 
 
-def _expected_failure(entry: Entry) -> pytest.MarkDecorator:
-    return pytest.mark.xfail(reason=entry.reason or entry.id, raises=StillThere, strict=True)
+def _expected_failure(entry: Entry, strict: bool) -> pytest.MarkDecorator:
+    return pytest.mark.xfail(reason=entry.reason or entry.id, raises=StillThere, strict=strict)
 
 
 @lru_cache(maxsize=8)
@@ -120,7 +124,7 @@ def _conclude(
     operator = OperatorTotals((oracle, result.run.op), worker.plan)
     operator.add(result)
     for shrinkable in operator.to_shrink():
-        operator.settle(shrinkable, shrink_finding(worker.checker(oracle), shrinkable))
+        operator.settle(shrinkable, worker.shrink(shrinkable))
     result.shrinkables = list(operator.shrinkables.values())
     search_results.append(result)
     record = worker.plan.targets[oracle].record
@@ -138,18 +142,22 @@ def test_known_finding(
     result = search.result()
     result.shrinkables = []  # test_generated_cases reports whatever else this case shows.
     search_results.append(result)
-    for finding in result.pinned:
+    operator = OperatorTotals((oracle, entry.op), worker.plan)
+    operator.add(result)
+    for finding in operator.findings():
         text = describe(finding, worker.plan.targets[oracle].record)
         if not fails(finding, worker.plan.fail_on):
             raise StillThere(text, pytrace=False)
         pytest.fail(f"The pinned case is now wrong in another way.\n{text}", pytrace=False)
-    if result.pins[0].state == "withdrawn":
+    if result.pins[0].state is Fate.WITHDRAWN:
         pytest.skip(f"withdrawn: {result.pins[0].reason}")
-    if result.pins[0].state != "fixed":
+    if result.pins[0].state is not Fate.FIXED:
         pytest.skip(f"its pinned case was {result.pins[0].state}")
     others = worker.search(oracle, entry.op)
     _run_generated_cases(others, entry.op, pytestconfig.option.seed or 0)
     if any(
         each.finding.id == entry.id and not each.finding.also_under for each in others.result().shrinkables
     ):
-        raise StillThere("Its pinned case conforms, but other cases still show it.", pytrace=False)
+        raise StillThere(
+            "Partly fixed: its pinned case conforms, but other cases still show it.", pytrace=False
+        )

@@ -114,7 +114,7 @@ def compare(before: Results, after: Results, names: tuple[str, str] = ("A", "B")
         else:
             (result.unadopted if finding.unadopted else result.new).append(finding)
 
-    fates = {(pin.oracle, pin.id): pin.state for pin in after.pins}
+    fates: dict[tuple[str, str], str] = {(pin.oracle, pin.id): pin.state for pin in after.pins}
     fates |= {(finding.oracle, _current_id(finding)): "found" for finding in after.findings}
     for finding in by_harm(before.findings):
         builds = [later for earlier, later in pairs if earlier == finding.oracle]

@@ -84,9 +84,9 @@ def test_a_baseline_reads_the_same_however_it_was_saved(tmp_path, known, save):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"reason"', '"raeson"', ["bad.json:7", "'reason'"]),
-        ("bins-rounded-up", "bins-rounded", ["bad.json:7", "'bins-rounded-up'"]),
-        ('"format": 2', '"format": 3', ["bad.json:2", "upgrade"]),
+        ('"reason"', '"raeson"', ["bad.json:8", "'reason'"]),
+        ("bins-rounded-up", "bins-rounded", ["bad.json:8", "'bins-rounded-up'"]),
+        ('"format": 3', '"format": 4', ["bad.json:2", "upgrade"]),
         ('"findings"', '"finding"', ["'findings'"]),
     ],
 )

@@ -22,7 +22,7 @@ from support import (
 )
 
 from nnconform.core.results import Finding
-from nnconform.engine.folding import fold_echoes
+from nnconform.engine.verdict.folding import fold_echoes
 from nnconform.oracles.native.toolchain import REFERENCE
 
 FAULTS = "if (frames > 3) dims[1]--; if (channels == 6) abort();"

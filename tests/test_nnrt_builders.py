@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from contextlib import closing
 
 import pytest
 from msgspec.structs import replace
@@ -12,8 +13,9 @@ from test_repro import execute
 from nnconform.domains import find_operator
 from nnconform.domains.nnrt.judge import has_other_wrong_field
 from nnconform.domains.nnrt.text import call_text, observed_text
-from nnconform.engine.checker import Checker
+from nnconform.engine.plan import Options, prepare
 from nnconform.engine.runner import Runner
+from nnconform.engine.worker import Worker
 from nnconform.files import baseline
 from nnconform.files.cases import parse_case
 from nnconform.files.store import load_results
@@ -260,11 +262,16 @@ def test_shipped_baseline_is_explained_and_is_no_fault_of_the_reference():
     assert known.oracles == ["nnrt==097bd33"]
     assert all(entry.reason.endswith(".") for entry in known.entries)
     assert len({entry.cause for entry in known.entries if "/repeated-parameter/" in entry.id}) == 1
-    checker = Checker(resolve("reference", None, ()))
-    try:
-        states = {checker.replay(find_operator(entry.op), entry)[0].state for entry in known.entries}
-    finally:
-        checker.close()
+    with (
+        prepare(Options(oracles=["reference"], baseline="nnrt==097bd33"), OPS) as plan,
+        closing(Worker(plan)) as worker,
+    ):
+        searches = {op.name: worker.search("reference", op.name) for op in OPS}
+        for entry in known.entries:
+            searches[entry.op].replay_pins([entry])
+        results = [search.result() for search in searches.values()]
+    assert not any(result.pinned for result in results)
+    states = {pin.state for result in results for pin in result.pins}
     assert states == {"fixed", "skipped"}  # Those that only a sanitizer shows are skipped.
 
 

@@ -4,4 +4,4 @@ The command line, the pytest options and the file formats are the public interfa
 Every module below this one is internal.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

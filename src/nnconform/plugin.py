@@ -12,8 +12,8 @@ import pytest
 from nnconform.core.errors import COULD_NOT_RUN, CannotRun
 from nnconform.core.results import Results
 from nnconform.domains import select
-from nnconform.engine.plan import Options, Plan, prepare, require_something_to_test
-from nnconform.engine.search import SearchResult
+from nnconform.engine.plan import Options, Plan, prepare, require_what_was_asked_for
+from nnconform.engine.search_results import SearchResult
 from nnconform.engine.totals import RunTotals
 from nnconform.engine.worker import Worker, pack, unpack
 from nnconform.files.store import DEFAULT_REPORT, claim_report_folder
@@ -23,6 +23,7 @@ from nnconform.reports.terminal import summary
 
 PLAN = pytest.StashKey[Plan]()
 RESULTS = pytest.StashKey[Results]()
+FIXES_FAIL = pytest.StashKey[bool]()
 _SEARCH_RESULTS = pytest.StashKey[list[SearchResult]]()
 
 
@@ -45,13 +46,15 @@ class Controller:
         config, resources = self._config, ExitStack()
         config.add_cleanup(resources.close)
         try:
-            claim_report_folder(self._folder)
+            if not config.option.collectonly:
+                claim_report_folder(self._folder)
             plan = resources.enter_context(
                 prepare(Options.from_arguments(config.option), select(config.option.op))
             )
-            require_something_to_test(plan)
+            require_what_was_asked_for(plan, config.option.op)
         except CannotRun as error:
             pytest.exit(f"nnconform: {error.line}", COULD_NOT_RUN)
+        plan.fixes_fail = config.stash.get(FIXES_FAIL, True)
         config.stash[PLAN] = plan
         if any(not spec.endswith("popen") for spec in config.getoption("tx", default=())):
             _address_remote_workers(config)
@@ -97,7 +100,8 @@ def _address_remote_workers(config: pytest.Config) -> None:
     """xdist hands our command line to its workers, and a remote one has none of the paths on it."""
     option = config.option
     arguments = [*INSTALLED_SUITE, f"--seed={option.seed or 0}", *(f"--op={name}" for name in option.op)]
-    arguments += [f"-k{option.keyword}"] * bool(option.keyword)
+    if option.keyword:
+        arguments.append(f"-k{option.keyword}")
     config.invocation_params = dataclasses.replace(config.invocation_params, args=tuple(arguments))
 
 

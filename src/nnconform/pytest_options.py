@@ -48,7 +48,11 @@ def add_fail_on(add: Callable[..., object]) -> None:
 
 def add_run_options(add: Callable[..., object]) -> None:
     add_oracle_options(add)
-    add("--baseline", metavar="B", help="a file, an earlier run's folder, an oracle's name, or none")
+    add(
+        "--baseline",
+        metavar="B",
+        help="an earlier build of the library, a file, a run's folder, a release's name, or none",
+    )
     add(
         "--baseline-oracle",
         metavar="O",

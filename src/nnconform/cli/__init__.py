@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 from nnconform import __version__
 from nnconform.core.errors import COULD_NOT_RUN, CannotRun
 
+_BISECT_SKIP = 125
+
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
@@ -36,11 +38,15 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    started = time.monotonic()
+    arguments = argparse.Namespace(started=time.monotonic(), bisect=False)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Each core already has a worker.
+    status = _run(argv, arguments)
+    return _BISECT_SKIP if status == COULD_NOT_RUN and arguments.bisect else status
+
+
+def _run(argv: Sequence[str] | None, arguments: argparse.Namespace) -> int:
     try:
-        arguments = make_parser().parse_args(argv, argparse.Namespace(started=started))
-        status: int = arguments.run(arguments)
+        status: int = make_parser().parse_args(argv, arguments).run(arguments)
         sys.stdout.flush()
     except CannotRun as error:
         print(f"nnconform: {error.line}", file=sys.stderr)

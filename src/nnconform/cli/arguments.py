@@ -29,3 +29,8 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
         metavar="SPEC",
         help="a remote worker as pytest-xdist names it, such as socket=HOST:PORT; may be repeated",
     )
+
+
+def add_bisect_option(parser: argparse.ArgumentParser) -> None:
+    text = "for `git bisect run`: exit with 125 in place of 2, so that it skips what cannot be tested"
+    parser.add_argument("--bisect", action="store_true", help=text)

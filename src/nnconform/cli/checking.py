@@ -13,14 +13,15 @@ import msgspec
 
 from nnconform.cli.arguments import Commands
 from nnconform.core.case import AnyCase, Json
-from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW, BadParameter, CannotRun, printable
+from nnconform.core.errors import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW, CannotRun, printable
 from nnconform.core.outcome import DEFER, OK, REJECT
 from nnconform.core.results import Finding
 from nnconform.domains import find_operator, operators, select
+from nnconform.engine.corpus_check import require_fit
 from nnconform.engine.findings import write_up
 from nnconform.engine.plan import Options, Target, prepare
 from nnconform.engine.runner import Runner
-from nnconform.files.cases import read_cases
+from nnconform.files.cases import StoredCase, read_cases
 from nnconform.pytest_options import add_oracle_options
 from nnconform.reports.operator_table import operator_table
 from nnconform.reports.terminal import describe
@@ -43,13 +44,7 @@ def register(commands: Commands) -> None:
     ops.set_defaults(run=run_ops)
 
 
-class _Given(NamedTuple):
-    file: str
-    line: int
-    case: AnyCase
-
-
-class _Verdict(NamedTuple):
+class _Checked(NamedTuple):
     oracle: str | None
     expected: Json
     observed: Json
@@ -66,7 +61,7 @@ def run_check(arguments: argparse.Namespace) -> int:
     if len(arguments.oracle) > 1:
         raise CannotRun("check takes one --oracle; run it once for each")
     given = [
-        _Given(file, line, case)
+        StoredCase(file, line, case)
         for file in arguments.files
         for line, case in read_cases(Path("/dev/stdin" if file == "-" else file))
     ]
@@ -75,57 +70,53 @@ def run_check(arguments: argparse.Namespace) -> int:
     ops = select({each.case.op for each in given})
     flagged = absent = refused = 0
     with prepare(Options.from_arguments(arguments, baseline="none"), ops) as plan, ExitStack() as stack:
-        for note in plan.notes:
+        for note in (*plan.unmet, *plan.notes):
             print(printable(f"Note: {note}"), file=sys.stderr)
         # By default the release answers, and the reference for the operators that the release lacks.
         libraries: dict[str, Runner] = {}
         for target in plan.targets.values():
             libraries |= dict.fromkeys(target.ops, stack.enter_context(Runner(target.oracle)))
-        _check_parameters(given, libraries)
+        for each in given:  # A bad file is refused before anything is printed.
+            if each.case.op in libraries:
+                require_fit(each, [libraries[each.case.op]])
         for start in range(0, len(given), _BATCH):
             batch = given[start : start + _BATCH]
-            for each, verdict in zip(
-                batch, _verdicts(batch, libraries, list(plan.targets.values())), strict=True
+            for each, checked in zip(
+                batch, _checked_cases(batch, libraries, list(plan.targets.values())), strict=True
             ):
-                flagged += bool(verdict.findings)
-                refused += verdict.is_allowed_refusal
-                absent += not verdict.findings and (verdict.oracle is None or "note" in verdict.observed)
-                for text in [_json_line(each, verdict)] if arguments.json else _text(each, verdict):
+                flagged += bool(checked.findings)
+                refused += checked.is_allowed_refusal
+                absent += not checked.findings and (checked.oracle is None or "note" in checked.observed)
+                for text in [_json_line(each, checked)] if arguments.json else _text(each, checked):
                     print(text)
     if not arguments.json:
-        refusals = f" ({refused} refused, which is allowed)" * bool(refused)
+        refusals = f" ({refused} refused, which is allowed)" if refused else ""
         print(
             f"{len(given) - flagged - absent} conforming{refusals}, {flagged} with findings, {absent} not run"
         )
     if not libraries:
         raise CannotRun(f"no case was run: {' and '.join(plan.targets)} cannot be tested on {ops[0].name}")
-    return NEW_FINDINGS if flagged else NOTHING_NEW
+    if flagged:
+        return NEW_FINDINGS
+    return COULD_NOT_RUN if plan.unmet or any(op.name not in libraries for op in ops) else NOTHING_NEW
 
 
-def _check_parameters(given: Sequence[_Given], libraries: dict[str, Runner]) -> None:
-    """Refuses a file before the first verdict is printed."""
-    for file, line, case in given:
-        if case.op in libraries:
-            try:
-                libraries[case.op].function(find_operator(case.op)).encode(case)
-            except BadParameter as error:
-                raise CannotRun(f"{file}:{line}: {error}") from None
-
-
-def _verdicts(batch: Sequence[_Given], libraries: dict[str, Runner], targets: list[Target]) -> list[_Verdict]:
+def _checked_cases(
+    batch: Sequence[StoredCase], libraries: dict[str, Runner], targets: list[Target]
+) -> list[_Checked]:
     by_op = defaultdict(list)
     for each in batch:
         by_op[each.case.op].append(each.case)
-    verdicts = {op: _judge_all(cases, libraries.get(op), targets) for op, cases in by_op.items()}
-    return [next(verdicts[each.case.op]) for each in batch]
+    checked_cases = {op: _judge_all(cases, libraries.get(op), targets) for op, cases in by_op.items()}
+    return [next(checked_cases[each.case.op]) for each in batch]
 
 
-def _judge_all(cases: list[AnyCase], library: Runner | None, targets: list[Target]) -> Iterator[_Verdict]:
+def _judge_all(cases: list[AnyCase], library: Runner | None, targets: list[Target]) -> Iterator[_Checked]:
     op = find_operator(cases[0].op)
     if library is None:
         status = "untested" if any(op.name in target.record.untested for target in targets) else "absent"
         for case in cases:
-            yield _Verdict(
+            yield _Checked(
                 None, op.expect(case).to_json(), {"status": status, "code": None, "shapes": None}, []
             )
         return
@@ -136,25 +127,25 @@ def _judge_all(cases: list[AnyCase], library: Runner | None, targets: list[Targe
         _, expectation, outcome, divergences = msgspec.structs.astuple(judged)
         findings = [write_up(library, judged, each) for each in divergences]
         observed = (outcome.reused or outcome.fresh).to_json()
-        yield _Verdict(library.oracle.name, expectation.to_json(), observed, findings)
+        yield _Checked(library.oracle.name, expectation.to_json(), observed, findings)
 
 
-def _json_line(given: _Given, verdict: _Verdict) -> str:
-    findings = [{name: getattr(finding, name) for name in _SHOWN_FIELDS} for finding in verdict.findings]
-    line = {"op": given.case.op, "file": printable(given.file), "line": given.line, **verdict._asdict()}
-    line |= {"findings": findings, "allowed_refusal": verdict.is_allowed_refusal}
+def _json_line(given: StoredCase, checked: _Checked) -> str:
+    findings = [{name: getattr(finding, name) for name in _SHOWN_FIELDS} for finding in checked.findings]
+    line = {"op": given.case.op, "file": printable(given.file), "line": given.line, **checked._asdict()}
+    line |= {"findings": findings, "allowed_refusal": checked.is_allowed_refusal}
     return msgspec.json.format(msgspec.json.encode(line), indent=0).decode()
 
 
-def _text(given: _Given, verdict: _Verdict) -> Iterator[str]:
+def _text(given: StoredCase, checked: _Checked) -> Iterator[str]:
     place = printable(f"{given.file}:{given.line}")
-    if verdict.oracle is None:
-        yield f"{place}: {given.case.op} is {verdict.observed['status']}, so this case was not run"
-    if note := verdict.observed.get("note"):
+    if checked.oracle is None:
+        yield f"{place}: {given.case.op} is {checked.observed['status']}, so this case was not run"
+    if note := checked.observed.get("note"):
         yield f"{place}: {note}"
-    if verdict.is_allowed_refusal:
-        yield f"{place}: {given.case.op} was refused, which is allowed ({verdict.expected['rule']})"
-    for finding in verdict.findings:
+    if checked.is_allowed_refusal:
+        yield f"{place}: {given.case.op} was refused, which is allowed ({checked.expected['rule']})"
+    for finding in checked.findings:
         yield f"{place}: {describe(finding)}\n"
 
 

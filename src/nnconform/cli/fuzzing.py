@@ -7,7 +7,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from nnconform.cli.arguments import Commands, add_worker_options, positive, worker_count
+from nnconform.cli.arguments import Commands, add_bisect_option, add_worker_options, positive, worker_count
 from nnconform.core.errors import CannotRun
 from nnconform.core.progress import Progress
 from nnconform.core.results import Results
@@ -16,7 +16,8 @@ from nnconform.domains import select
 from nnconform.engine.campaign.coordinator import Coordinator
 from nnconform.engine.campaign.pool import Pool
 from nnconform.engine.campaign.schedule import Budget
-from nnconform.engine.plan import Options, prepare, require_something_to_test
+from nnconform.engine.corpus_check import replayable
+from nnconform.engine.plan import Options, prepare, require_what_was_asked_for
 from nnconform.engine.totals import RunTotals
 from nnconform.files.corpus import read_corpus
 from nnconform.files.store import DEFAULT_REPORT, claim_report_folder
@@ -40,6 +41,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--corpus", type=Path, metavar="DIR", help="replayed first; new findings are added")
     parser.add_argument("--shard", type=_shard, default=(1, 1), metavar="I/N", help="run the Ith of N parts")
     add_worker_options(parser)
+    add_bisect_option(parser)
     parser.set_defaults(run=run)
 
 
@@ -61,10 +63,10 @@ def _shard(text: str) -> tuple[int, int]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    ops = select(arguments.op)
     report = arguments.report or DEFAULT_REPORT
     claim_report_folder(report)
-    corpus = read_corpus(arguments.corpus) if arguments.corpus else {}
+    ops = select(arguments.op)
+    stored = read_corpus(arguments.corpus) if arguments.corpus else []
     seed = secrets.randbelow(2**32) if arguments.seed is None else arguments.seed
     seconds = None if arguments.cases else arguments.time or _DEFAULT_SECONDS
     local = arguments.n if arguments.tx else worker_count("auto") if arguments.n is None else arguments.n or 1
@@ -72,7 +74,8 @@ def run(arguments: argparse.Namespace) -> int:
         closing(Pool(local or 0, arguments.tx)) as pool,
         prepare(Options.from_arguments(arguments), ops) as plan,
     ):
-        require_something_to_test(plan)
+        require_what_was_asked_for(plan, arguments.op)
+        corpus = replayable(plan, stored, {op.name for op in ops})
         pool.brief(plan)
         # Starting up counts against the budget; a first download does not.
         counted = min(_LONGEST_COUNTED_SETUP, (seconds or 0) / 2)

@@ -6,6 +6,7 @@ from pathlib import Path
 from nnconform.cli.arguments import Commands
 from nnconform.cli.fuzzing import conclude
 from nnconform.core.errors import NOTHING_NEW, CannotRun, printable, some
+from nnconform.core.standing import Fate
 from nnconform.engine.merging import merge
 from nnconform.files import baseline
 from nnconform.files.baseline_update import to_text, updated
@@ -24,7 +25,7 @@ def register(commands: Commands) -> None:
 
     parser = commands.add_parser("merge", help="merge runs, such as the shards of a campaign")
     parser.add_argument("run_folders", type=Path, nargs="+", metavar="DIR")
-    parser.add_argument("--report", "--output", "-o", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--report", type=Path, required=True, metavar="DIR")
     add_fail_on(parser.add_argument)
     parser.set_defaults(run=run_merge)
 
@@ -35,6 +36,7 @@ def run_baseline(arguments: argparse.Namespace) -> int:
         old = baseline.read(output) if output.is_file() else baseline.Baseline()
     except CannotRun as error:
         raise CannotRun(f"{output} was left alone, as it does not read as a baseline: {error}") from None
+    results = results.with_oracle_names(old.names_for(results.oracles))
     new = updated(old, results, prune=arguments.prune)
     write_file(
         output,
@@ -49,22 +51,18 @@ def run_baseline(arguments: argparse.Namespace) -> int:
     )
     ran = {oracle.name for oracle in results.oracles}
     if arguments.prune and (others := sorted({entry.oracle for entry in new.entries} - ran - {""})):
-        print(
-            printable(
-                f"The entries of {some(others)} are as they were: only a run under that name prunes them"
-            )
-        )
-    for state in ("fixed", "withdrawn"):
+        print(printable(f"The entries of {some(others)} are as they were: only a run on those prunes them"))
+    for state in (Fate.FIXED, Fate.WITHDRAWN):
         if count := sum(pin.state == state and (pin.oracle, pin.id) in after for pin in results.pins):
             print(f"{count} of them are {state}; --prune drops those")
     return NOTHING_NEW
 
 
 def run_merge(arguments: argparse.Namespace) -> int:
-    runs = [
-        load_results(folder) for folder in dict.fromkeys(path.resolve() for path in arguments.run_folders)
-    ]
-    merged = merge(runs)
+    folders = {folder.resolve(): str(folder) for folder in arguments.run_folders}
+    try:
+        merged = merge({name: load_results(folder) for folder, name in folders.items()})
+    finally:
+        claim_report_folder(arguments.report)  # Only now, as it may be one of those folders.
     merged.fail_on = arguments.fail_on or merged.fail_on
-    claim_report_folder(arguments.report)
     return conclude(merged, arguments.report)

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from nnconform.cli.arguments import Commands, add_worker_options
+from nnconform.cli.arguments import Commands, add_bisect_option, add_worker_options
 from nnconform.core.errors import COULD_NOT_RUN, NOTHING_NEW
 from nnconform.core.tiers import exit_status
 from nnconform.pytest_options import INSTALLED_SUITE, add_run_options
@@ -13,7 +13,8 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("run", help="run the conformance suite")
     add_run_options(parser.add_argument)
     add_worker_options(parser)
-    parser.add_argument("--junitxml", "--junit-xml", metavar="FILE", help="have pytest write JUnit XML")
+    add_bisect_option(parser)
+    parser.add_argument("--junitxml", metavar="FILE", help="have pytest write JUnit XML")
     parser.add_argument("-k", metavar="EXPRESSION", help="select tests by name, as in pytest")
     parser.set_defaults(run=run)
 
@@ -22,7 +23,10 @@ class _Onlooker:
     config: Any = None
 
     def pytest_configure(self, config: Any) -> None:
+        from nnconform.plugin import FIXES_FAIL
+
         self.config = config
+        config.stash[FIXES_FAIL] = False  # Nothing is new, and that is all that our exit status says.
 
 
 def run(arguments: argparse.Namespace) -> int:

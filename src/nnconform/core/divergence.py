@@ -36,7 +36,7 @@ class Witness(Struct, frozen=True, gc=False):
         return {"case": self.case.to_json(), **describe_outputs(list(self.outputs))}
 
 
-class Divergence(Struct, gc=False):
+class Divergence(Struct, frozen=True, gc=False):
     """One way in which an answer is wrong."""
 
     rule: str
@@ -46,12 +46,6 @@ class Divergence(Struct, gc=False):
     """The other rules that the case falls under. One of them may be the real cause."""
     report: Report | None = None
     witness: Witness | None = None
-    was: Json | None = None
-    """How the baseline's library answered, if it was right or wrong in another way."""
-    symptom_of: str = ""
-    """The known fault that explains it, if that has another id."""
-    sites: Sequence[str] = ()
-    """It is a symptom too if a known fault turns out to have one at any of these places."""
 
     @property
     def check(self) -> str:

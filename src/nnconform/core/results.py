@@ -1,8 +1,12 @@
 """results.json: everything that a run found, and all that a report is rendered from."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from nnconform.core.case import Json
+from nnconform.core.standing import Fate, Standing, Verdict
 
 FORMAT = 1
 CONSEQUENCES = ("memory", "silent", "", "refused")
@@ -60,6 +64,7 @@ class Finding(Remarks, kw_only=True):
     rule: str
     kind: str
     known: bool = False
+    """This, and the fields from `was` to `unadopted`, are how a verdict is stored. `with_verdict` sets them."""
     case: Json
     expected: Json
     observed: Json
@@ -82,15 +87,42 @@ class Finding(Remarks, kw_only=True):
     """Other rules that the case falls under, if no case showed this fault alone."""
     was: Json | None = None
     """How the baseline's library answered this case, if it was right or wrong in another way."""
+    was_right: bool = False
     symptom_of: str = ""
     """The known fault that this finding is another build's symptom of."""
     unadopted: bool = False
-    """Whether the baseline is older than the operator's spec, so that the finding fails nothing yet."""
+    partly_fixed: bool = False
+    """Whether its pinned case now conforms, while other cases still show it."""
     earlier_cases: list[Json] = []
     """For a finding about the library's state, the cases that have to run first in the same process."""
     hits: int = 0
     first_seen: float = 0.0
     """Seconds into the run."""
+
+    @property
+    def standing(self) -> Standing:
+        if self.known:
+            return Standing.SYMPTOM if self.symptom_of else Standing.KNOWN
+        return Standing.UNADOPTED if self.unadopted else Standing.NEW
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(self.standing, self.was, self.was_right, self.symptom_of)
+
+    def with_verdict(self, verdict: Verdict) -> "Finding":
+        return replace(
+            self,
+            known=verdict.standing in (Standing.KNOWN, Standing.SYMPTOM),
+            unadopted=verdict.standing is Standing.UNADOPTED,
+            was=verdict.was,
+            was_right=verdict.was_right,
+            symptom_of=verdict.symptom_of,
+        )
+
+    def with_remarks(self, source: Remarks) -> "Finding":
+        """What the run saw for itself stands, and the baseline's remarks fill in the rest."""
+        own = self.remarks()
+        return replace(self, **{name: said for name, said in source.remarks().items() if not own[name]})
 
 
 class Pin(Struct, kw_only=True):
@@ -99,11 +131,10 @@ class Pin(Struct, kw_only=True):
     id: str
     oracle: str
     op: str
-    state: str
-    """fixed: the case conforms. superseded: it has other findings only. skipped: it could not be run.
-    withdrawn: the suite no longer holds it to be a fault, and `reason` says why."""
+    state: Fate
     case: Json
     reason: str = ""
+    """The entry's or, if it is withdrawn, why."""
 
 
 class OperatorRun(Struct, kw_only=True):
@@ -167,6 +198,10 @@ class OracleRun(Struct, kw_only=True):
     baseline: str | None = None
     baseline_oracle: str | None = None
     """The library that cases under known ids were compared with. Without one, only the pins were."""
+    baseline_machine: str = ""
+    """What that library was built for, if the baseline says."""
+    shards: list[tuple[int, int]] = []
+    """Each I/N of a campaign that ran to its end on this oracle."""
     absent: list[str] = []
     """Operators with a spec that the library lacks."""
     lost: list[str] = []
@@ -188,6 +223,8 @@ class Disagreement(Struct, kw_only=True):
     expected: Json
     observed: dict[str, Json]
     """By oracle."""
+    shows: dict[str, list[str]] = {}
+    """By oracle, the ids of what is wrong with its answer."""
 
 
 class Results(Struct, kw_only=True):
@@ -201,10 +238,16 @@ class Results(Struct, kw_only=True):
     seeds: list[int] = []
     complete: bool = True
     """False for a run that is still going, was stopped early or had an error."""
+    stale: bool = False
+    """Whether a later run into the same folder began, and left no results."""
     shards: list[tuple[int, int]] = []
     """Each I/N of a campaign that these results hold."""
     left_out: list[str] = []
     """The operators that --op or -k left out."""
+    shared_rules: dict[str, list[str]] = {}
+    """For each domain, the rules that its operators were tested on besides their own."""
+    unmet: list[str] = []
+    """The gaps that the other fields do not show, such as a release that could not be had."""
     gaps: list[str] = []
     """What should have been tested and was not, a sentence each. With any, the run is not a pass."""
     fail_on: str = ""
@@ -222,4 +265,24 @@ class Results(Struct, kw_only=True):
 
     @property
     def new_findings(self) -> list[Finding]:
-        return [finding for finding in self.findings if not finding.known and not finding.unadopted]
+        return [finding for finding in self.findings if finding.standing is Standing.NEW]
+
+    def with_oracle_names(self, names: Mapping[str, str]) -> "Results":
+        def renamed(name: str) -> str:
+            return names.get(name, name)
+
+        def with_new_keys(by_oracle: Json) -> Json:
+            return {renamed(name): value for name, value in by_oracle.items()}
+
+        return replace(
+            self,
+            oracles=[replace(each, name=renamed(each.name)) for each in self.oracles],
+            operators=[replace(each, oracle=renamed(each.oracle)) for each in self.operators],
+            findings=[replace(each, oracle=renamed(each.oracle)) for each in self.findings],
+            pins=[replace(each, oracle=renamed(each.oracle)) for each in self.pins],
+            folded=[replace(each, oracle=renamed(each.oracle)) for each in self.folded],
+            disagreements=[
+                replace(each, observed=with_new_keys(each.observed), shows=with_new_keys(each.shows))
+                for each in self.disagreements
+            ],
+        )

@@ -5,6 +5,7 @@ from enum import Enum
 from nnconform.core.errors import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW
 from nnconform.core.outcome import FATAL, REJECT
 from nnconform.core.results import Finding, Results
+from nnconform.core.standing import Standing
 
 
 class Tier(Enum):
@@ -46,8 +47,9 @@ def tier_of(finding: Finding) -> Tier:
 
 def fails(finding: Finding, fail_on: str) -> bool:
     """Whether a finding fails a run that was given this --fail-on."""
-    is_new = not finding.known and not finding.unadopted
-    return is_new and (not fail_on or TIER_WORDS.index(tier_of(finding).word) <= TIER_WORDS.index(fail_on))
+    if finding.standing is not Standing.NEW:
+        return False
+    return not fail_on or TIER_WORDS.index(tier_of(finding).word) <= TIER_WORDS.index(fail_on)
 
 
 def exit_status(results: Results) -> int:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
 from nnconform.core.errors import CannotRun, unknown_name
-from nnconform.core.operator import AnyOperator
+from nnconform.core.operator import STATE_RULE, AnyOperator
 from nnconform.domains.interface import AnyDomain
 from nnconform.domains.kernel.consequences import consequence as consequence
 from nnconform.domains.kernel.domain import KernelDomain
@@ -21,6 +21,11 @@ def domain_of(op: str) -> AnyDomain:
     """By an operator's name, which may be one that only a stored file knows."""
     fitting = (domain for domain in DOMAINS if op.startswith(domain.prefix))
     return max(fitting, key=lambda domain: len(domain.prefix))
+
+
+def shared_rules(domain: AnyDomain) -> list[str]:
+    """The rules that can give a finding on any of its operators."""
+    return [STATE_RULE, *(name for rules in domain.shared_rules.values() for name in rules)]
 
 
 def presenter_of(op: str) -> Presenter:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from nnconform.core.expectation import UNSPECIFIED
+from nnconform.core.judged_case import JudgedCase
 from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import OK
 from nnconform.core.results import OperatorRun
 from nnconform.domains import domain_of
-from nnconform.engine.runner import JudgedCase
 
 _CASES_LOOKED_AT = 1500
 """For dtypes, ranks and sizes, in each search. A campaign makes many searches."""
@@ -48,6 +48,7 @@ class Evidence:
 def add_runs(total: OperatorRun, more: OperatorRun) -> None:
     total.cases += more.cases
     total.hypothesis_cases += more.hypothesis_cases
+    total.comparisons += more.comparisons
     total.valid += more.valid
     total.unspecified += more.unspecified
     total.unfit += more.unfit

@@ -1,29 +1,26 @@
 """Writes a divergence up as a finding."""
 
-from msgspec.structs import replace
-
-from nnconform.core.case import Json
 from nnconform.core.divergence import Divergence
+from nnconform.core.judged_case import JudgedCase
 from nnconform.core.operator import AnyOperator, rule_of
-from nnconform.core.outcome import FATAL
-from nnconform.core.results import Example, Finding, Location, Remarks
+from nnconform.core.outcome import MEMORY
+from nnconform.core.results import Finding, Location
 from nnconform.domains import domain_of, find_operator
-from nnconform.engine.runner import JudgedCase, Runner
+from nnconform.engine.runner import Runner
 from nnconform.oracles.native.symbols import symbolize
 
 
-def example_of(judged: JudgedCase, divergence: Divergence) -> Example:
-    expected = judged.expectation.to_json()
-    if divergence.witness:
-        expected["witness"] = divergence.witness.to_json()
-    return Example(judged.case.to_json(), expected, divergence.answer.to_json())
+def is_ordinary(op: AnyOperator, judged: JudgedCase, divergence: Divergence) -> bool:
+    """Whether a model would meet it. Lite's memory is not poisoned, but any memory has its bounds."""
+    needs_poison = divergence.answer is judged.outcome.poisoned and divergence.kind != MEMORY
+    if needs_poison or rule_of(op, divergence.rule).unusual:
+        return False
+    return domain_of(op.name).is_ordinary(judged.case, judged.expectation)
 
 
 def write_up(runner: Runner, judged: JudgedCase, divergence: Divergence) -> Finding:
-    case, expectation = judged.case, judged.expectation
-    op, domain = find_operator(case.op), domain_of(case.op)
-    shown, rule = example_of(judged, divergence), rule_of(op, divergence.rule)
-    poisoned = divergence.answer is judged.outcome.poisoned
+    op = find_operator(judged.case.op)
+    shown, rule = judged.example(divergence), rule_of(op, divergence.rule)
     return Finding(
         id=divergence.id(op.name),
         oracle=runner.oracle.name,
@@ -38,18 +35,10 @@ def write_up(runner: Runner, judged: JudgedCase, divergence: Divergence) -> Find
         screened=bool(rule.screens(divergence.kind)),
         screened_because=rule.screens(divergence.kind),
         location=_location(runner, op, divergence),
-        ordinary=not poisoned and domain.is_ordinary(case, expectation),
-        poisoned=poisoned,
+        ordinary=is_ordinary(op, judged, divergence),
+        poisoned=divergence.answer is judged.outcome.poisoned,
         also_under=list(divergence.others),
-        was=divergence.was,
-        symptom_of=divergence.symptom_of,
     )
-
-
-def with_remarks(finding: Finding, source: Remarks) -> Finding:
-    """What the run saw for itself stands, and the baseline's remarks fill in the rest."""
-    own = finding.remarks()
-    return replace(finding, **{name: said for name, said in source.remarks().items() if not own[name]})
 
 
 def _location(runner: Runner, op: AnyOperator, divergence: Divergence) -> Location | None:
@@ -65,18 +54,6 @@ def _location(runner: Runner, op: AnyOperator, divergence: Divergence) -> Locati
         if file:
             return Location(divergence.check, function, file, line, whole_function=True)
     # Without debug information, the name is only that of the nearest exported symbol.
-    return (
-        Location(report.check, symbolize(oracle.library, report.offset)[0])
-        if report and report.check
-        else None
-    )
-
-
-def is_wrong_in_another_way(finding: Finding, was: Json | None) -> bool:
-    """Whether a case has a wrong part that it did not have. A part that was mended does not count."""
-    is_reported = finding.location is not None and finding.location.check != ""
-    if not was or not finding.repeatable or finding.poisoned or finding.kind in FATAL or is_reported:
-        return False
-    if finding.kind == "unstable" and was.get("status") != finding.observed["status"]:
-        return True
-    return domain_of(finding.op).has_new_wrong_part(finding.expected, finding.observed, was)
+    if report and report.check:
+        return Location(report.check, symbolize(oracle.library, report.offset)[0])
+    return None

@@ -2,70 +2,40 @@
 
 import shlex
 import tempfile
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from msgspec import Struct
 
-from nnconform.core.errors import CannotRun
+from nnconform.core.errors import CannotRun, some
 from nnconform.core.operator import AnyOperator
-from nnconform.core.results import OracleRun
-from nnconform.domains import DOMAINS, domain_of, find_operator, struct_names
+from nnconform.domains import domain_of, operators, select, struct_names
+from nnconform.engine.baselines import apply_library, apply_lists, is_a_library
+from nnconform.engine.options import Options as Options
+from nnconform.engine.target import Target as Target
+from nnconform.engine.target import survey
 from nnconform.files import baseline as baselines
-from nnconform.files.baseline import Baseline, Entry
+from nnconform.files.baseline import is_a_path
 from nnconform.oracles.native import release
 from nnconform.oracles.native.coverage import read_coverage
-from nnconform.oracles.native.library import Library
-from nnconform.oracles.native.oracle import DEFAULT_RELEASE, RELEASE_NAME, Oracle, resolve
+from nnconform.oracles.native.oracle import DEFAULT_RELEASE, Oracle, resolve, takes_headers
 from nnconform.oracles.native.toolchain import HOST
-
-
-class Options(Struct, kw_only=True):
-    oracles: Sequence[str] = ()
-    include: Path | None = None
-    baseline: str | None = None
-    launcher: str | None = None
-    baseline_oracle: str | None = None
-    fail_on: str = ""
-
-    @classmethod
-    def from_arguments(cls, parsed: Namespace, baseline: str | None = None) -> "Options":
-        return cls(
-            oracles=parsed.oracle,
-            include=parsed.include,
-            baseline=baseline or parsed.baseline,
-            launcher=parsed.launcher,
-            baseline_oracle=getattr(parsed, "baseline_oracle", None),
-            fail_on=getattr(parsed, "fail_on", None) or "",
-        )
-
-
-class Target(Struct):
-    """An oracle, ready to be tested."""
-
-    oracle: Oracle
-    record: OracleRun
-    ops: list[str]
-    known: list[Entry] = []
-    peer: str | None = None
-    """An oracle for another machine, whose answers are compared with this one's."""
-    baseline_oracle: Oracle | None = None
-    """The library that the baseline describes, unless it is this one or cannot be had."""
-    compared_ops: list[str] = []
-    """The operators that that library has too."""
-    unadopted: list[str] = []
-    """The operators, and the single ids, that are newer than the baseline."""
-
-    def pins(self, op: str) -> list[Entry]:
-        return [entry for entry in self.known if entry.op == op]
 
 
 class Plan(Struct):
     targets: dict[str, Target]
     notes: list[str] = []
+    unmet: list[str] = []
+    """What was asked for and cannot be tested, a sentence each. With any, the run is not a pass."""
     fail_on: str = ""
+    fixes_fail: bool = True
+    """Whether a fixed finding fails its test, as a strict xfail does."""
+
+    @property
+    def possible_ops(self) -> list[str]:
+        """Those of the domains that fit any of its oracles."""
+        oracles = [target.oracle for target in self.targets.values()]
+        return [op for op in operators() if any(map(domain_of(op).fits, oracles))]
 
     def oracles(self) -> list[Oracle]:
         pairs = ((target.oracle, target.baseline_oracle) for target in self.targets.values())
@@ -82,70 +52,51 @@ class Plan(Struct):
 
 @contextmanager
 def prepare(options: Options, ops: Sequence[AnyOperator]) -> Iterator[Plan]:
-    chosen = None if options.baseline is None else baselines.load(options.baseline)
+    library = options.baseline if options.baseline and is_a_library(options.baseline) else None
+    chosen = None if options.baseline is None or library else baselines.load(options.baseline)
     plan = Plan({}, fail_on=options.fail_on)
-    oracles = _resolve_all(options, plan.notes)
     with ExitStack() as folders:
-        for oracle in oracles:
+        for oracle in _resolve_all(options, plan.unmet):
             if oracle.binary.gcov_files:
                 oracle.counters = folders.enter_context(tempfile.TemporaryDirectory(prefix="nnconform-"))
-            target = plan.targets[oracle.name] = _survey(oracle, ops, plan.notes)
-            baseline = chosen or baselines.shipped(oracle.name)
-            if baseline is not None and options.baseline != "none":
-                _apply_baseline(target, baseline, options, alone=len(oracles) == 1)
-                _find_baseline_oracle(target, options, plan.notes)
-            others = (each for each in oracles if each.binary.machine == HOST and each.name != "reference")
-            target.peer = next((each.name for each in others if oracle.binary.machine != HOST), None)
-        if options.baseline_oracle and not any(each.record.baseline for each in plan.targets.values()):
-            raise CannotRun(
-                "--baseline-oracle names the library that a baseline describes; pass --baseline too"
-            )
+            plan.targets[oracle.name] = survey(oracle, ops, plan.notes)
+        targets = list(plan.targets.values())
+        for target in targets:
+            target.peer = _peer_of(target, targets)
+        if library:
+            apply_library(targets, library, options)
+        else:
+            apply_lists([] if options.baseline == "none" else targets, chosen, options, plan.notes)
         yield plan
 
 
-def _apply_baseline(target: Target, baseline: Baseline, options: Options, *, alone: bool) -> None:
-    record = target.record
-    record.baseline = options.baseline or record.name
-    target.known = baseline.applying_to(record.name, alone=alone)
-    adopted, had = baseline.adopted(), baseline.operators_of(record.name)
-    target.unadopted = [op for op in target.ops if op not in adopted] + list(baseline.could_not_know())
-    record.lost = [op for op in (*record.absent, *record.untested) if op in had]
+def _peer_of(target: Target, targets: Sequence[Target]) -> str | None:
+    if target.oracle.binary.machine == HOST:
+        return None
+    on_host = (
+        each for each in targets if each.oracle.binary.machine == HOST and each.oracle.name != "reference"
+    )
+    return next((each.oracle.name for each in on_host if set(each.ops) & set(target.ops)), None)
 
 
-def _find_baseline_oracle(target: Target, options: Options, notes: list[str]) -> None:
-    record = target.record
-    if not target.known and (record.name == "reference" or not options.baseline_oracle):
-        return
-    described = {entry.oracle for entry in target.known}
-    release_name = next(filter(RELEASE_NAME.fullmatch, described), None) if len(described) == 1 else None
-    only_pins = f"On {record.name}, only the baseline's pinned cases were compared with what it recorded"
-    if not (name := options.baseline_oracle or release_name):
-        notes.append(f"{only_pins}; pass --baseline-oracle to compare every case under a known id.")
-        return
-    try:
-        brings_headers = name == "reference" or RELEASE_NAME.fullmatch(name) or name.endswith(".whl")
-        old = resolve(name, None if brings_headers else options.include, struct_names())
-        if old.sha256 != target.oracle.sha256:
-            old.launcher = target.oracle.launcher if old.binary.machine == record.machine else ()
-            target.compared_ops = _survey(old, list(map(find_operator, target.ops)), []).ops
-            target.baseline_oracle = old
-        record.baseline_oracle = name
-    except CannotRun as error:
-        if options.baseline_oracle:
-            raise CannotRun(f"--baseline-oracle: {error}") from None
-        notes.append(f"{only_pins}, since {name} could not be had: {error}.")
-
-
-def require_something_to_test(plan: Plan) -> None:
-    if not any(target.ops for target in plan.targets.values()):
-        reasons = [why for target in plan.targets.values() for why in target.record.untested.values()]
+def require_what_was_asked_for(plan: Plan, patterns: Sequence[str]) -> None:
+    """Each --op must lead to an operator that is tested. The reference stands in for no library."""
+    targets = list(plan.targets.values())
+    if not any(target.ops for target in targets):
+        reasons = [why for target in targets for why in target.record.untested.values()]
         cause = (
             reasons[0] if reasons else "it exports none of the wanted functions, nor a GetInferFunc with them"
         )
         raise CannotRun(f"nothing to test in {' or '.join(plan.targets)}: {cause}; see `nnconform ops`")
+    if any(map(is_a_path, plan.targets)):
+        targets = [target for target in targets if target.oracle.name != "reference"]
+    tested = {op for target in targets for op in target.ops}
+    if missing := [each for each in patterns if tested.isdisjoint(op.name for op in select([each]))]:
+        names = " or ".join(target.oracle.name for target in targets)
+        plan.unmet.append(f"{some(missing)} was asked for with --op, and cannot be tested on {names}.")
 
 
-def _resolve_all(options: Options, notes: list[str]) -> list[Oracle]:
+def _resolve_all(options: Options, unmet: list[str]) -> list[Oracle]:
     names = list(dict.fromkeys(options.oracles)) or ["reference", DEFAULT_RELEASE]
     try:
         launcher = tuple(shlex.split(options.launcher or ""))
@@ -158,41 +109,12 @@ def _resolve_all(options: Options, notes: list[str]) -> list[Oracle]:
             release.release_folder(release.DEFAULT_VERSION, HOST)
         except CannotRun as error:
             names.remove(DEFAULT_RELEASE)
-            notes.append(f"{DEFAULT_RELEASE} was NOT tested, only the reference: {error}.")
+            offline = "--oracle=reference works offline"
+            unmet.append(f"{DEFAULT_RELEASE} was NOT tested, only the reference: {error}. {offline}.")
     # --include is for the libraries that bring no headers. Only if there is none does it replace a wheel's.
-    bare = [
-        name
-        for name in names
-        if name != "reference" and not RELEASE_NAME.fullmatch(name) and not name.endswith(".whl")
-    ]
-    takers = bare or [name for name in names if name != "reference"] or names
+    takers = list(filter(takes_headers, names)) or [name for name in names if name != "reference"] or names
     oracles = [resolve(name, options.include if name in takers else None, struct_names()) for name in names]
     # Likewise, --launcher is for the libraries of another machine, if there are any.
     for oracle in [each for each in oracles if each.binary.machine != HOST] or oracles:
         oracle.launcher = launcher
     return oracles
-
-
-def _survey(oracle: Oracle, wanted: Sequence[AnyOperator], notes: list[str]) -> Target:
-    record = OracleRun(
-        name=oracle.name,
-        sha256=oracle.sha256,
-        machine=oracle.binary.machine,
-        library=oracle.library,
-        include=oracle.include,
-        include_prefix=oracle.layout.prefix,
-        sanitizers=list(oracle.binary.sanitizers),
-    )
-    with Library(oracle) as library:
-        surveys = [
-            domain.survey(library, [op for op in wanted if domain_of(op.name) is domain])
-            for domain in DOMAINS
-        ]
-    absent = {op for survey in surveys for op in survey.absent}
-    record.absent = [op.name for op in wanted if op.name in absent]
-    for survey in surveys:
-        record.untested |= survey.untested
-        record.signatures |= survey.signatures
-        notes += survey.notes
-    ops = [op.name for op in wanted if op.name not in absent and op.name not in record.untested]
-    return Target(oracle, record, ops)

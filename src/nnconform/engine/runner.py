@@ -5,12 +5,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from msgspec import Struct
-
 from nnconform.core.case import AnyCase
-from nnconform.core.divergence import Divergence
 from nnconform.core.errors import BadParameter
 from nnconform.core.expectation import Expectation
+from nnconform.core.judged_case import JudgedCase as JudgedCase
 from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import HANG, Outcome
 from nnconform.domains import domain_of
@@ -22,16 +20,6 @@ from nnconform.oracles.native.trace import Novelty
 
 IMPATIENT_MS = 25
 """The time limit once a hang is confirmed, and later ones only need to be counted."""
-
-
-class JudgedCase(Struct, gc=False):
-    case: AnyCase
-    expectation: Expectation
-    outcome: Outcome
-    divergences: list[Divergence]
-
-    def showing(self, finding_id: str) -> Divergence | None:
-        return next((each for each in self.divergences if each.id(self.case.op) == finding_id), None)
 
 
 class Runner(Library):
@@ -86,20 +74,17 @@ class Runner(Library):
             )
         ]
 
-    def judge_runnable(
-        self, op: AnyOperator, elsewhere: Sequence[JudgedCase], deadline: float = math.inf
-    ) -> list[JudgedCase | None]:
+    def judge_runnable(self, op: AnyOperator, elsewhere: Sequence[JudgedCase]) -> Sequence[JudgedCase | None]:
         """Cases that another library has had. None for one that does not fit this library's headers."""
         cases, expectations = [each.case for each in elsewhere], [each.expectation for each in elsewhere]
         patience = self.process.hang_ms
         if sum(each.outcome.fresh.status == HANG for each in elsewhere) > 1:
             self.process.hang_ms = IMPATIENT_MS
         try:
-            judged_cases = self.judge(op, cases, deadline, expectations)
-            return [*judged_cases, *[None] * (len(cases) - len(judged_cases))]
+            return self.judge(op, cases, expectations=expectations)
         except BadParameter:
             fitting = [each for each in elsewhere if self.can_run(op, each.case)]
-            verdicts = dict(zip(map(id, fitting), self.judge_runnable(op, fitting, deadline), strict=True))
-            return [verdicts.get(id(each)) for each in elsewhere]
+            judged_here = dict(zip(map(id, fitting), self.judge_runnable(op, fitting), strict=True))
+            return [judged_here.get(id(each)) for each in elsewhere]
         finally:
             self.process.hang_ms = patience

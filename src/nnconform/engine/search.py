@@ -2,114 +2,67 @@
 
 import math
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
-
-from msgspec import Struct
 
 from nnconform.core.case import AnyCase
 from nnconform.core.divergence import Divergence
 from nnconform.core.errors import BadParameter
 from nnconform.core.expectation import Expectation
-from nnconform.core.operator import STATE_RULE, AnyOperator
+from nnconform.core.judged_case import JudgedCase
 from nnconform.core.outcome import FATAL, HANG
-from nnconform.core.results import Disagreement, Example, Finding, OperatorRun, Pin
+from nnconform.core.results import Pin
+from nnconform.core.standing import Verdict
 from nnconform.domains import domain_of
 from nnconform.engine.checker import Checker
+from nnconform.engine.confirming import confirm, state_id, trace_state
 from nnconform.engine.disagreements import find_disagreements
 from nnconform.engine.evidence import Evidence
-from nnconform.engine.findings import example_of
-from nnconform.engine.runner import JudgedCase
-from nnconform.files.baseline import Entry
+from nnconform.engine.findings import is_ordinary
+from nnconform.engine.pins import replay
+from nnconform.engine.search_results import Group, SearchResult, Shrinkable, Tally, settled_by, tape_size
+from nnconform.engine.verdict.known_faults import KnownFaults
+from nnconform.engine.verdict.of_case import verdict_of
+from nnconform.engine.verdict.of_pin import verdict_beside_pin
+from nnconform.files.entries import Entry
 from nnconform.strategies.draw import RandomDraw, Tape
 
 CHUNK = 500
 """Cases per seed of the fast driver. A chunk is the same on any worker or shard."""
-NO_TAPE = 2**62
 _CLOSE_LOOKS = 200
 _MOST_REPLAYS = 300
 """Of one finding's cases, until one shows it alone."""
-
-
-def label_of(finding_id: str, found: Divergence | Finding) -> str:
-    """Keeps the cases of one id apart by how the baseline's library did on them."""
-    return f"{finding_id}!" if found.was else f"{finding_id}~" if found.symptom_of else finding_id
-
-
-def finding_key(label: str, sites: Sequence[str], others: Sequence[str] = ()) -> str:
-    return "+".join([label, *sites[:1], *others])
-
-
-def tape_size(tape: Tape | None) -> int:
-    return NO_TAPE if tape is None else (len(tape) << 12) + sum(map(int.bit_length, tape)) + 1
-
-
-class Shrinkable(Struct):
-    """A confirmed finding, with what is needed to shrink it."""
-
-    finding: Finding
-    tape: Tape | None = None
-    size: int = NO_TAPE
-    """0 when there is nothing left to shrink. Without a tape, only the case's numbers can be lowered."""
-    sites: Sequence[str] = ()
-
-    @property
-    def key(self) -> str:
-        return finding_key(label_of(self.finding.id, self.finding), self.sites, self.finding.also_under)
-
-
-class SearchResult(Struct):
-    """What some cases of one operator showed on one oracle. Counts and examples are by label."""
-
-    run: OperatorRun
-    shrinkables: list[Shrinkable] = []
-    pinned: list[Finding] = []
-    pins: list[Pin] = []
-    hits: dict[str, int] = {}
-    typical: dict[str, Example] = {}
-    ordinary: set[str] = set()
-    unconfirmed: set[str] = set()
-    witnessed: dict[str, str] = {}
-    """The id of the known fault that has shown at each site."""
-    disagreements: list[Disagreement] = []
+_MOST_WITHOUT_TAPE = 4
+"""Such cases cannot be ranked, and may be large."""
 
 
 class _Candidate(NamedTuple):
-    size: int
+    judged: JudgedCase
     divergence: Divergence
-    batch: Sequence[JudgedCase]
-    position: int
-    tape: Tape | None
-
-    @property
-    def judged(self) -> JudgedCase:
-        return self.batch[self.position]
-
-    def earlier_cases(self) -> list[AnyCase]:
-        """Those that ran before it in the same process."""
-        before = self.batch[: self.position]
-        ends = [number for number, each in enumerate(before, 1) if each.outcome.fresh.status in FATAL]
-        return [each.case for each in before[max(ends, default=0) :]]
+    verdict: Verdict
+    tape: Tape | None = None
+    earlier: Sequence[AnyCase] = ()
+    """The cases that ran before it in the same process."""
 
 
 class Search:
     def __init__(
         self,
         checker: Checker,
-        op: AnyOperator,
+        known: KnownFaults,
         peer: Checker | None = None,
-        have: Mapping[str, int] | None = None,
+        have: Mapping[Group, int] | None = None,
     ) -> None:
         """`have` gives the sizes of the shrinkables already held; only smaller ones are worth confirming."""
-        self._checker, self._op = checker, op
-        self._domain = domain_of(op.name)
+        self._checker, self._known, self._op = checker, known, known.op
+        self._domain = domain_of(known.op.name)
         self._peer = peer
         self._have = dict(have or {})
-        self._candidates: dict[str, dict[str, list[_Candidate]]] = defaultdict(lambda: defaultdict(list))
-        """By the key without the other rules, and then by the whole key."""
-        self._evidence = Evidence(checker.oracle.name, op)
-        self._hits: Counter[str] = Counter()
+        self._candidates: dict[Group, dict[Group, list[_Candidate]]] = defaultdict(lambda: defaultdict(list))
+        """By group, and then by the other rules too."""
+        self._evidence = Evidence(checker.oracle.name, known.op)
+        self._tallies: dict[Group, Tally] = {}
         self._result = SearchResult(self._evidence.run)
 
     @property
@@ -118,15 +71,17 @@ class Search:
 
     def replay_pins(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
-            result, judged_cases = self._checker.replay(self._op, entry)
+            result, judged_cases = replay(self._checker, self._known, entry)
             if isinstance(result, Pin):
                 self._result.pins.append(result)
             else:
                 self._result.pinned.append(result)
-                self._have[entry.id] = self._have[label_of(entry.id, result)] = 0
+                self._have |= settled_by(result)
             for judged in judged_cases:
                 for divergence in judged.divergences:
-                    self._consider(divergence, [judged], 0, None)
+                    verdict = verdict_beside_pin(self._known, entry, judged, divergence)
+                    group = Group.of(divergence.id(self._op.name), verdict)
+                    self._consider(group, _Candidate(judged, divergence, verdict))
 
     def run_chunk(
         self, seed: int | str, chunk: int, count: int = CHUNK, deadline: float = math.inf
@@ -148,49 +103,45 @@ class Search:
             judged_cases = self._checker.judge(op, cases, deadline, expectations)
         except BadParameter:
             # The library's struct lacks something that only some cases use.
-            runnable = [
-                pair for pair in zip(cases, tapes, strict=True) if self._checker.runner.can_run(op, pair[0])
-            ]
-            self._evidence.run.unfit += len(cases) - len(runnable)
-            return self.run_cases([case for case, _ in runnable], [tape for _, tape in runnable], deadline)
+            fitting = [index for index, case in enumerate(cases) if self._checker.runner.can_run(op, case)]
+            self._evidence.run.unfit += len(cases) - len(fitting)
+            self.run_cases([cases[index] for index in fitting], [tapes[index] for index in fitting], deadline)
+            return
         self._evidence.add(judged_cases)
+        process_start = 0
         for position, judged in enumerate(judged_cases):
             for divergence in judged.divergences:
-                self._count(
-                    self._consider(divergence, judged_cases, position, tapes[position]), judged, divergence
-                )
+                verdict = verdict_of(self._known, judged, divergence)
+                group = Group.of(divergence.id(op.name), verdict)
+                self._count(group, judged, divergence)
+                if self._have.get(group) != 0:
+                    earlier = cases[process_start:position]
+                    self._consider(group, _Candidate(judged, divergence, verdict, tapes[position], earlier))
+            if judged.outcome.fresh.status in FATAL:
+                process_start = position + 1
         if self._peer and judged_cases:
-            name = self._checker.oracle.name
-            self._result.disagreements += find_disagreements(
-                op, name, judged_cases, self._peer.runner, deadline
-            )
-        return None
+            name, peer = self._checker.oracle.name, self._peer.runner
+            self._result.disagreements += find_disagreements(op, name, judged_cases, peer, deadline)
 
-    def _count(self, label: str, judged: JudgedCase, divergence: Divergence) -> None:
-        result, domain = self._result, self._domain
-        self._hits[label] += 1
-        if divergence.others or self._hits[label] > _CLOSE_LOOKS:
+    def _count(self, group: Group, judged: JudgedCase, divergence: Divergence) -> None:
+        tally = self._tallies.get(group) or self._tallies.setdefault(group, Tally(group))
+        tally.hits += 1
+        if divergence.others or tally.hits > _CLOSE_LOOKS:
             return
-        if label not in result.typical and domain.is_model_sized(judged.case):
-            result.typical[label] = example_of(judged, divergence)
-        is_open = label not in result.ordinary and divergence.answer is not judged.outcome.poisoned
-        if is_open and domain.is_ordinary(judged.case, judged.expectation):
-            result.ordinary.add(label)
+        if not tally.typical and self._domain.is_model_sized(judged.case):
+            tally.typical = judged.example(divergence)
+        tally.ordinary = tally.ordinary or is_ordinary(self._op, judged, divergence)
 
-    def _consider(
-        self, divergence: Divergence, batch: Sequence[JudgedCase], position: int, tape: Tape | None
-    ) -> str:
-        """Keeps the case if it may be the smallest of its finding. Returns the label."""
-        for site, fault in self._checker.known.witnessed(self._op, divergence).items():
-            self._result.witnessed.setdefault(site, fault)
-        label = label_of(divergence.id(self._op.name), divergence)
-        plain = finding_key(label, divergence.sites)
-        held = self._have.get(plain)
-        if held != 0 and not (held and divergence.others):
-            key, size = finding_key(label, divergence.sites, divergence.others), tape_size(tape)
-            if size < self._have.get(key, math.inf):
-                self._candidates[plain][key].append(_Candidate(size, divergence, batch, position, tape))
-        return label
+    def _consider(self, group: Group, candidate: _Candidate) -> None:
+        """Keeps the case if it may be the smallest of its finding."""
+        others = tuple(candidate.divergence.others)
+        if others and group in self._have:
+            return  # A case under no other rule speaks for all the cases of its group.
+        key = group._replace(others=others)
+        if tape_size(candidate.tape) < self._have.get(key, math.inf):
+            held = self._candidates[group][key]
+            if candidate.tape is not None or sum(each.tape is None for each in held) < _MOST_WITHOUT_TAPE:
+                held.append(candidate)
 
     def unreached(self) -> set[str]:
         unreachable = self._checker.runner.function(self._op).unreachable_rules
@@ -198,41 +149,39 @@ class Search:
 
     def result(self, deadline: float = math.inf) -> SearchResult:
         result = self._result
-        for plain, by_key in self._candidates.items():
-            # A case under no other rule speaks for all the cases of its id.
-            if self._have.get(plain) != 0 and not self._confirm(by_key.pop(plain, []), deadline):
+        for group, by_key in self._candidates.items():
+            if self._have.get(group) != 0 and not self._confirm(group, by_key.pop(group, []), deadline):
                 for candidates in by_key.values():
-                    self._confirm(candidates, deadline)
+                    self._confirm(group, candidates, deadline)
         unreachable = self._checker.runner.function(self._op).unreachable_rules
         counts = dict.fromkeys(self._op.rules, 0) | self._evidence.reached
         result.run.rules = {rule: 0 if rule in unreachable else count for rule, count in counts.items()}
-        result.hits = dict(self._hits)
+        result.tallies = list(self._tallies.values())
         return result
 
-    def _confirm(self, candidates: list[_Candidate], deadline: float) -> bool:
+    def _confirm(self, group: Group, candidates: list[_Candidate], deadline: float) -> bool:
         """Keeps the smallest case that shows its finding alone. Past the deadline it leaves hangs."""
         if not candidates:
             return False
-        op, result = self._op, self._result
         is_hang = candidates[0].divergence.kind == HANG
-        if is_hang and result.shrinkables and time.monotonic() > deadline:
+        if is_hang and self._result.shrinkables and time.monotonic() > deadline:
             return False
-        by_size = sorted(candidates, key=lambda each: each.size)
+        by_size = sorted(candidates, key=lambda each: tape_size(each.tape))
         for tried, each in enumerate(by_size[: 3 if is_hang else _MOST_REPLAYS]):
-            if finding := self._checker.confirm(op, each.judged, each.divergence.id(op.name)):
-                result.shrinkables.append(Shrinkable(finding, each.tape, each.size, each.divergence.sites))
+            finding = confirm(self._checker, self._known, each.judged, group.id, each.verdict)
+            if finding and Group.of(finding.id, finding.verdict) == group:
+                self._result.shrinkables.append(Shrinkable(finding, each.tape, tape_size(each.tape)))
                 return True
-            if not tried:
+            if not finding and not tried:
                 self._trace_state(each)
+        self._result.unconfirmed.add(group.id)
         return False
 
     def _trace_state(self, candidate: _Candidate) -> None:
-        op, kind = self._op, candidate.divergence.kind
-        finding_id = candidate.divergence.id(op.name)
-        if f"{op.name}/{STATE_RULE}/{kind if kind in FATAL else 'unstable'}" in self._have:
+        finding_id = state_id(self._op.name, candidate.divergence)
+        if any(group.id == finding_id for group in self._have):
             return
-        if finding := self._checker.trace_state(op, candidate.earlier_cases(), candidate.judged, finding_id):
+        judged, divergence, _, _, earlier = candidate
+        if finding := trace_state(self._checker, self._known, earlier, judged, divergence):
             self._result.shrinkables.append(shrinkable := Shrinkable(finding, None, 0))
             self._have[shrinkable.key] = 0
-        else:
-            self._result.unconfirmed.add(finding_id)

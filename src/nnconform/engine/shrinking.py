@@ -14,12 +14,15 @@ from msgspec.structs import replace
 
 from nnconform.core.case import AnyCase, Json
 from nnconform.core.errors import Invalid
+from nnconform.core.judged_case import JudgedCase
 from nnconform.core.outcome import OK
-from nnconform.domains import domain_of, find_operator
+from nnconform.domains import domain_of
 from nnconform.engine.checker import Checker
+from nnconform.engine.confirming import confirm
 from nnconform.engine.lowering import drop_parameters, lower_numbers
-from nnconform.engine.runner import JudgedCase
-from nnconform.engine.search import Shrinkable, finding_key, label_of
+from nnconform.engine.search_results import Group, Shrinkable
+from nnconform.engine.verdict.known_faults import KnownFaults
+from nnconform.engine.verdict.of_case import verdict_of
 from nnconform.files.cases import parse_case
 from nnconform.oracles.native.cache import cache_root
 from nnconform.strategies.draw import Draw, Tape, TapeDraw
@@ -33,6 +36,8 @@ _MOST_SWEEPS = 4
 _FEW_NUMBERS = 10
 """A case with no more can be checked by hand."""
 _SMALL = 8
+_VARIANTS_AT_ONCE = 4
+"""They may be large, and an early one often fails."""
 
 
 def _order(tape: Tape) -> tuple[int, list[int]]:
@@ -54,13 +59,13 @@ def _lowered(tape: Tape, index: int) -> Iterator[Tape]:
 
 
 class _Shrinker:
-    def __init__(self, checker: Checker, shrinkable: Shrinkable, tape: Tape, deadline: float) -> None:
-        self._checker, self._finding, self._deadline = checker, shrinkable.finding, deadline
-        self._key = finding_key(label_of(self._finding.id, self._finding), shrinkable.sites)
-        self.op = find_operator(shrinkable.finding.op)
+    def __init__(self, checker: Checker, known: KnownFaults, shrinkable: Shrinkable, deadline: float) -> None:
+        self._checker, self._known, self._deadline = checker, known, deadline
+        self._finding, self.op = shrinkable.finding, known.op
+        self.group = Group.of(self._finding.id, self._finding.verdict)
         self.numbers = domain_of(self.op.name).numbers
-        self._verdicts: dict[str, JudgedCase | None] = {}
-        self.tape = tape
+        self._tried: dict[str, JudgedCase | None] = {}
+        self.tape = shrinkable.tape or []
         self.best: JudgedCase | None = None
 
     def _generate(self, draw: Draw) -> AnyCase:
@@ -71,7 +76,7 @@ class _Shrinker:
         divergence = judged.showing(self._finding.id)
         if divergence is None or not set(divergence.others) <= set(self._finding.also_under):
             return False
-        return finding_key(label_of(self._finding.id, divergence), divergence.sites) == self._key
+        return Group.of(self._finding.id, verdict_of(self._known, judged, divergence)) == self.group
 
     def _try(self, candidates: Sequence[tuple[AnyCase, Tape]]) -> bool:
         """Keeps the simplest that still fails. Returns whether any does."""
@@ -81,17 +86,17 @@ class _Shrinker:
         unseen = {
             key: case
             for key, (case, _) in zip(keys, candidates, strict=True)
-            if key not in self._verdicts and self._checker.runner.can_run(self.op, case)
+            if key not in self._tried and self._checker.runner.can_run(self.op, case)
         }
         judged_cases = self._checker.judge(self.op, list(unseen.values()), self._deadline)
         for key, judged in zip(unseen, judged_cases, strict=False):
-            self._verdicts[key] = judged if self._shows_it(judged) else None
+            self._tried[key] = judged if self._shows_it(judged) else None
         failing = [
-            (tape, key) for key, (_, tape) in zip(keys, candidates, strict=True) if self._verdicts.get(key)
+            (tape, key) for key, (_, tape) in zip(keys, candidates, strict=True) if self._tried.get(key)
         ]
         for tape, key in failing:
             if _order(tape) <= _order(self.tape):
-                self.tape, self.best = tape, self._verdicts[key]
+                self.tape, self.best = tape, self._tried[key]
         return bool(failing)
 
     def sweep(self) -> None:
@@ -112,6 +117,12 @@ class _Shrinker:
         return len(self.numbers.of(self.case_json())) > _FEW_NUMBERS
 
     def first_failing(self, variants: list[Json]) -> Json | None:
+        for start in range(0, len(variants), _VARIANTS_AT_ONCE):
+            if failing := self._first_failing_of(variants[start : start + _VARIANTS_AT_ONCE]):
+                return failing
+        return None
+
+    def _first_failing_of(self, variants: list[Json]) -> Json | None:
         if time.monotonic() > self._deadline:
             raise StopShrinking
         runnable = []
@@ -140,18 +151,21 @@ class _Shrinker:
             nonlocal fruitless
             before = self.best
             fails = self._try([(case, tape)])
-            fruitless *= self.best is before
+            if self.best is not before:
+                fruitless = 0
             return fails
 
         shrink(generate, self.tape, still_fails)
 
 
-def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = math.inf) -> Shrinkable:
+def shrink_finding(
+    checker: Checker, known: KnownFaults, shrinkable: Shrinkable, deadline: float = math.inf
+) -> Shrinkable:
     """The shrinkable with the simplest case that shows the same finding, under no further rule.
 
     If the baseline's library answers the case in another way, it does so for the simpler one too.
     """
-    shrinker = _Shrinker(checker, shrinkable, shrinkable.tape or [], deadline)
+    shrinker = _Shrinker(checker, known, shrinkable, deadline)
     with suppress(StopShrinking):
         if shrinkable.tape is None:
             shrinker.first_failing([shrinkable.finding.case])
@@ -168,7 +182,8 @@ def shrink_finding(checker: Checker, shrinkable: Shrinkable, deadline: float = m
             if shrinkable.finding.kind != "overflow":  # There the generator's powers of two say more.
                 lower_numbers(shrinker.numbers, shrinker.case_json(), shrinker.first_failing, above=_SMALL)
     in_time = time.monotonic() <= deadline
-    smaller = checker.confirm(shrinker.op, shrinker.best, shrinkable.finding.id) if shrinker.best else None
-    if not smaller or bool(smaller.was) != bool(shrinkable.finding.was):
+    finding = shrinkable.finding
+    smaller = shrinker.best and confirm(checker, known, shrinker.best, finding.id, finding.verdict)
+    if not smaller or Group.of(smaller.id, smaller.verdict) != shrinker.group:
         return replace(shrinkable, tape=None, size=0)
-    return Shrinkable(replace(smaller, shrunk=in_time), None, 0, shrinkable.sites)
+    return Shrinkable(replace(smaller, shrunk=in_time), None, 0)

@@ -1,57 +1,58 @@
 """Adds up what searches found, from any worker or shard, into one run's results."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from nnconform import __version__
-from nnconform.core.results import Disagreement, Example, Finding, Fold, OperatorRun, Pin, Results
+from nnconform.core.operator import STATE_RULE
+from nnconform.core.results import Disagreement, Finding, Fold, OperatorRun, Pin, Results
+from nnconform.core.standing import Fate
 from nnconform.core.tiers import tier_of
-from nnconform.domains import find_operator, operators
-from nnconform.engine.checker import pin_for
+from nnconform.domains import DOMAINS, find_operator, shared_rules
 from nnconform.engine.disagreements import smallest_disagreements
 from nnconform.engine.evidence import add_runs
-from nnconform.engine.findings import with_remarks
-from nnconform.engine.folding import fold_echoes
-from nnconform.engine.gaps import gaps_in
 from nnconform.engine.guide import Guidance, KeptCase, carried_over
+from nnconform.engine.pins import pin_for
 from nnconform.engine.plan import Plan
-from nnconform.engine.search import SearchResult, Shrinkable, label_of
+from nnconform.engine.search_results import Group, SearchResult, Shrinkable, Tally, settled_by
+from nnconform.engine.verdict import of_run
+from nnconform.engine.verdict.gaps import gaps_in
 
 Subject = tuple[str, str]
 """An oracle and an operator."""
+
+
+class _Settled(NamedTuple):
+    findings: list[Finding]
+    pins: list[Pin]
+    folds: list[Fold]
 
 
 class OperatorTotals:
     """All that is known about one operator on one oracle."""
 
     def __init__(self, subject: Subject, plan: Plan) -> None:
-        target = plan.targets[subject[0]]
-        self.run = OperatorRun(oracle=subject[0], op=subject[1])
-        self.shrinkables: dict[str, Shrinkable] = {}
+        oracle, op = subject
+        self.run = OperatorRun(oracle=oracle, op=op)
+        self.shrinkables: dict[Group, Shrinkable] = {}
         self.unconfirmed: set[str] = set()
         self.kept: list[KeptCase] = []
         self.edges: set[int] = set()
-        self._entries = {entry.id: entry for entry in target.pins(subject[1])}
-        self._unadopted = set(target.unadopted)
+        self._known = plan.targets[oracle].known_faults(op)
         self._pinned: dict[str, Finding] = {}
         self._pins: dict[str, Pin] = {}
-        self._hits: Counter[str] = Counter()
-        self._typical: dict[str, Example] = {}
-        self._ordinary: set[str] = set()
-        self._witnessed: dict[str, str] = {}
+        self._tallies: dict[Group, Tally] = {}
         self._first_seen: dict[str, float] = {}
-        self._settled: tuple[list[Finding], list[Fold]] | None = None
+        self._settled: _Settled | None = None
 
     def add(self, result: SearchResult, seconds: float = 0.0) -> None:
         add_runs(self.run, result.run)
-        self._hits.update(result.hits)
-        self._typical = result.typical | self._typical
-        self._ordinary |= result.ordinary
-        self._witnessed = result.witnessed | self._witnessed
+        for tally in result.tallies:
+            self._tallies.setdefault(tally.group, Tally(tally.group)).add(tally)
         self.unconfirmed |= result.unconfirmed
         self._pinned |= {finding.id: finding for finding in result.pinned}
         self._pins |= {pin.id: pin for pin in result.pins}
@@ -66,48 +67,42 @@ class OperatorTotals:
         self.shrinkables[before.key] = self.shrinkables[shrunk.key] = shrunk
         self._settled = None
 
-    def have(self) -> dict[str, int]:
-        pinned = [*self._pinned, *(label_of(each.id, each) for each in self._pinned.values())]
-        return {key: each.size for key, each in self.shrinkables.items()} | dict.fromkeys(pinned, 0)
+    def have(self) -> dict[Group, int]:
+        sizes = {key: each.size for key, each in self.shrinkables.items()}
+        for finding in self._pinned.values():
+            sizes |= settled_by(finding)
+        return sizes
 
     def findings(self) -> list[Finding]:
-        return self._settle()[0]
+        return self._as_it_stands().findings
+
+    def pins(self) -> list[Pin]:
+        return self._as_it_stands().pins
 
     def folds(self) -> list[Fold]:
-        return self._settle()[1]
+        return self._as_it_stands().folds
 
-    def _settle(self) -> tuple[list[Finding], list[Fold]]:
+    def _as_it_stands(self) -> _Settled:
         if self._settled is None:
-            found = [self._as_it_stands(shrinkable) for shrinkable in self.shrinkables.values()]
-            kept, folds = fold_echoes([*self._pinned.values(), *found])
-            self._settled = list(map(self._complete, kept)), folds
+            found = [*self._pinned.values(), *(each.finding for each in self.shrinkables.values())]
+            kept, folds = of_run.settle(self._known, map(self._with_tally, found))
+            findings, pins = of_run.reconcile(kept, self._pins.values())
+            self._settled = _Settled(
+                [replace(each, tier=tier_of(each).word) for each in findings], pins, folds
+            )
         return self._settled
 
-    def _as_it_stands(self, shrinkable: Shrinkable) -> Finding:
-        """A finding is no longer new once a known fault has shown at its site."""
-        finding = shrinkable.finding
-        if cause := next(filter(None, map(self._witnessed.get, shrinkable.sites)), None):
-            return replace(finding, was=None, symptom_of="" if finding.id in self._entries else cause)
-        return finding
-
-    def _complete(self, finding: Finding) -> Finding:
-        entry, label = self._entries.get(finding.symptom_of or finding.id), label_of(finding.id, finding)
-        known = entry is not None and finding.was is None
-        if entry:
-            finding = with_remarks(finding, entry) if known else replace(finding, reason=entry.reason)
-        typical = finding.typical or self._typical.get(label)
-        finding = replace(
+    def _with_tally(self, finding: Finding) -> Finding:
+        group = Group.of(finding.id, finding.verdict)
+        tally = self._tallies.get(group) or Tally(group)
+        typical = finding.typical or tally.typical
+        return replace(
             finding,
-            known=known,
-            undefined=finding.undefined or bool(finding.symptom_of),
-            unadopted=not (known or finding.was or self._unadopted.isdisjoint((finding.op, finding.id))),
             typical=None if typical and typical.case == finding.case else typical,
-            ordinary=finding.ordinary or label in self._ordinary,
-            hits=self._hits[label],
+            ordinary=finding.ordinary or tally.ordinary,
+            hits=tally.hits,
             first_seen=self._first_seen.get(finding.id, 0.0),
         )
-        finding.tier = tier_of(finding).word
-        return finding
 
     def to_shrink(self) -> list[Shrinkable]:
         """The shrinkables behind findings that are new, and can still get smaller."""
@@ -117,11 +112,6 @@ class OperatorTotals:
             for each in self.shrinkables.values()
             if each.size and new.get(each.finding.id) is each.finding.case
         ]
-
-    def pins(self) -> list[Pin]:
-        """A pin that conforms is not fixed while another case shows its finding."""
-        still_found = {finding.id for finding in self.findings()}
-        return [pin for pin in self._pins.values() if pin.id not in still_found]
 
 
 class RunTotals:
@@ -178,8 +168,10 @@ class RunTotals:
         for name, target in self.plan.targets.items():
             untestable = {*target.record.absent, *target.record.untested}
             asked_for |= untestable
-            pins += [pin_for(entry, name, "skipped") for entry in target.known if entry.op in untestable]
+            pins += [pin_for(entry, name, Fate.SKIPPED) for entry in target.known if entry.op in untestable]
         findings = [finding for each in totals for finding in each.findings()]
+        shards = [self._shard] if self._shard[1] > 1 else []
+        records = [target.record for target in self.plan.targets.values()]
         results = Results(
             version=__version__,
             command=self._command,
@@ -187,12 +179,15 @@ class RunTotals:
             seconds=round(self.seconds, 2),
             seeds=[self._seed],
             complete=complete,
-            shards=[self._shard] * (self._shard[1] > 1),
-            left_out=[op for op in operators() if op not in asked_for],
+            shards=shards,
+            left_out=[op for op in self.plan.possible_ops if op not in asked_for],
+            shared_rules={domain.name: shared_rules(domain) for domain in DOMAINS},
+            unmet=self.plan.unmet,
             fail_on=self.plan.fail_on,
             cases=sum(run.cases for run in runs),
+            comparisons=sum(run.comparisons for run in runs),
             notes=[*self.plan.notes, *(note for each in totals for note in _notes(each))],
-            oracles=[target.record for target in self.plan.targets.values()],
+            oracles=[replace(record, shards=shards if complete else []) for record in records],
             operators=runs,
             findings=sorted(findings, key=lambda finding: (finding.id, finding.oracle)),
             pins=pins,
@@ -204,8 +199,11 @@ class RunTotals:
 
 
 def _notes(totals: OperatorTotals) -> list[str]:
+    found = totals.findings()
+    if any(finding.rule == STATE_RULE for finding in found):
+        return []
     return [
         f"{finding_id} showed on {totals.run.oracle} and not on a replay, which a known fault or a busy "
         "machine explains."
-        for finding_id in sorted(totals.unconfirmed - {each.id for each in totals.findings()})
+        for finding_id in sorted(totals.unconfirmed - {finding.id for finding in found})
     ]

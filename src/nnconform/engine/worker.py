@@ -1,15 +1,15 @@
 """A worker's oracles. The worker may be on another machine than the plan was made on."""
 
+import math
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from nnconform.domains import find_operator
 from nnconform.engine.checker import Checker
-from nnconform.engine.known import KnownFaults
 from nnconform.engine.plan import Plan
 from nnconform.engine.search import Search
+from nnconform.engine.search_results import Group, Shrinkable
 from nnconform.oracles.native.cache import cached, file_sha256
 from nnconform.oracles.native.oracle import Oracle
 
@@ -50,15 +50,21 @@ class Worker:
     def checker(self, oracle: str) -> Checker:
         if oracle not in self._checkers:
             target = self.plan.targets[oracle]
-            known = KnownFaults(target.known, target.baseline_oracle, target.compared_ops)
-            self._checkers[oracle] = Checker(target.oracle, known)
+            self._checkers[oracle] = Checker(target.oracle, target.baseline_oracle, target.compared_ops)
         return self._checkers[oracle]
 
-    def search(self, oracle: str, op: str, have: dict[str, int] | None = None) -> Search:
-        peer = self.plan.targets[oracle].peer
-        compared = peer is not None and op in self.plan.targets[peer].ops
-        return Search(
-            self.checker(oracle), find_operator(op), self.checker(peer) if peer and compared else None, have
+    def search(self, oracle: str, op: str, have: dict[Group, int] | None = None) -> Search:
+        target = self.plan.targets[oracle]
+        has_peer = target.peer and op in self.plan.targets[target.peer].ops
+        peer = self.checker(target.peer) if target.peer and has_peer else None
+        return Search(self.checker(oracle), target.known_faults(op), peer, have)
+
+    def shrink(self, shrinkable: Shrinkable, deadline: float = math.inf) -> Shrinkable:
+        from nnconform.engine.shrinking import shrink_finding  # Hypothesis is slow to import.
+
+        oracle, op = shrinkable.finding.oracle, shrinkable.finding.op
+        return shrink_finding(
+            self.checker(oracle), self.plan.targets[oracle].known_faults(op), shrinkable, deadline
         )
 
     def close(self) -> None:

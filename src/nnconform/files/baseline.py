@@ -1,99 +1,98 @@
-"""Baselines: the findings that are already known, each pinned to a case and the answer observed."""
+"""Baselines: the findings that are already known, the libraries that have them, and how one is read."""
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
 from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from nnconform.core.case import Json
-from nnconform.core.divergence import KINDS
 from nnconform.core.errors import CannotRun, Invalid, nearest, unknown_name
-from nnconform.core.operator import STATE_RULE
-from nnconform.core.results import Finding, Remarks, Results
-from nnconform.core.validation import convert, known_name
-from nnconform.domains import domain_of, find_operator, operators
-from nnconform.files import format_1
-from nnconform.files.cases import parse_case
+from nnconform.core.operator import rule_of
+from nnconform.core.results import OperatorRun, OracleRun, Results
+from nnconform.core.scope import Scope
+from nnconform.core.validation import convert
+from nnconform.domains import domain_of, operators, shared_rules
+from nnconform.files import migrations
+from nnconform.files.entries import Entry as Entry
+from nnconform.files.entries import entry_for, migrate, parse_entry
 from nnconform.files.jsonfile import Scanner
-from nnconform.files.migrations import current_id, withdrawal
 from nnconform.files.store import is_our_results, load_results
 from nnconform.oracles.native.oracle import RELEASE_NAME
 from nnconform.oracles.native.toolchain import HOST
 
-FORMAT = 2
+FORMAT = 3
 SHIPPED = Path(__file__).parent.parent / "conformance" / "baselines"
+_NOT_IN_RELEASES = SHIPPED / "nnacl-d08b96b.json"
+"""The faults of what Lite's own builds of NNACL have, and the releases lack."""
+_VERSIONED_NAME = re.compile(r"[\w-]+==[\w.+!]+(@\w+)?")
+
+
+class Build(Struct, forbid_unknown_fields=True):
+    """What tells two libraries apart, whatever their paths."""
+
+    machine: str
+    sanitizers: list[str] = []
+
+
 _TOP_FIELDS: dict[str, Any] = {
     "format": int,
     "oracles": list[str],
+    "builds": dict[str, Build],
     "operators": list[str],
     "tested": dict[str, list[str]],
+    "rules": dict[str, str],
+    "unadopted": list[str],
     "findings": list,
 }
 
 
-class PinnedCase(Struct, forbid_unknown_fields=True):
-    case: Json
-    observed: Json | None = None
-    """None where the wrong answer is not repeatable."""
-
-
-class Entry(Remarks, forbid_unknown_fields=True, kw_only=True):
-    id: str
-    oracle: str = ""
-    earlier_cases: list[Json] = field(default_factory=list)
-    case: Json
-    observed: Json | None = None
-    typical: PinnedCase | None = None
-    """A second pin, of a model's size."""
-
-    @property
-    def op(self) -> str:
-        return self.id.partition("/")[0]
-
-    @property
-    def rule(self) -> str:
-        return self.id.split("/")[1]
-
-    @property
-    def kind(self) -> str:
-        return self.id.split("/")[2]
-
-    @property
-    def needs_sanitizer(self) -> bool:
-        return self.id.count("/") == 3
+def is_a_path(oracle: str) -> bool:
+    return oracle not in ("", "reference") and not _VERSIONED_NAME.fullmatch(oracle)
 
 
 class Baseline(Struct):
     entries: list[Entry] = []
     oracles: list[str] = []
     """The oracles that it was taken from, with or without findings."""
-    operators: list[str] = []
-    """Those that had a spec when it was written. Format 1 does not say."""
+    builds: dict[str, Build] = {}
     tested: dict[str, list[str]] = {}
     """The operators that each oracle had."""
+    scope: Scope = field(default_factory=Scope)
 
-    def has_met(self, oracle: str) -> bool:
-        return oracle in self.oracles or any(entry.oracle == oracle for entry in self.entries)
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.oracles, *(entry.oracle for entry in self.entries if entry.oracle)]))
+
+    def names_for(self, oracles: Sequence[OracleRun]) -> dict[str, str]:
+        """Its own name for each of a run's oracles. A library stays the same one at another path."""
+        names = {oracle.name: oracle.name for oracle in oracles}
+        free = [name for name in self.names if is_a_path(name) and name not in names]
+        moved = [oracle for oracle in oracles if is_a_path(oracle.name) and oracle.name not in self.names]
+        pairs = [(name, oracle) for name in free for oracle in moved if self._could_be(name, oracle)]
+        for name, oracle in sorted(pairs, key=lambda pair: -_common_ending(pair[0], pair[1].name)):
+            if names[oracle.name] == oracle.name and name not in names.values():
+                names[oracle.name] = name
+        return names
+
+    def _could_be(self, name: str, oracle: OracleRun) -> bool:
+        build = Build(oracle.machine, oracle.sanitizers)
+        had = self.operators_of(name)
+        has_none_of_them = bool(had) and had <= set(oracle.absent)
+        return self.builds.get(name, build) == build and not has_none_of_them
 
     def applying_to(self, oracle: str, *, alone: bool) -> list[Entry]:
         """An oracle's own entries or, for a library that the baseline has not met, all of them."""
-        if self.has_met(oracle) or (oracle == "reference" and not alone):
+        if oracle in self.names or (oracle == "reference" and not alone):
             own = [entry for entry in self.entries if entry.oracle in (oracle, "")]
             entries = sorted(own, key=lambda entry: not entry.oracle)
         else:
             entries = self.entries
-        return list({entry.id: entry for entry in reversed(entries)}.values())[::-1]
-
-    def adopted(self) -> set[str]:
-        """The operators that it can speak for."""
-        return {*format_1.OPERATORS, *self.operators, *(entry.op for entry in self.entries)}
-
-    def could_not_know(self) -> frozenset[str]:
-        """The ids that the suite could not report when it was written, though it had their operators."""
-        return format_1.LATER_FINDINGS if format_1.OPERATORS.issuperset(self.operators) else frozenset()
+        first_of_each: dict[str, Entry] = {}
+        for entry in entries:
+            first_of_each.setdefault(entry.id, entry)
+        return list(first_of_each.values())
 
     def operators_of(self, oracle: str) -> set[str]:
         """The operators that this very oracle is known to have had."""
@@ -102,22 +101,31 @@ class Baseline(Struct):
         return {entry.op for entry in self.entries if entry.oracle == oracle}
 
 
+def _common_ending(first: str, second: str) -> int:
+    pairs = zip(reversed(PurePath(first).parts), reversed(PurePath(second).parts), strict=False)
+    return sum(one == other for one, other in pairs)
+
+
 def shipped(name: str) -> Baseline | None:
     """The baseline that comes with the suite for a release, such as mindspore==2.10.0 or nnrt==097bd33."""
-    if named := RELEASE_NAME.fullmatch(name):
-        stem = f"mindspore-{named['version']}-{named['machine'] or HOST}"
-    elif re.fullmatch(r"nnrt==\w+", name):
-        stem = name.replace("==", "-")
-    else:
+    if not _VERSIONED_NAME.fullmatch(name):
         return None
-    file = SHIPPED / f"{stem}.json"
-    return replace(read(file), operators=list(operators())) if file.exists() else None
+    release, _, machine = name.replace("==", "-").partition("@")
+    file = SHIPPED / (
+        f"{release}-{machine or HOST}.json" if RELEASE_NAME.fullmatch(name) else f"{release}.json"
+    )
+    if not file.exists():
+        return None
+    baseline = read(file)
+    if name.startswith("mindspore=="):
+        baseline.entries += read(_NOT_IN_RELEASES).entries
+    return replace(baseline, scope=Scope())
 
 
 def load(choice: str) -> Baseline:
-    """What the user wrote after --baseline."""
+    """What the user wrote after --baseline, unless that is a library."""
     if choice in ("none", "reference"):
-        return Baseline(operators=list(operators()))
+        return Baseline()
     if found := shipped(choice):
         return found
     if not (path := Path(choice).expanduser()).exists():
@@ -130,25 +138,29 @@ def read(path: Path) -> Baseline:
     scanner = Scanner(path)
     if is_our_results(scanner.text):
         return from_results(load_results(path))
-    baseline = Baseline()
-    seen: dict[tuple[str, str], int] = {}
-    for line, value in _entry_values(scanner, baseline):
+    head: dict[str, Any] = {}
+    entries: list[Entry] = []
+    lines: dict[tuple[str, str], int] = {}
+    for line, value in _entry_values(scanner, head):
         try:
-            entry = _parse_entry(value)
+            entry = parse_entry(value)
         except Invalid as error:
             raise scanner.error(line, error) from None
-        if (entry.oracle, entry.id) in seen:
-            raise scanner.error(
-                line, f"id: {entry.id} is also on line {seen[entry.oracle, entry.id]}; keep one"
-            )
-        seen[entry.oracle, entry.id] = line
-        entry.id = current_id(entry.id, entry.case)
-        baseline.entries.append(entry)
-    return baseline
+        if earlier := lines.get((entry.oracle, entry.id)):
+            raise scanner.error(line, f"id: {entry.id} is also on line {earlier}; keep one")
+        lines[entry.oracle, entry.id] = line
+        entries.append(migrate(entry))
+    listed = head.get("operators")
+    with_spec = [*listed, *(entry.op for entry in entries)] if listed else None
+    rules = {op: names.split() for op, names in head.get("rules", {}).items()}
+    scope = migrations.scope_of(
+        head.get("format", FORMAT), Scope(with_spec, rules, head.get("unadopted", []))
+    )
+    return Baseline(entries, head.get("oracles", []), head.get("builds", {}), head.get("tested", {}), scope)
 
 
-def _entry_values(scanner: Scanner, baseline: Baseline) -> Iterator[tuple[int, Any]]:
-    """The entries under "findings" or, in a file without that wrapper, each value."""
+def _entry_values(scanner: Scanner, head: dict[str, Any]) -> Iterator[tuple[int, Any]]:
+    """The entries under "findings" or, in a file without that wrapper, each value. `head` gets the rest."""
     if scanner.first_key() in (None, *Entry.__struct_fields__):
         yield from scanner.values()
         return
@@ -161,69 +173,44 @@ def _entry_values(scanner: Scanner, baseline: Baseline) -> Iterator[tuple[int, A
             raise scanner.error(line, unknown_name("field of a baseline", str(key), _TOP_FIELDS))
         if key == "format" and value not in range(1, FORMAT + 1):
             raise scanner.error(line, f"format: this release reads up to format {FORMAT}; upgrade nnconform")
-        if key in Baseline.__struct_fields__:
-            try:
-                setattr(baseline, key, convert(value, _TOP_FIELDS[key]))
-            except Invalid as error:
-                raise scanner.error(line, f"{key}: {error}") from None
+        try:
+            head[key] = convert(value, _TOP_FIELDS[key])
+        except Invalid as error:
+            raise scanner.error(line, f"{key}: {error}") from None
     scanner.expect("")
-
-
-def _parse_entry(value: Any) -> Entry:
-    entry = convert(value, Entry)
-    entry.case = _clean_case(entry.case, "case")
-    if entry.typical:
-        entry.typical.case = _clean_case(entry.typical.case, "typical.case")
-    op = find_operator(entry.case["op"])
-    parts = entry.id.split("/")
-    if len(parts) not in (3, 4) or parts[0].lower() != op.name.lower():
-        raise Invalid(f"id: expected {op.name}/RULE/KIND, as its case is of {op.name}; got {entry.id[:80]!r}")
-    if entry.typical and entry.typical.case["op"] != op.name:
-        raise Invalid(f"typical.case.op: expected {op.name}")
-    entry.earlier_cases = [_clean_case(case, "earlier_cases") for case in entry.earlier_cases]
-    if any(case["op"] != op.name for case in entry.earlier_cases):
-        raise Invalid(f"earlier_cases: expected cases of {op.name}")
-    domain = domain_of(op.name)
-    entry.id = "/".join([op.name, *(part.lower() for part in parts[1:])])
-    if withdrawal(entry.id) or current_id(entry.id, entry.case) != entry.id:
-        return entry
-    shared = [STATE_RULE, *(name for rules in domain.shared_rules.values() for name in rules)]
-    rule = known_name(parts[1], {name.lower(): name for name in (*op.rules, *shared)}, "id.rule")
-    kind = known_name(parts[2], {name: name for name in KINDS}, "id.kind")
-    entry.id = "/".join([op.name, rule, kind, *(part.lower() for part in parts[3:])])
-    return entry
-
-
-def _clean_case(case: Json, name: str) -> Json:
-    try:
-        return parse_case(case).to_json()
-    except Invalid as error:
-        raise Invalid(f"{name}: {error}") from None
-
-
-def _entry_for(finding: Finding) -> Entry:
-    typical = finding.typical if finding.repeatable else None
-    remarks: Json = finding.remarks() | {"screened": finding.screened and not finding.screened_because}
-    return Entry(
-        id=current_id(finding.id, finding.case),
-        oracle=finding.oracle,
-        **remarks,
-        earlier_cases=[_clean_case(case, "earlier_cases") for case in finding.earlier_cases],
-        case=_clean_case(finding.case, "case"),
-        observed=finding.observed if finding.repeatable else None,
-        typical=PinnedCase(_clean_case(typical.case, "typical.case"), typical.observed) if typical else None,
-    )
 
 
 def from_results(results: Results) -> Baseline:
     try:
-        entries = list(map(_entry_for, results.findings))
+        entries = [migrate(entry_for(finding)) for finding in results.findings]
     except Invalid as error:
         raise CannotRun(f"a finding in results.json is damaged: {error}") from None
     tested = {
         oracle.name: [run.op for run in results.operators if run.oracle == oracle.name and run.cases]
         for oracle in results.oracles
     }
-    absent = (op for oracle in results.oracles for op in oracle.absent)
-    with_spec = {*results.left_out, *absent, *(run.op for run in results.operators)}
-    return Baseline(entries, list(tested), sorted(with_spec), tested)
+    builds = {oracle.name: Build(oracle.machine, oracle.sanitizers) for oracle in results.oracles}
+    return Baseline(
+        entries, list(tested), builds, tested, migrations.scope_of_run(results) or _scope(results)
+    )
+
+
+def _scope(results: Results) -> Scope:
+    named = {*results.left_out, *(run.op for run in results.operators)}
+    for oracle in results.oracles:
+        named |= {*oracle.absent, *oracle.untested}
+    # A run names no operator of a domain that fits none of its oracles.
+    unfitting = results.shared_rules.keys() - {domain_of(op).name for op in named}
+    with_spec = [op for op in operators() if op in named or domain_of(op).name in unfitting]
+    rules: dict[str, set[str]] = {}
+    for run in results.operators:
+        if run.op in with_spec:
+            rules.setdefault(run.op, set()).update(_rules_tested(results, run))
+    return Scope(with_spec, {op: sorted(names) for op, names in rules.items()})
+
+
+def _rules_tested(results: Results, run: OperatorRun) -> list[str]:
+    op, domain = operators()[run.op], domain_of(run.op)
+    today = {*op.rules, *shared_rules(domain)}
+    then = today & {*run.rules, *results.shared_rules.get(domain.name, today)}
+    return [rule for rule in then if run.rules.get(rule) or not rule_of(op, rule).host_dependent]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -11,6 +11,12 @@ from nnconform.core.errors import CannotRun, Invalid
 from nnconform.core.validation import convert
 from nnconform.domains import domain_of, find_operator
 from nnconform.files.jsonfile import Scanner
+
+
+class StoredCase(NamedTuple):
+    file: str
+    line: int
+    case: AnyCase
 
 
 def read_cases(path: Path) -> Iterator[tuple[int, AnyCase]]:

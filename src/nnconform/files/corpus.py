@@ -2,15 +2,14 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
 from nnconform.core.case import Json
 from nnconform.core.errors import CannotRun
 from nnconform.core.results import Finding
-from nnconform.files.cases import read_cases
+from nnconform.files.cases import StoredCase, read_cases
 from nnconform.files.jsonfile import read_text
 from nnconform.files.store import write_file
 from nnconform.oracles.native.cache import digest
@@ -18,17 +17,22 @@ from nnconform.oracles.native.cache import digest
 _MARK = "found_by_nnconform"
 
 
-def read_corpus(folder: Path) -> dict[str, list[Json]]:
-    """The cases of each operator."""
+def read_corpus(folder: Path) -> list[StoredCase]:
+    """The cases of every file in and under the folder. A file that holds anything else is an error."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        files = list(_files_in(folder))
     except OSError as error:
-        raise CannotRun(f"cannot use {folder} as a corpus folder: {error.strerror}") from error
-    cases = defaultdict(list)
-    for file in sorted([*folder.glob("*.jsonl"), *folder.glob("*.json")]):
-        for _, case in read_cases(file):
-            cases[case.op].append(case.to_json())
-    return cases
+        raise CannotRun(f"cannot use {error.filename} as a corpus folder: {error.strerror}") from error
+    return [StoredCase(str(file), line, case) for file in files for line, case in read_cases(file)]
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        # Such as .git and .gitkeep.
+        if path.name.startswith(".") and path.suffix.lower() not in (".json", ".jsonl"):
+            continue
+        yield from _files_in(path) if path.is_dir() else [path]
 
 
 def save_finding(folder: Path, finding: Finding) -> None:
@@ -56,7 +60,7 @@ def _save(folder: Path, stem: str, mark: str, cases: Sequence[Json]) -> None:
         return found == _notes(mark, len(found))
 
     # A file to which someone has added a case is theirs now.
-    files = (folder / f"{stem}{f'.{number}' * (number > 1)}.jsonl" for number in count(1))
+    files = (folder / (f"{stem}.{number}.jsonl" if number > 1 else f"{stem}.jsonl") for number in count(1))
     free = next(file for file in files if not file.exists() or is_untouched(read_text(file)))
     write_file(free, text, is_untouched)
 

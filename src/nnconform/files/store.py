@@ -3,18 +3,22 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from nnconform.core.errors import CannotRun, Invalid
 from nnconform.core.results import FORMAT, Results
 from nnconform.files.jsonfile import read_text
+from nnconform.files.migrations import migrate_results
 from nnconform.files.soundness import check_results
 
 DEFAULT_REPORT = Path("nnconform-report")
 RESULTS, PAGE = "results.json", "index.html"
+_STALE = "These results are stale: a later run into the same folder began, and left none of its own."
 IsOurs = Callable[[str], object]
 
 
@@ -74,12 +78,26 @@ def write_file(path: Path, text: str, is_ours: IsOurs) -> None:
 
 
 def claim_report_folder(folder: Path) -> None:
-    """Fails now, and not after the run, if the report could not be written."""
+    """Fails now, and not after the run, if the report could not be written.
+
+    What an earlier run left there must not pass for this one's, however this one ends.
+    """
     is_new = not folder.exists()
     check_writable(folder / RESULTS, is_our_results)
     check_writable(folder / PAGE, is_our_page)
     if is_new and folder.name == DEFAULT_REPORT.name:
         (folder / ".gitignore").write_text("*\n")
+    if (folder / RESULTS).exists():
+        with suppress(msgspec.DecodeError, RecursionError):  # No command takes a damaged file.
+            save_results(folder, _as_stale(msgspec.json.decode(read_text(folder / RESULTS), type=Results)))
+
+
+def _as_stale(results: Results) -> Results:
+    if results.stale:
+        return results
+    oracles = [replace(oracle, shards=[]) for oracle in results.oracles]
+    unmet, gaps = [_STALE, *results.unmet], [_STALE, *results.gaps]
+    return replace(results, stale=True, complete=False, oracles=oracles, unmet=unmet, gaps=gaps)
 
 
 def save_results(folder: Path, results: Results) -> None:
@@ -104,6 +122,7 @@ def load_results(path: Path) -> Results:
             )
         results = msgspec.json.decode(text, type=Results)
         check_results(results)
+        migrate_results(results)
     except Invalid as error:
         raise CannotRun(f"{file}: {error}; make the run again") from None
     except (msgspec.DecodeError, RecursionError) as error:

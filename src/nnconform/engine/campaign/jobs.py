@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from nnconform.core.case import Json
 from nnconform.engine.guide import Guidance, KeptCase
-from nnconform.engine.search import SearchResult, Shrinkable
+from nnconform.engine.search_results import Group, SearchResult, Shrinkable
 
 
 class SearchJob(Struct, tag=True):
@@ -14,7 +14,7 @@ class SearchJob(Struct, tag=True):
     """As text, since it may have more bits than a message's integers."""
     chunks: list[tuple[int, int]]
     """The number of each chunk, and how many of its cases to run."""
-    have: dict[str, int] = {}
+    have: dict[Group, int] = {}
     replay: list[Json] | None = None
     """On an operator's first job, its corpus. That job also replays the baseline's pins."""
     seconds: float | None = None

@@ -9,6 +9,7 @@ from itertools import count, islice
 from nnconform.core.case import Json
 from nnconform.engine.campaign.jobs import Job, Reply, SearchJob, ShrinkJob
 from nnconform.engine.search import CHUNK
+from nnconform.engine.search_results import Group
 from nnconform.engine.totals import RunTotals, Subject
 
 _CHUNKS_PER_JOB = 8
@@ -62,7 +63,7 @@ class Schedule:
         self._returned: deque[Job] = deque()
         self._waiting: dict[Subject, None] = {}
         """The subjects that may have a finding to shrink."""
-        self._taken: set[tuple[str, str]] = set()
+        self._taken: set[tuple[str, Group]] = set()
         self._exclusive: set[Subject] = set()
         """Guided jobs build on each other. With a number of cases they take turns, so that a seed repeats."""
         self._seconds_left = math.inf

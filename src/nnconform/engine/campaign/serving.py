@@ -54,17 +54,12 @@ def _end_with(channel: Channel) -> None:
 def perform(worker: Worker, job: Job) -> Reply:
     started = time.monotonic()
     deadline = math.inf if job.seconds is None else started + job.seconds
-    reply = _shrink(worker, job, deadline) if isinstance(job, ShrinkJob) else _search(worker, job, deadline)
+    if isinstance(job, ShrinkJob):
+        reply = Reply(shrunk=worker.shrink(job.shrinkable, deadline))
+    else:
+        reply = _search(worker, job, deadline)
     reply.seconds = time.monotonic() - started
     return reply
-
-
-def _shrink(worker: Worker, job: ShrinkJob, deadline: float) -> Reply:
-    from nnconform.engine.shrinking import shrink_finding
-
-    return Reply(
-        shrunk=shrink_finding(worker.checker(job.shrinkable.finding.oracle), job.shrinkable, deadline)
-    )
 
 
 def _search(worker: Worker, job: SearchJob, deadline: float) -> Reply:

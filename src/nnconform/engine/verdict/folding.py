@@ -1,6 +1,6 @@
 """Folds a finding that only echoes another into that one. Nothing is folded into something milder."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from nnconform.core.divergence import KINDS
 from nnconform.core.outcome import FATAL
@@ -26,29 +26,31 @@ def _explains(cause: Finding, finding: Finding) -> bool:
     return cause.rule in finding.also_under and same_or_worse
 
 
-def fold_echoes(findings: Iterable[Finding]) -> tuple[list[Finding], list[Fold]]:
+def fold_echoes(findings: Iterable[Finding], listed: Container[str] = ()) -> tuple[list[Finding], list[Fold]]:
     """One finding for each id of an operator, less those that only echo a finding on another rule.
 
     A case under several rules could blame the wrong one. It counts only if none of the others is at fault.
+    A known finding that the baseline has `listed` always counts.
     """
     kept: dict[str, Finding] = {}
     folds: dict[str, Fold] = {}
     for finding in sorted(findings, key=_precedence):
-        held = kept.get(finding.id)
-        if held and not (held.symptom_of and not finding.symptom_of):
+        if finding.id in kept:
             continue
-        causes = () if finding.known else (each for each in kept.values() if _explains(each, finding))
-        if cause := next(iter(causes), None):
-            folds.setdefault(finding.id, Fold(oracle=finding.oracle, id=finding.id, into=cause.id))
-        else:
+        cause = next((each for each in kept.values() if _explains(each, finding)), None)
+        if cause is None or (finding.known and finding.id in listed):
             kept[finding.id] = finding
+        else:
+            folds.setdefault(finding.id, Fold(oracle=finding.oracle, id=finding.id, into=cause.id))
     return list(kept.values()), [fold for fold in folds.values() if fold.id not in kept]
 
 
 def _precedence(finding: Finding) -> tuple[object, ...]:
+    """A case that has got worse speaks for its id before any that is known."""
     return (
         not finding.was,
         not finding.known,
+        bool(finding.symptom_of),
         len(finding.also_under),
         finding.poisoned,
         not finding.ordinary,

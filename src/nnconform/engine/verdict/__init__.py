@@ -1,0 +1,1 @@
+"""Decides what is known and what is new. These are pure functions: nothing here runs a case."""
