@@ -17,7 +17,7 @@ from metering import meter
 from nnconform.domains import find_operator, select, struct_names
 from nnconform.engine.plan import Options, prepare
 from nnconform.engine.runner import Runner
-from nnconform.engine.search import SearchResult
+from nnconform.engine.search_results import SearchResult
 from nnconform.engine.totals import OperatorTotals
 from nnconform.engine.worker import Worker
 from nnconform.files.cases import parse_case

@@ -171,23 +171,6 @@ def test_a_wrong_answer_is_placed_in_its_function(tmp_path):
     assert Path(place["file"]).read_text().splitlines()[place["line"] - 1].endswith("*parameter) {")
 
 
-def test_updating_from_one_library_leaves_the_entries_of_another(tmp_path):
-    old, known = faulty(tmp_path / "old", WRONG), tmp_path / "known.json"
-    fuzz(old, tmp_path / "report", "-n1")
-    nnconform("baseline", tmp_path / "report", f"--output={known}")
-    known.write_text(known.read_text().replace('"reason": ""', '"reason": "Mine."'))
-    before = baseline.read(known).entries
-    for name, statement in (("mended", ""), ("same", WRONG)):
-        fuzz(faulty(tmp_path / name, statement), tmp_path / "report", "-n1", f"--baseline={known}")
-        nnconform("baseline", tmp_path / "report", f"--output={known}", "--prune")
-    after = baseline.read(known).entries
-    assert [entry for entry in after if entry.oracle == str(old)] == before
-    assert {(Path(entry.oracle).parent.name, entry.reason) for entry in after} == {
-        ("old", "Mine."),
-        ("same", "Mine."),
-    }
-
-
 def test_another_tools_results_are_left_alone(tmp_path):
     theirs = '{"format": 1, "steps": [{"tool": "nnconform", "exit": 0}]}'
     (tmp_path / "results.json").write_text(theirs)

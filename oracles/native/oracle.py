@@ -38,6 +38,12 @@ class Oracle(Struct):
         )
 
 
+def takes_headers(name: str) -> bool:
+    """Whether an oracle is a library's path, which brings no headers of its own."""
+    is_named = name == "reference" or RELEASE_NAME.fullmatch(name) or name.endswith(".whl")
+    return not is_named and not Path(name).expanduser().is_dir()
+
+
 def resolve(
     name: str, include: Path | None, structs: Iterable[str], launcher: tuple[str, ...] = ()
 ) -> Oracle:

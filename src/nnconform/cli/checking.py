@@ -124,10 +124,9 @@ def _judge_all(cases: list[AnyCase], library: Runner | None, targets: list[Targe
     for index, judged in enumerate(judged_cases):
         if any(each.report for each in judged.divergences) and index and not library.oracle.binary.sanitizers:
             (judged,) = library.judge(op, [judged.case])  # An earlier case may have damaged the process.
-        _, expectation, outcome, divergences = msgspec.structs.astuple(judged)
-        findings = [write_up(library, judged, each) for each in divergences]
-        observed = (outcome.reused or outcome.fresh).to_json()
-        yield _Checked(library.oracle.name, expectation.to_json(), observed, findings)
+        findings = [write_up(library, judged, each) for each in judged.divergences]
+        observed = (judged.outcome.reused or judged.outcome.fresh).to_json()
+        yield _Checked(library.oracle.name, judged.expectation.to_json(), observed, findings)
 
 
 def _json_line(given: StoredCase, checked: _Checked) -> str:
