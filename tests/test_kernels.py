@@ -1,10 +1,10 @@
 """The kernel domain, on faults planted in the reference's kernels and on the releases' labelled cases."""
 
 import json
-import subprocess
 
 import numpy as np
 import pytest
+from kernel_support import execute, findings_of, release
 from msgspec.structs import replace
 from support import (
     DATA,
@@ -17,21 +17,18 @@ from support import (
     ids,
     need_tools,
     nnconform,
-    unavailable,
 )
 
-from nnconform.core.errors import BadParameter, CannotRun, Invalid
-from nnconform.core.results import OracleRun
+from nnconform.core.errors import BadParameter, Invalid
 from nnconform.domains import consequence, domain_of, find_operator, struct_names
 from nnconform.domains.kernel.elements import describe_wrong, has_new_wrong_element
-from nnconform.engine.findings import write_up
 from nnconform.engine.runner import Runner
 from nnconform.files import baseline
 from nnconform.files.cases import parse_case
 from nnconform.oracles.kernel.case import Operand
+from nnconform.oracles.kernel.rules import CONDITIONS
 from nnconform.oracles.native.oracle import resolve
 from nnconform.oracles.native.toolchain import HOST, REFERENCE, reference_library
-from nnconform.reports import repro
 
 DOMAIN = domain_of("kernel.")
 COMPUTE = "static int compute(KernelBase *kernel) {\n  return "
@@ -47,7 +44,7 @@ FAULTS = {
     "values/hang": "for (;;) last++;",
     "values/rejects-valid": "return 9;",
     "values/wrong-shape": "kernel->out_[0]->shape_[0]--;",
-    "values/unstable by Alloc": "y[0] += *(int *)env->Alloc(NULL, 4);",
+    "values/unstable by Alloc": "int *it = env->Alloc(NULL, 4); if (!it) return 1; y[0] += *it; free(it);",
     "values/unstable by task order": "env->ParallelLaunch(NULL, note_task, NULL, 2); y[0] += !last;",
     "values/unstable by running twice": "y[0] += kernel->work_size_--;",
     "inputs-unchanged/wrong-value": "*(int *)kernel->in_[2]->data_ += 1;",
@@ -108,30 +105,6 @@ def range_case(fault):
     before = [bounds(14)] if fault == "reuse/unstable" else []
     case = {"op": "kernel.Range", "params": {"dtype_": number}, "inputs": bounds(20), "before": before}
     return parse_case(case | {"threads": 2})
-
-
-def findings_of(library, case):
-    (judged,) = library.judge(find_operator(case.op), [case])
-    return [write_up(library, judged, each) for each in judged.divergences]
-
-
-def execute(finding, library, running, folder, form="c"):
-    oracle = running.oracle
-    signatures = DOMAIN.survey(running, [find_operator(finding.op)]).signatures
-    record = OracleRun(
-        name="it",
-        sha256="",
-        machine=HOST,
-        library=str(library),
-        include=oracle.include,
-        signatures=signatures,
-    )
-    source, compiler, extra = (
-        ("repro.c", "cc", []) if form == "c" else ("repro.cc", "c++", ["-lgtest", "-lgtest_main"])
-    )
-    (folder / source).write_text(repro.render(finding, record, form))
-    subprocess.run([*repro.build_command(record, source, compiler), *extra], cwd=folder, check=True)
-    return subprocess.run([folder / "repro"], capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -209,9 +182,9 @@ def test_mended_elements_are_no_new_fault_and_moved_ones_are():
     def answer(*places, value=-1.0):
         seen = right.copy()
         seen.flat[list(places)] = value
-        return {"data": [None], "wrong": describe_wrong(0, right, seen, seen != right)}
+        return {"status": "ok", "data": [None], "wrong": describe_wrong(0, right, seen, seen != right)}
 
-    was, expected = answer(5, 900, 3999), {"data": [None]}
+    was, expected = answer(5, 900, 3999), {"status": "ok", "data": [None]}
     assert len(json.dumps(was)) < 2000
     assert not has_new_wrong_element(expected, answer(5, 3999), was)
     assert has_new_wrong_element(expected, answer(5, 900, 2000), was)
@@ -244,13 +217,6 @@ def test_a_case_past_the_limits_is_refused(faulty):
         faulty.function(find_operator(huge.op)).encode(huge)
 
 
-def release(name):
-    try:
-        return Runner(resolve(f"mindspore=={name}", None, struct_names()))
-    except CannotRun as error:
-        return unavailable(str(error))
-
-
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
 @pytest.mark.parametrize("version", ["2.10.0", "2.7.0rc1"])
 def test_certain_faults_are_flagged_and_conforming_cases_are_not(version, machine):
@@ -266,7 +232,9 @@ def test_certain_faults_are_flagged_and_conforming_cases_are_not(version, machin
             )
             if label["release"] != version or not label["certain"] or not is_for_it:
                 continue
-            flagged = {each.id for each in findings_of(library, parse_case(json.loads(line)))}
+            # The labels are of the plain runs alone.
+            findings = findings_of(library, parse_case(json.loads(line)))
+            flagged = {each.id for each in findings if each.rule not in CONDITIONS}
             assert bool(flagged) == (label.get(machine, label["kind"]) != "conforms"), line
             if flagged:
                 found.setdefault(label["cause"], set()).update(flagged)

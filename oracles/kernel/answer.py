@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 
 from nnconform.core.case import Json
-from nnconform.core.outcome import OK, Answer
+from nnconform.core.outcome import OK, Answer, Outcome, Report
 from nnconform.oracles.kernel.case import NUMPY_TYPES, Array, json_values
 from nnconform.oracles.kernel.expectation import MOST_SHOWN, KernelExpectation
+from nnconform.oracles.kernel.trial import Trial
 
 INFERENCE, SUPPORT, TOO_LARGE = "inference", "SupportKernelC", "allocation"
 STAGES = (INFERENCE, SUPPORT, "CreateKernel", "Prepare", "Resize", "Compute", "Release", TOO_LARGE)
@@ -27,6 +29,14 @@ class KernelAnswer(Answer, gc=False):
     """Whether the kernel changed what inference had written into an output."""
     entry_point: int = 0
     """The offset in the library of the kernel's Compute."""
+    trials: Sequence["KernelAnswer"] = ()
+    """Of a case's first answer: those under other conditions that differ from it, or that leak."""
+    with_avx512: Outcome | None = None
+    """Likewise of the first answer, on a host that has AVX-512."""
+    trial: Trial | None = None
+    """The condition under which this answer was given."""
+    allocated_at: Report | None = None
+    """The place of that trial's allocation."""
     expectation: KernelExpectation | None = None
     """This and the next two are filled in by the judge."""
     wrong: Json | None = None
@@ -53,6 +63,8 @@ class KernelAnswer(Answer, gc=False):
             fields["stage"] = self.stage
         if self.modified is not None:
             fields["modified"] = self.modified
+        if self.trial:
+            fields["trial"] = msgspec.to_builtins(self.trial)
         return fields | {name: said for name in ("wrong", "note") if (said := getattr(self, name))}
 
     def _shown(self, index: int) -> list[object] | None:

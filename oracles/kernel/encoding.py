@@ -2,17 +2,22 @@
 
 import struct
 from collections.abc import Sequence
+from enum import IntEnum
 from functools import lru_cache
+from typing import cast
 
 from msgspec.structs import replace
 
-from nnconform.core.case import Json, Shape, Tensor
-from nnconform.core.dtypes import DTYPE_NAMES, DTYPES, FORMATS, MAX_RANK
+from nnconform.core.case import Json, Shape
+from nnconform.core.dtypes import DTYPES, FORMATS
 from nnconform.core.errors import BadParameter
-from nnconform.core.outcome import DEFER, OK, REJECT, Outcome
-from nnconform.oracles.kernel.answer import STAGES, KernelAnswer
+from nnconform.core.outcome import OK, Outcome
+from nnconform.oracles.kernel.answer import KernelAnswer
 from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, KernelCase, Operand
+from nnconform.oracles.kernel.decoding import decode_answer, decode_trial
 from nnconform.oracles.kernel.operator import Kernel
+from nnconform.oracles.kernel.trial import AVX512, SHARED_WEIGHTS
+from nnconform.oracles.kernel.wrapper_fields import can_share_weights, wrapper_offsets
 from nnconform.oracles.native.layout import TENSOR_FIELDS
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.parameters import ParameterEncoder, packer
@@ -25,13 +30,28 @@ INTERFACE = {
 }
 """The structs of the generic interface, and the functions in them that the runner uses."""
 _TYPES, _IS_INFERRED = 256, 1 << 16
-_NO_DATA, _DEFERRAL = -1, 4
+_NO_DATA = -1
+_ORDER = struct.Struct("<3i")
 _CALL = struct.Struct("<7i")
-_PROGRESS = struct.Struct("<6i")
-_SHOWN = struct.Struct(f"<{3 + MAX_RANK}i")
-_BATCH_BYTES = 16 << 20
+_BATCH_BYTES, _LARGE_REQUEST = 16 << 20, 64 << 10
 _MS_PER_MIB = 2000
 """On top of the time limit of a shape function. A convolution does much work for each byte."""
+
+
+class _Mode(IntEnum):
+    PLAIN, WITH_AVX512, TRIALS, ASK_FOR_AVX512 = range(4)
+
+
+class Avx512(IntEnum):
+    """What becomes of a library's AVX-512 code when it is asked for as Lite does."""
+
+    NO_SWITCH, STAYS_OFF, SWITCHED_ON = range(3)
+
+
+@lru_cache(maxsize=8)
+def avx512_of(library: Library) -> Avx512:
+    ((_, ending, code, *_),) = library.process.run(Job(JOB_KERNEL), [_ORDER.pack(_Mode.ASK_FOR_AVX512, 0, 0)])
+    return Avx512.NO_SWITCH if ending else Avx512(code)
 
 
 @lru_cache(maxsize=8)
@@ -54,8 +74,6 @@ _NEW_OUTPUT = _tensor_header(_NO_DATA, "float32", "NHWC", ())
 
 
 class KernelFunction:
-    unreachable_rules: frozenset[str] = frozenset()
-
     def __init__(self, library: Library, op: Kernel) -> None:
         self._library, self._op = library, op
         self._structs = structs = library.oracle.layout.structs
@@ -67,10 +85,17 @@ class KernelFunction:
         # ConvParameter has a thread count of its own, which Lite sets too.
         self._has_own_threads = parameter.fields["thread_num_"].offset != base["thread_num_"].offset
         kernel, env = ([structs[name].functions[each] for each in used] for name, used in INTERFACE.items())
-        self._layout = packer(13, "i").pack(
-            *(tensor.fields["category_"].offset, base["type_"].offset, base["thread_num_"].offset, *kernel),
-            *(structs["ExecEnv"].size, *env, parameter.size, op.type),
-        )
+        layout = [
+            tensor.fields["category_"].offset,
+            base["type_"].offset,
+            base["thread_num_"].offset,
+            *kernel,
+        ]
+        layout += [structs["ExecEnv"].size, *env, parameter.size, op.type, *wrapper_offsets(op, structs)]
+        self._layout = packer(len(layout), "i").pack(*layout)
+        self._has_avx512 = avx512_of(library) == Avx512.SWITCHED_ON
+        is_reachable = {AVX512: self._has_avx512, SHARED_WEIGHTS: can_share_weights(op, structs)}
+        self.unreachable_rules = frozenset(rule for rule in is_reachable if not is_reachable[rule])
 
     def encode(self, case: KernelCase) -> bytes:
         calls = (*case.before, case.inputs)
@@ -111,38 +136,66 @@ class KernelFunction:
         return b"".join(given) or _NEW_OUTPUT * case.outputs
 
     def run_some(self, cases: Sequence[KernelCase]) -> list[Outcome]:
-        requests, total = [], 0
-        for case in cases:
-            requests.append(self.encode(case))
-            if (total := total + len(requests[-1])) > _BATCH_BYTES:
-                break
+        requests = self._first_requests(cases)
         process = self._library.process
-        usual = process.hang_ms
+        usual, trace_flags = process.hang_ms, process.trace_flags
         process.hang_ms = max(usual, 250) * (1 + (max(map(len, requests)) * _MS_PER_MIB >> 20) // 250)
         try:
-            records = process.run(self._job, requests)
+            outcomes = self._run(_Mode.PLAIN, requests)
+            # Only the plain runs guide a campaign.
+            trace_flags, novelties, process.trace_flags = process.trace_flags, process.novelties, 0
+            succeeded = [pair for pair in zip(requests, outcomes, strict=False) if pair[1].fresh.status == OK]
+            self._add_trials(succeeded)
+            if self._has_avx512:
+                self._add_avx512(succeeded)
+            process.novelties = novelties
         finally:
-            process.hang_ms = usual
-        outcomes: list[Outcome] = []
-        for phase, ending, code, modified, payload, reports in records:
-            status = ending or (OK if code == 0 else REJECT)
-            answer = _decode(payload, KernelAnswer(status, code, (), None, modified, reports))
-            add_answer(outcomes, phase, answer)
+            process.hang_ms, process.trace_flags = usual, trace_flags
         return outcomes
 
+    def _first_requests(self, cases: Sequence[KernelCase]) -> list[bytes]:
+        """One batch. Small cases are kept apart from large ones, whose time limit they would get."""
+        requests = [self.encode(cases[0])]
+        total, is_large = len(requests[0]), len(requests[0]) > _LARGE_REQUEST
+        for case in cases[1:]:
+            if total > _BATCH_BYTES or (len(request := self.encode(case)) > _LARGE_REQUEST) != is_large:
+                break
+            requests.append(request)
+            total += len(request)
+        return requests
 
-def _decode(payload: bytes, answer: KernelAnswer) -> KernelAnswer:
-    progress = _PROGRESS.unpack_from(payload.ljust(_PROGRESS.size, b"\0"))
-    stage, deferred, modified, count, reshaped, answer.entry_point = progress
-    answer.was_reshaped = bool(reshaped)
-    answer.stage, answer.modified = STAGES[stage], modified - 1 if modified else None
-    if deferred and answer.code == _DEFERRAL and answer.status == REJECT and not stage:
-        answer.status = DEFER
-    outputs, contents, at = [], [], _PROGRESS.size
-    for _ in range(count):
-        dtype, rank, *dims, size = _SHOWN.unpack_from(payload, at)
-        at += _SHOWN.size + size
-        outputs.append(Tensor(tuple(dims[:rank]), DTYPE_NAMES.get(dtype) or f"type {dtype}"))
-        contents.append(payload[at - size : at])
-    answer.outputs, answer.contents = tuple(outputs), contents
-    return answer
+    def _run(self, mode: _Mode, requests: Sequence[bytes]) -> list[Outcome]:
+        order = _ORDER.pack(mode, 0, 0)
+        outcomes: list[Outcome] = []
+        for record in self._library.process.run(self._job, [order + request for request in requests]):
+            add_answer(outcomes, record[0], decode_answer(record))
+        return outcomes
+
+    def _add_avx512(self, left: Sequence[tuple[bytes, Outcome]]) -> None:
+        while left:
+            variants = self._run(_Mode.WITH_AVX512, [request for request, _ in left])
+            for (_, outcome), variant in zip(left, variants, strict=False):
+                cast("KernelAnswer", outcome.fresh).with_avx512 = variant
+            left = left[len(variants) :]
+
+    def _add_trials(self, succeeded: Sequence[tuple[bytes, Outcome]]) -> None:
+        """The runner stops at each trial that has something to show, and is then asked for the rest."""
+        left = [(request, outcome, 0) for request, outcome in succeeded]
+        while left:
+            orders = [
+                _ORDER.pack(_Mode.TRIALS, first, _was_reused(outcome)) + request
+                for request, outcome, first in left
+            ]
+            records = list(self._library.process.run(self._job, orders))
+            asked, left = left, left[len(records) :]
+            for (request, outcome, _), record in zip(asked, records, strict=False):
+                fresh = cast("KernelAnswer", outcome.fresh)
+                answer, next_trial = decode_trial(record, _was_reused(outcome))
+                if answer:
+                    fresh.trials = [*fresh.trials, answer]
+                if next_trial is not None:
+                    left.append((request, outcome, next_trial))
+
+
+def _was_reused(outcome: Outcome) -> bool:
+    return outcome.reused is not None and outcome.reused.status == OK

@@ -1,10 +1,12 @@
 """The rules that kernels share."""
 
 from nnconform.core.operator import Rule
+from nnconform.oracles.kernel import trial
 from nnconform.oracles.shape.rules import CONVENTION
 
 VALUES = "values"
 INVALID_CALL = "invalid-call"
+WRONG_INFERENCE = "wrong-inference"
 _IEEE = "IEEE 754; NumPy"
 
 ALWAYS = {
@@ -26,9 +28,32 @@ WHERE_THEY_APPLY = {
         screened="Lite asks for a float16 kernel only in a build that has float16 arithmetic.",
     ),
     INVALID_CALL: Rule(
-        "An invalid call is for the shape function to refuse, and is not judged here.",
+        "An invalid call is for the shape function to refuse. If it does not, the kernel must not fault.",
         CONVENTION,
     ),
+    WRONG_INFERENCE: Rule("A valid call does not end in a fault, whatever inference made of it.", CONVENTION),
 }
 
-SHARED = ALWAYS | WHERE_THEY_APPLY
+
+def _condition(statement: str, host_dependent: bool = False) -> Rule:
+    return Rule(statement, CONVENTION, condition=True, host_dependent=host_dependent)
+
+
+CONDITIONS = {
+    trial.RACE: _condition("Tasks that run side by side give the same answer as one after another."),
+    trial.RELEASE: _condition("`Release` gives back all that `Alloc` and `malloc` gave the kernel."),
+    trial.GROWTH: _condition("A kernel does not hold more memory after each `Resize` and `Compute`."),
+    trial.FAILED_ALLOCATION: _condition(
+        "If an allocation fails, the kernel returns an error or still gives the right answer."
+    ),
+    trial.SHARED_WEIGHTS: _condition(
+        "A kernel is right on weights that it packs for others, or others for it."
+    ),
+    trial.UNKNOWN_SHAPES: _condition(
+        "A kernel that is prepared before its shapes are known is right once resized."
+    ),
+    trial.EMPTY_CONSTANT: _condition("An empty constant needs no data."),
+    trial.AVX512: _condition("What is right without AVX-512 is right with it.", host_dependent=True),
+}
+
+SHARED = ALWAYS | WHERE_THEY_APPLY | CONDITIONS

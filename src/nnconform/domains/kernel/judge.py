@@ -1,6 +1,7 @@
 """Compares what a kernel did with what its spec allows."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -9,19 +10,49 @@ from msgspec.structs import replace
 from nnconform.core.case import Tensor
 from nnconform.core.divergence import Divergence
 from nnconform.core.dtypes import sized
+from nnconform.core.expectation import Expectation
 from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import FATAL, OK, REJECT, Outcome
 from nnconform.domains.faults import judge_faults
+from nnconform.domains.kernel.conditions import judge_avx512, judge_trials
 from nnconform.domains.kernel.elements import describe_wrong
 from nnconform.domains.reruns import worse_when_poisoned, worse_when_reused
 from nnconform.oracles.kernel.answer import INFERENCE, SUPPORT, TOO_LARGE, KernelAnswer, is_unwritten
 from nnconform.oracles.kernel.case import Array, KernelCase, Operand
 from nnconform.oracles.kernel.expectation import KernelExpectation, Output
 from nnconform.oracles.kernel.operator import Kernel
-from nnconform.oracles.kernel.rules import INVALID_CALL
+from nnconform.oracles.kernel.rules import INVALID_CALL, WRONG_INFERENCE
+from nnconform.oracles.kernel.trial import EMPTY_CONSTANT
+from nnconform.oracles.kernel.wrapper_fields import shape_flags
 
 
 def judge(op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome: Outcome) -> list[Divergence]:
+    found, fresh = _judge_runs(op, case, expectation, outcome), cast("KernelAnswer", outcome.fresh)
+    if fresh.note or expectation.status != OK or not (fresh.trials or fresh.with_avx512):
+        return found
+    is_right = all(each.kind == "overflow" or each.rule in ("true-is-1", "reuse") for each in found)
+    if not is_right and "float16" in expectation.regions:
+        return found  # The kernel may have taken the data for float32.
+    trials = [each for each in fresh.trials if not _lacks_what_a_model_has(op, case, each)]
+    further = judge_trials(
+        trials, partial(_judge_answer, op, case, expectation), is_right, expectation.regions
+    )
+    if is_right and (variant := fresh.with_avx512):
+        if any(each.rule == "reuse" for each in found):
+            variant = replace(variant, reused=None)
+        further += judge_avx512(variant, _judge_runs(op, case, expectation, variant), expectation.regions)
+    return [*found, *further]
+
+
+def _lacks_what_a_model_has(op: Kernel, case: KernelCase, answer: KernelAnswer) -> bool:
+    """A case may leave out a parameter that inference fills in. While inference defers, a kernel needs it."""
+    needed = shape_flags(op).given_by_the_model
+    return bool(answer.trial and answer.trial.unknown and needed and not case.params.get(needed))
+
+
+def _judge_runs(
+    op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome: Outcome
+) -> list[Divergence]:
     fresh, poisoned, reused = cast(
         "tuple[KernelAnswer, KernelAnswer | None, KernelAnswer | None]",
         (outcome.fresh, outcome.poisoned, outcome.reused),
@@ -90,9 +121,12 @@ def _judge_answer(
     op: Kernel, case: KernelCase, expectation: KernelExpectation, answer: KernelAnswer
 ) -> list[Divergence]:
     answer.expectation = expectation
-    answer.note = _why_not_judged(op, case, expectation, answer)
-    if answer.note:
-        return []
+    if why := _why_not_judged(op, case, expectation, answer):
+        if answer.status not in FATAL:
+            answer.note = why
+            return []
+        rule = expectation.rule if expectation.rule in (INVALID_CALL, "float16") else WRONG_INFERENCE
+        return judge_faults(Expectation(expectation.status, rule), answer)
     if answer.stage == SUPPORT and answer.status == REJECT:
         return [*judge_faults(expectation, answer), Divergence("dtype", "rejects-valid", answer)]
     return judge_values(expectation, answer)
@@ -120,7 +154,8 @@ def _why_not_judged(
     if answer.stage == SUPPORT and answer.status == REJECT:
         is_usual = (dtype := op.dtype_of(case)) in op.dtypes and dtype != "float16"
         return "" if is_usual else f"the library has no such kernel for {dtype}"
-    if op.shape is None:
+    # No shape case has an empty tensor that is constant and yet without data.
+    if op.shape is None or (answer.trial and answer.trial.rule == EMPTY_CONSTANT):
         return ""
     if answer.stage == INFERENCE:
         is_wrong = expectation.status != REJECT or answer.status != REJECT
@@ -129,7 +164,9 @@ def _why_not_judged(
     else:
         is_checked = answer.outputs and expectation.status == OK and not op.sizes_outputs(case)
         is_wrong = bool(is_checked) and not answer.was_reshaped and not fitting_answers(expectation, answer)
-    return f"inference did not give the right outputs, which is for {op.shape.name} to judge" * is_wrong
+    return (
+        f"inference did not give the right outputs, which is for {op.shape.name} to judge" if is_wrong else ""
+    )
 
 
 def _kind_of_difference(expectation: KernelExpectation, answer: KernelAnswer) -> str:

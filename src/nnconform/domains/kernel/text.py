@@ -1,12 +1,30 @@
 """Calls of kernels, and their answers, as a person reads them."""
 
+import msgspec
+
 from nnconform.core.case import Json
 from nnconform.domains.shape.text import tensor_text
 from nnconform.domains.text import STATUS_WORDS, failure_text, value_text
+from nnconform.oracles.kernel import trial as trials
+
+_CONDITIONS = {
+    trials.RACE: "with its tasks side by side",
+    trials.SHARED_WEIGHTS: "with shared weights",
+    trials.EMPTY_CONSTANT: "with NULL as an empty constant's data",
+    trials.AVX512: "with AVX-512",
+}
+_UNKNOWN = {"ranks": "its variable inputs had the shape [-1]", "batch": "the first dim was -1"}
+
+
+def _input_text(operand: Json) -> str:
+    text = tensor_text(operand)
+    if formula := operand.get("formula"):
+        text += f" = formula({', '.join(f'{name}={value_text(value)}' for name, value in formula.items())})"
+    return f"constant {text}" if operand.get("constant") else text
 
 
 def _inputs_text(inputs: list[Json]) -> str:
-    return ", ".join("constant " * each.get("constant", False) + tensor_text(each) for each in inputs)
+    return ", ".join(map(_input_text, inputs))
 
 
 def call_text(case: Json) -> str:
@@ -45,7 +63,29 @@ def _wrong_text(wrong: Json, outputs: int) -> str:
     )
 
 
+def _leak_text(trial: trials.Trial, last: trials.Allocation) -> str:
+    amount = f"{trial.bytes} bytes in {trial.count} block{'' if trial.count == 1 else 's'}"
+    when = "more after each Resize and Compute" if trial.rule == trials.GROWTH else "left after Release"
+    return f"{amount} {when}; the last, of {last.bytes} bytes, is from {last.stage}"
+
+
 def observed_text(observed: Json) -> str:
+    if not observed.get("trial"):
+        return _answer_text(observed)
+    trial = msgspec.convert(observed["trial"], trials.Trial)
+    if trial.allocation and trial.failing is None:
+        return _leak_text(trial, trial.allocation)
+    if trial.allocation:
+        condition = f"when {trial.allocation.stage} fails to allocate {trial.allocation.bytes} bytes"
+        condition += f" (one of {trial.count} unchecked allocations)" if trial.count > 1 else ""
+    elif trial.unknown:
+        condition = f"after a Prepare at which {_UNKNOWN[trial.unknown]}"
+    else:
+        condition = _CONDITIONS.get(trial.rule, f"under {trial.rule}")
+    return f"{condition}: {_answer_text(observed)}"
+
+
+def _answer_text(observed: Json) -> str:
     if observed["status"] != "ok":
         text = failure_text(observed) + (f" in {observed['stage']}" if "stage" in observed else "")
     elif wrong := observed.get("wrong"):

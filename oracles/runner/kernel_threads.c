@@ -1,0 +1,41 @@
+/* Puts the runner's blocks under the watch of turns.h. */
+#include "kernel_job.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+#include "turns.h"
+
+static bool is_output(const Block *block) {
+  for (int index = 0; index < request.outputs; index++) {
+    if (FIELD(void *, outputs[index], data) == block->start) return true;
+  }
+  return false;
+}
+
+static void visit_blocks(Visit *visit) {
+  size_t count;
+  const Block *blocks = blocks_of_this_case(&count);
+  for (const Block *block = blocks; block < blocks + count; block++) {
+    if (!block->pages) continue;
+    if (is_output(block)) {
+      visit(block->pages, block->mapped, OUTPUT_MEMORY);
+    } else if (block->origin != FROM_RUNNER) {
+      visit(block->pages, block->mapped, OWN_MEMORY);
+    }
+  }
+}
+
+void prepare_threads(void) {
+  static bool are_started;
+  if (are_started) return;
+  are_started = true;
+  /* Only one thread runs at a time, and waking another core costs more than most tasks do. */
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  CPU_SET(sched_getcpu(), &cores);
+  sched_setaffinity(0, sizeof cores, &cores);
+  start_workers(library.base);
+}
+
+int launch_on_threads(Task task, void *data, int count) { return launch_in_turns(task, data, count); }
