@@ -5,12 +5,14 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
+from elftools.elf.hash import ELFHashSection, GNUHashSection
 from elftools.elf.sections import SymbolTableSection
 from msgspec import Struct
 
 from nnconform.core.errors import CannotRun
 
 _MACHINES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64"}
+_LITE_MODEL = "_ZN9mindspore5ModelC1Ev"
 
 
 class Binary(Struct, frozen=True):
@@ -26,6 +28,8 @@ class Binary(Struct, frozen=True):
     """Whether it has UBSan's float-cast-overflow, which gcc's -fsanitize=undefined leaves out."""
     is_traced: bool = False
     """Whether it was built with -fsanitize-coverage=trace-pc, so that it can guide a campaign."""
+    is_lite: bool = False
+    """Whether it defines mindspore::Model, which runs .ms files."""
 
     def can_report(self, check: str) -> bool:
         if check == "float-cast-overflow":
@@ -43,6 +47,7 @@ def inspect(library: Path) -> Binary:
             machine = _MACHINES.get(elf["e_machine"]) if elf.elfclass == 64 and elf.little_endian else None
             names, comment, constants = (_section(elf, name) for name in (".dynstr", ".comment", ".rodata"))
             has_lines = elf.get_section_by_name(".debug_line") is not None
+            is_lite = _LITE_MODEL.encode() in names and _defines(elf, _LITE_MODEL)
     except ELFError:
         raise CannotRun(f"{library} is not a Linux shared library; pass a .so file or a wheel") from None
     except OSError as error:
@@ -60,12 +65,20 @@ def inspect(library: Path) -> Binary:
         has_lines,
         b"__ubsan_handle_float_cast_overflow" in names,
         b"__sanitizer_cov_trace_pc\0" in names,
+        is_lite,
     )
 
 
 def _section(elf: ELFFile, name: str) -> bytes:
     section = elf.get_section_by_name(name)
     return bytes(section.data()) if section else b""
+
+
+def _defines(elf: ELFFile, name: str) -> bool:
+    """By the hash table, since reading all the symbols of a runtime takes seconds."""
+    table = elf.get_section_by_name(".gnu.hash") or elf.get_section_by_name(".hash")
+    symbol = table.get_symbol(name) if isinstance(table, GNUHashSection | ELFHashSection) else None
+    return symbol is not None and symbol["st_shndx"] != "SHN_UNDEF"
 
 
 def borrowed_functions(library: Path, lender: Path) -> list[str]:

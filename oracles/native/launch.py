@@ -31,10 +31,19 @@ def launch_for(oracle: Oracle) -> Launch:
         if foreign:
             raise CannotRun(f"ASan does not work under emulation; build {oracle.name} with UBSan only")
         environment = {"LD_PRELOAD": _asan_runtime(oracle.binary), "ASAN_OPTIONS": _ASAN_OPTIONS}
+    if oracle.binary.is_lite:
+        environment |= {"LD_LIBRARY_PATH": _library_path(oracle), "GLOG_v": "3", "GLOG_logtostderr": "1"}
     if oracle.counters:
         environment |= {"GCOV_PREFIX": oracle.counters, "GCOV_PREFIX_STRIP": "0"}
     flags = WRITE_COVERAGE if oracle.counters else 0
     return Launch(command, environment, oracle.library, 1000 if foreign else 250, flags)
+
+
+def _library_path(oracle: Oracle) -> str:
+    """Lite's libraries do not say where they find each other. A release keeps glog and the like apart."""
+    folders = [Path(oracle.library).parent, *sorted(Path(oracle.root).glob("runtime/third_party/*/"))]
+    folders += [folder / "lib" for folder in folders[1:] if (folder / "lib").is_dir()]
+    return os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("LD_LIBRARY_PATH")]))
 
 
 def _emulator(machine: str) -> tuple[str, ...]:

@@ -14,9 +14,9 @@ from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import CRASH, HANG, MEMORY, Report
 from nnconform.oracles.native.trace import Novelty, novelties
 
-JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES = range(5)
+JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES, JOB_LITE, JOB_LITE_INTERFACE = range(7)
 FRESH, POISONED, REUSED = range(3)
-RETURN_PARAMS, RETURN_DATA, WRITE_COVERAGE, TRACE, FORGET_TRACE = 1, 2, 4, 8, 16
+RETURN_PARAMS, RETURN_DATA, WRITE_COVERAGE, TRACE, FORGET_TRACE, LARGE_HEAP = 1, 2, 4, 8, 16, 32
 ENDINGS = ("", CRASH, MEMORY, HANG)
 
 INT = struct.Struct("<i")
@@ -108,12 +108,12 @@ class RunnerProcess:
                 return done, body
         raise EOFError
 
-    def run(self, job: Job, cases: Sequence[bytes]) -> Iterator[Record]:
+    def run(self, job: Job, cases: Sequence[bytes], hang_ms: int = 0) -> Iterator[Record]:
         """The records of the first cases, in order: of all, unless one hangs or the answers are huge."""
         launch = self._launch
         flags = job.flags | launch.flags | self.trace_flags
         self.trace_flags &= ~FORGET_TRACE
-        header = _BATCH.pack(job.kind, len(cases), flags, job.function, self.hang_ms, *job.tensor_layout)
+        header = _BATCH.pack(job.kind, len(cases), flags, job.function, hang_ms or self.hang_ms, *job.tensor_layout)
         try:
             self._send(b"".join([header, *[INT.pack(len(case)) + case for case in cases]]))
             _, body = self._receive()

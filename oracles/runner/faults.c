@@ -107,5 +107,6 @@ void watch_for_faults(void) {
   sigaction(SIGPROF, &tick, NULL);
   setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
   /* ASan reserves terabytes, and has its own cap on allocations. */
-  if (!asan_description) setrlimit(RLIMIT_DATA, &(struct rlimit){HEAP_CAP, HEAP_CAP});
+  if (asan_description || batch.flags & LARGE_HEAP) return;
+  setrlimit(RLIMIT_DATA, &(struct rlimit){HEAP_CAP, HEAP_CAP});
 }

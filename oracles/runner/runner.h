@@ -11,10 +11,10 @@
 #include <stdint.h>
 #include <string.h>
 
-enum Job { JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES };
+enum Job { JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES, JOB_LITE, JOB_LITE_INTERFACE };
 enum Phase { PHASE_FRESH, PHASE_POISONED, PHASE_REUSED, PHASE_COUNT };
 enum Ending { RETURNED, CRASHED, STRAYED, HUNG };
-enum BatchFlag { RETURN_PARAMS = 1, RETURN_DATA = 2, WRITE_COVERAGE = 4, TRACE = 8, FORGET_TRACE = 16 };
+enum BatchFlag { RETURN_PARAMS = 1, RETURN_DATA = 2, WRITE_COVERAGE = 4, TRACE = 8, FORGET_TRACE = 16, LARGE_HEAP = 32 };
 
 typedef struct {
   int32_t size, dtype, format, data, rank, shape, slots;
@@ -84,6 +84,8 @@ bool infer_job(Cursor cursor, enum Phase phase);
 bool nnrt_job(Cursor cursor, enum Phase phase);
 bool kernel_job(Cursor cursor, enum Phase phase);
 bool kernel_types_job(Cursor cursor, enum Phase phase);
+bool lite_job(Cursor cursor, enum Phase phase);
+bool lite_interface_job(Cursor cursor, enum Phase phase);
 
 /* buffers.c */
 void reserve_buffers(bool far_guards);
@@ -96,9 +98,15 @@ bool is_filled(const void *start, size_t size, int32_t word);
 enum Guard { GUARD_AFTER, GUARD_BEFORE };
 extern bool has_far_guards;
 void *new_block(size_t size, enum Guard guard, int fill);
+void *new_aligned_block(size_t size, size_t alignment);
 bool free_block(void *start);
 void serve_malloc(int fill);
+void serve_lites_malloc(void);
 bool release_blocks(void);
+
+/* lite_pool.c */
+void guard_pool(bool guarded);
+bool is_pool_replaced(void);
 
 /* trace.c */
 void begin_trace(void);

@@ -21,7 +21,8 @@ static Cursor *cases;
 
 static bool (*const JOBS[])(Cursor, enum Phase) = {
     [JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job, [JOB_NNRT] = nnrt_job,
-    [JOB_KERNEL] = kernel_job, [JOB_KERNEL_TYPES] = kernel_types_job};
+    [JOB_KERNEL] = kernel_job, [JOB_KERNEL_TYPES] = kernel_types_job,
+    [JOB_LITE] = lite_job, [JOB_LITE_INTERFACE] = lite_interface_job};
 
 static void transfer(bool reading, void *bytes, size_t size) {
   for (char *at = bytes; size;) {
@@ -84,7 +85,7 @@ static void advance(bool skip_case) {
 
 static void keep_fault(void) {
   Record *record = &shared->current;
-  if (batch.job != JOB_NNRT && batch.job != JOB_KERNEL) record->payload_size = 0; /* theirs show which call died */
+  if (batch.job == JOB_LOOKUP || batch.job == JOB_INFER) record->payload_size = 0; /* the others show which call died */
   if (!shared->in_earlier_call) keep_record();
   advance(record->ending == HUNG || record->phase == PHASE_FRESH);
 }

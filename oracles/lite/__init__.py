@@ -1,0 +1,1 @@
+"""The lite domain: .ms models, and the MindSpore Lite runtime that runs them."""
