@@ -109,6 +109,9 @@ def decode(record: Record, spilled: bytes | None = None) -> LiteAnswer:
             spilled_at += size
     answer.outputs, answer.contents = tuple(outputs), contents
     if answer.status == REJECT:
-        log = payload[at:].decode(errors="replace")
-        answer.errors = [f"{file}: {text.strip()}" for file, text in _ERROR_LINE.findall(log)]
+        answer.errors = logged_errors(payload[at:].decode(errors="replace"))
     return answer
+
+
+def logged_errors(log: str) -> list[str]:
+    return [f"{file}: {text.strip()}" for file, text in _ERROR_LINE.findall(log)]

@@ -63,6 +63,10 @@ def runner_program(machine: str) -> Path:
     return _build("nnconform-runner", ORACLES / "runner", flags, machine)
 
 
+def converter_program() -> Path:
+    return _build("nnconform-convert", ORACLES / "converter", ["-O2", "-ldl"], HOST)
+
+
 def reference_library() -> Path:
     flags = ["-std=c99", "-O2", "-g", "-shared", "-fPIC", f"-I{REFERENCE / 'include'}", "-lm"]
     return _build("libreference.so", REFERENCE, flags, HOST)

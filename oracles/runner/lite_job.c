@@ -139,8 +139,9 @@ static bool fill(const Vector *inputs) {
   for (size_t index = 0; index < LENGTH(Handle, inputs); index++) {
     Handle *tensor = (Handle *)inputs->begin + index;
     size_t size = (size_t)given[index].header.size;
-    if (size_of(tensor) != size || (size && !lite.data(tensor))) return false;
-    if (size) memcpy(lite.data(tensor), given[index].data, size);
+    void *data = lite.data(tensor);
+    if (size_of(tensor) != size || (size && !data)) return false;
+    if (size) memcpy(data, given[index].data, size);
   }
   return true;
 }

@@ -9,11 +9,12 @@ from nnconform.core.operator import STATE_RULE, AnyOperator
 from nnconform.domains.interface import AnyDomain
 from nnconform.domains.kernel.consequences import consequence as consequence
 from nnconform.domains.kernel.domain import KernelDomain
+from nnconform.domains.lite.domain import LiteDomain
 from nnconform.domains.nnrt.domain import NnrtDomain
 from nnconform.domains.presenter import Presenter
 from nnconform.domains.shape.domain import ShapeDomain
 
-DOMAINS: tuple[AnyDomain, ...] = (ShapeDomain(), KernelDomain(), NnrtDomain())
+DOMAINS: tuple[AnyDomain, ...] = (ShapeDomain(), KernelDomain(), NnrtDomain(), LiteDomain())
 
 
 @lru_cache(maxsize=4096)

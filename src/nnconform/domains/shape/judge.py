@@ -124,6 +124,16 @@ def _differences(op: Operator, expectation: Expectation, answer: Answer) -> Iter
             yield part_rule, "overflow" if wrapped else kind
 
 
+def wrong_shapes(expectation: Expectation, answer: Answer) -> list[Divergence]:
+    """For an answer of which only the shapes count, such as a runtime's."""
+    wrong = dict.fromkeys(_wrong_parts(expectation, answer))
+    return [
+        Divergence(rule, kind, answer, _others(expectation, rule, kind))
+        for rule, kind in wrong
+        if kind == "wrong-shape"
+    ]
+
+
 def _is_malformed(answer: Answer) -> bool:
     return any(output.rank > MAX_RANK or min(output.shape, default=0) < 0 for output in answer.outputs)
 

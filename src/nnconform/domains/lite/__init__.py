@@ -1,0 +1,1 @@
+"""Models of one node on the MindSpore Lite runtime."""

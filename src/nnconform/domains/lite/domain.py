@@ -1,0 +1,79 @@
+"""MindSpore Lite's runtime behind the Domain interface."""
+
+from collections.abc import Iterator, Mapping
+
+from nnconform.core.case import Json
+from nnconform.core.outcome import OK
+from nnconform.core.results import Finding, OracleRun
+from nnconform.domains.discovery import import_all
+from nnconform.domains.interface import Domain, Effort
+from nnconform.domains.kernel import answers, elements
+from nnconform.domains.kernel import judge as kernel_judge
+from nnconform.domains.kernel import text as kernel_text
+from nnconform.domains.kernel.domain import KernelDomain
+from nnconform.domains.lite import judge, parser, survey, text
+from nnconform.domains.numbers import CaseNumbers
+from nnconform.domains.presenter import Presenter, Reproducer
+from nnconform.oracles.lite import specs
+from nnconform.oracles.lite.case import LiteCase
+from nnconform.oracles.lite.encoding import LiteFunction
+from nnconform.oracles.lite.operator import OPERATORS, PREFIX, LiteExpectation, LiteOperator
+from nnconform.oracles.lite.rules import ALWAYS
+from nnconform.oracles.native.library import Library
+from nnconform.oracles.native.oracle import Oracle
+from nnconform.strategies import lite as generators
+from nnconform.strategies.lite import variations
+
+
+class _Presenter(Presenter):
+    expected_type, observed_type = answers.Expected, answers.Observed
+
+    def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer:
+        raise NotImplementedError
+
+    call_text = staticmethod(text.call_text)
+    expected_text = staticmethod(kernel_text.expected_text)
+    observed_text = staticmethod(text.observed_text)
+
+
+class _Numbers(CaseNumbers):
+    def without_extras(self, case: Json) -> Iterator[Json]:
+        yield from super().without_extras(case)
+        if "dynamic" in case:
+            yield {name: value for name, value in case.items() if name != "dynamic"}
+
+
+class LiteDomain(Domain[LiteOperator, LiteCase]):
+    name, prefix = "lite", PREFIX
+    shared_rules = {"Rules of every operator of Lite": ALWAYS}  # noqa: RUF012
+    presenter = _Presenter()
+    numbers = _Numbers()
+
+    def operators(self) -> Mapping[str, LiteOperator]:
+        KernelDomain().operators()
+        import_all(specs, generators)
+        return OPERATORS
+
+    def fits(self, oracle: Oracle) -> bool:
+        return oracle.binary.is_lite
+
+    def effort(self, op: LiteOperator) -> Effort:
+        return Effort(10, 250) if op.kernel.heavy else Effort(10, 500)
+
+    def bind(self, library: Library, op: LiteOperator) -> LiteFunction:
+        return LiteFunction(library, op)
+
+    def entry_point(self, library: Library, op: LiteOperator) -> int:
+        return 0
+
+    def is_ordinary(self, case: LiteCase, expectation: LiteExpectation) -> bool:
+        is_required = expectation.status == OK and not expectation.may_refuse
+        return is_required and not expectation.is_unusual and case.inputs[0].data.ndim <= 5
+
+    parse_case = staticmethod(parser.parse_case)
+    draw_case = staticmethod(variations.draw_case)
+    reuse_rule = staticmethod(kernel_judge.reuse_rule)
+    disagree = staticmethod(kernel_judge.disagree)
+    has_new_wrong_part = staticmethod(elements.has_new_wrong_element)
+    survey = staticmethod(survey.survey)
+    judge = staticmethod(judge.judge)
