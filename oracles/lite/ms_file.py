@@ -133,7 +133,9 @@ def _write_tensor(writer: _Writer, name: str, tensor: _Tensor) -> int:
     if tensor.quant:
         # A QuantParam's slots: scale 0, zeroPoint 1, narrowRange 4, numBits 5, inited 6.
         rest = {4: ("bool", False), 5: ("int", 32 if tensor.dtype == "int32" else 8), 6: ("bool", True)}
-        pairs = [writer.table({0: ("double", scale), 1: ("int", zero), **rest}) for scale, zero in tensor.quant]
+        pairs = [
+            writer.table({0: ("double", scale), 1: ("int", zero), **rest}) for scale, zero in tensor.quant
+        ]
         slots[7] = writer.tables(pairs)
     return writer.table(slots)
 
@@ -148,7 +150,11 @@ def _quantisation(tensors: Sequence[_Tensor]) -> int:
 def _write_primitive(writer: _Writer, primitive: str, settings: Sequence[tuple[str, Any]]) -> int:
     fields = fields_of(primitive)
     table = writer.table(
-        {fields[name].slot: writer.field(fields[name].type, value) for name, value in settings if value is not None}
+        {
+            fields[name].slot: writer.field(fields[name].type, value)
+            for name, value in settings
+            if value is not None
+        }
     )
     return writer.table({0: ("ubyte", TYPE_NUMBERS[primitive]), 1: ("offset", table)})
 

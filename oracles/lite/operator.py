@@ -111,7 +111,7 @@ def from_kernel(primitive: str, *, family: str, dtypes: str = "", without: Seque
 
 
 def lite(primitive: str, **arguments: Any) -> Callable[[Spec], Spec]:
-    """Registers a spec of Lite's own. It takes the arguments of `kernel`, but the table names its shape spec."""
+    """Registers a spec of Lite's own. The arguments are `kernel`'s, but the table names its shape spec."""
 
     def register(spec: Spec) -> Spec:
         kernel(primitive, shape=RELATIONS[primitive].shape, into=_OWN_SPECS, **arguments)(spec)

@@ -64,7 +64,9 @@ class Renumbered(NamedTuple):
         return {self.param: self.numbers.get(value, -1)}
 
     def to_field(self, params: Json) -> Any:
-        return next((key for key, number in self.numbers.items() if number == params.get(self.param, 0)), None)
+        return next(
+            (key for key, number in self.numbers.items() if number == params.get(self.param, 0)), None
+        )
 
 
 _LONGEST = 1024
@@ -82,7 +84,7 @@ class Relation:
         fields: Json | None = None,
         params: Json | None = None,
     ) -> None:
-        """`fields` are what the converter writes beside the linked ones; `params` what the loader always sets."""
+        """`fields` are what the converter always writes, and `params` what the loader always sets."""
         self.primitive, self.shape = primitive, shape
         self._links = {name: _link(link) for name, link in (links or {}).items()}
         self._fields, self._params = fields or {}, params or {}

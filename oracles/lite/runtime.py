@@ -26,7 +26,7 @@ _REQUEST = struct.Struct("<5i")
 _PROGRESS = struct.Struct("<4i")
 _HEADER = struct.Struct("<3i")
 _DTYPE_IDS = {np.dtype(name): each.id for name, each in DTYPES.items() if each.code and name[-1] != "t"}
-# With glog: [ERROR] ME(12,7f..,name):2023-..  [path/file.cc:12] Function] text. Without: ERROR [file.cc:12] ...
+# With glog: [ERROR] ME(...):TIME [path/file.cc:12] Function] text. Without, it starts with a bare ERROR.
 _ERROR_LINE = re.compile(r"^\[?ERROR\b.*?\[(?:[^\[\]]*/)?([^\[\]/]+):\d+\] (?:.*?\] ?)?(.*)$", re.MULTILINE)
 
 

@@ -19,7 +19,7 @@ class Field(NamedTuple):
     type: str
     """bool, int, long, float, string, [int], [long], [float], Vec2D, [Attribute] or an enum's name."""
     default: Any
-    """An enum's is a name. A string or a list that is left out is None, which a loader can tell from empty."""
+    """An enum's is a name. A string or a list that is left out is None, which differs from empty."""
 
 
 @cache
@@ -27,8 +27,11 @@ def fields_of(primitive: str) -> dict[str, Field]:
     """By the name in the schema's PrimitiveType."""
     fields = {}
     for slot, (name, kind, *stated) in enumerate(_DATA["fields"].get(primitive, ())):
-        default = stated[0] if stated else _ZEROS.get(kind)
-        fields[name] = Field(slot, kind, ENUM_NAMES[kind][default or 0] if kind in ENUMS else default)
+        if kind in ENUMS:
+            default: Any = ENUM_NAMES[kind][stated[0] if stated else 0]
+        else:
+            default = stated[0] if stated else _ZEROS.get(kind)
+        fields[name] = Field(slot, kind, default)
     return fields
 
 

@@ -57,12 +57,6 @@ def takes_headers(name: str) -> bool:
     return not is_named and not Path(name).expanduser().is_dir()
 
 
-def takes_headers(name: str) -> bool:
-    """Whether an oracle is a library's path, which brings no headers of its own."""
-    is_named = name == "reference" or RELEASE_NAME.fullmatch(name) or name.endswith(".whl")
-    return not is_named and not Path(name).expanduser().is_dir()
-
-
 def resolve(
     name: str, include: Path | None, structs: Iterable[str], launcher: tuple[str, ...] = ()
 ) -> Oracle:
@@ -117,7 +111,9 @@ def _runtime_in(folder: Path) -> Path:
             raise CannotRun(f"{folder} holds several releases of Lite ({some(names)}); name one of them")
         if found:
             return found[0]
-    raise CannotRun(f"the folder {folder} is no unpacked release of Lite: it has no runtime/lib/{LITE_LIBRARY}")
+    raise CannotRun(
+        f"the folder {folder} is no unpacked release of Lite: it has no runtime/lib/{LITE_LIBRARY}"
+    )
 
 
 def _release_root(library: Path) -> Path:

@@ -113,7 +113,9 @@ class RunnerProcess:
         launch = self._launch
         flags = job.flags | launch.flags | self.trace_flags
         self.trace_flags &= ~FORGET_TRACE
-        header = _BATCH.pack(job.kind, len(cases), flags, job.function, hang_ms or self.hang_ms, *job.tensor_layout)
+        header = _BATCH.pack(
+            job.kind, len(cases), flags, job.function, hang_ms or self.hang_ms, *job.tensor_layout
+        )
         try:
             self._send(b"".join([header, *[INT.pack(len(case)) + case for case in cases]]))
             _, body = self._receive()

@@ -6,12 +6,12 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 import zipfile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from nnconform.core.errors import CannotRun
+from nnconform.core.progress import Progress
 from nnconform.oracles.native.cache import cached, digest, file_sha256
 
 
@@ -26,7 +26,9 @@ class Package(NamedTuple):
     """Each release has wheels for some Pythons only."""
 
 
-NNACL = Package("mindspore", "libnnacl.so", (), "up to 1 GB; 2 MB of it is kept", ("3.11", "3.9", "3.7", "3.13"))
+NNACL = Package(
+    "mindspore", "libnnacl.so", (), "up to 1 GB; 2 MB of it is kept", ("3.11", "3.9", "3.7", "3.13")
+)
 LITE = Package(
     "mindspore-lite",
     "libmindspore_converter.so",  # It holds the whole CPU runtime too.
@@ -49,7 +51,7 @@ _PLATFORMS = {
     "x86_64": ("manylinux1_x86_64", "manylinux2014_x86_64", "manylinux_2_28_x86_64"),
     "aarch64": ("manylinux2014_aarch64", "manylinux_2_28_aarch64"),
 }
-_PROGRESS_SECONDS = 10
+_PROGRESS_SECONDS = 0.5
 
 
 def release_folder(version: str, machine: str, package: Package = NNACL) -> Path:
@@ -81,17 +83,18 @@ def wheel_folder(wheel: Path) -> Path:
 def _download(package: Package, requirement: str, machine: str, into: Path) -> Path:
     if not importlib.util.find_spec("pip"):
         raise CannotRun(f"pip is needed to get {requirement}, and {sys.executable} has none; install pip")
-    _say(f"Getting {requirement} for {machine} with pip, once ({package.sizes})")
     finished = threading.Event()
-    threading.Thread(target=_show_progress, args=(into, finished), daemon=True).start()
-    try:
-        for python in package.pythons:
-            done = _pip_download(requirement, machine, python, into)
-            # A silent index is not asked again.
-            if "No matching distribution" not in done.stderr or "Retrying" in done.stderr:
-                break
-    finally:
-        finished.set()
+    with Progress(f"Getting {requirement}") as progress:
+        progress.say(f"Getting {requirement} for {machine} with pip, once ({package.sizes})")
+        threading.Thread(target=_show_size, args=(progress, into, finished), daemon=True).start()
+        try:
+            for python in package.pythons:
+                done = _pip_download(requirement, machine, python, into)
+                # A silent index is not asked again.
+                if "No matching distribution" not in done.stderr or "Retrying" in done.stderr:
+                    break
+        finally:
+            finished.set()
     if wheel := next(into.glob("*.whl"), None):
         return wheel
     said = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
@@ -101,7 +104,9 @@ def _download(package: Package, requirement: str, machine: str, into: Path) -> P
     )
 
 
-def _pip_download(requirement: str, machine: str, python: str, into: Path) -> subprocess.CompletedProcess[str]:
+def _pip_download(
+    requirement: str, machine: str, python: str, into: Path
+) -> subprocess.CompletedProcess[str]:
     options = [
         "--no-deps",
         "--only-binary=:all:",
@@ -120,18 +125,13 @@ def _pip_download(requirement: str, machine: str, python: str, into: Path) -> su
     )
 
 
-def _show_progress(folder: Path, finished: threading.Event) -> None:
-    started = time.monotonic()
+def _show_size(progress: Progress, folder: Path, finished: threading.Event) -> None:
     while not finished.wait(_PROGRESS_SECONDS):
         try:
             size = max((path.stat().st_size for path in folder.rglob("*.whl")), default=0)
         except OSError:
             continue
-        _say(f"  {size // 10**6} MB after {time.monotonic() - started:.0f} s")
-
-
-def _say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+        progress.show(f"{size // 10**6} MB")
 
 
 def _extract(wheel: Path, package: Package, into: Path) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from nnconform.core.case import Json
+from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import OK
 from nnconform.core.results import Finding, OracleRun
 from nnconform.domains.discovery import import_all
@@ -29,7 +30,7 @@ class _Presenter(Presenter):
     expected_type, observed_type = answers.Expected, answers.Observed
 
     def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer:
-        raise NotImplementedError
+        raise CannotRun("a finding on Lite has no C program; take --format=case")
 
     call_text = staticmethod(text.call_text)
     expected_text = staticmethod(kernel_text.expected_text)

@@ -17,7 +17,9 @@ from nnconform.oracles.lite.operator import LiteExpectation, LiteOperator
 from nnconform.oracles.lite.runtime import LiteAnswer
 
 
-def judge(op: LiteOperator, case: LiteCase, expectation: LiteExpectation, outcome: Outcome) -> list[Divergence]:
+def judge(
+    op: LiteOperator, case: LiteCase, expectation: LiteExpectation, outcome: Outcome
+) -> list[Divergence]:
     fresh, reused = cast("tuple[LiteAnswer, LiteAnswer | None]", (outcome.fresh, outcome.reused))
     found = _judge_answer(expectation, fresh)
     if reused and fresh.was_judged and fresh.status == expectation.status == OK:

@@ -3,6 +3,7 @@
 import math
 from typing import Annotated, Any
 
+import msgspec
 from msgspec import Meta, Struct
 
 from nnconform.core.case import Json
@@ -36,7 +37,7 @@ _DTYPES = {name: name for name in NUMPY_TYPES}
 
 
 class _Operand(GivenOperand):
-    quant: _Quant = []
+    quant: _Quant = msgspec.field(default_factory=list)
 
 
 class _Output(Struct, forbid_unknown_fields=True):
@@ -122,7 +123,9 @@ def _operands(operands: list[_Operand], field: str) -> list[Operand]:
     for index, given in enumerate(operands):
         each = parse_operand(given, f"{field}[{index}]", room)
         if quant := _quant(given.quant, f"{field}[{index}]"):
-            each = QuantisedOperand(each.data, each.dtype, each.constant, each.format, each.origin, quant=quant)
+            each = QuantisedOperand(
+                each.data, each.dtype, each.constant, each.format, each.origin, quant=quant
+            )
         parsed.append(each)
         room -= each.data.nbytes
     return parsed

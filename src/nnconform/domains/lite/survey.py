@@ -1,4 +1,4 @@
-"""Finds out whether a runtime can be driven, which operators it has, and whether its memory can be guarded."""
+"""Finds out whether a runtime can be driven, which operators it has, and if its memory can be guarded."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,9 @@ from nnconform.oracles.native.library import Library
 from nnconform.strategies.draw import TapeDraw
 from nnconform.strategies.lite.variations import draw_case
 
-_NO_KERNEL = re.compile(r"Unsupported parameter type|FindBackendKernel return nullptr|PopulateParameter return null")
+_NO_KERNEL = re.compile(
+    r"Unsupported parameter type|FindBackendKernel return nullptr|PopulateParameter return null"
+)
 
 
 def survey(library: Library, ops: Sequence[LiteOperator]) -> Survey:
@@ -48,7 +50,9 @@ def has_no_kernel(answer: LiteAnswer) -> bool:
 def _answers(library: Library, requests: Sequence[bytes]) -> list[LiteAnswer]:
     answers: list[LiteAnswer] = []
     while len(answers) < len(requests):
-        answers += [cast("LiteAnswer", each.fresh) for each in run_requests(library, requests[len(answers) :])]
+        answers += [
+            cast("LiteAnswer", each.fresh) for each in run_requests(library, requests[len(answers) :])
+        ]
     return answers
 
 
