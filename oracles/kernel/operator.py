@@ -87,7 +87,11 @@ class Kernel:
     def rule(self, name: str) -> Rule:
         rule = self.rules.get(name) or SHARED[name]
         statement = f"{rule.statement} {_LITE_HAS_ITS_OWN}" if self.lite_has_its_own else rule.statement
-        return Rule(statement, rule.authority or self.authority, screened=rule.screened or self.screened)
+        return rule._replace(
+            statement=statement,
+            authority=rule.authority or self.authority,
+            screened=rule.screened or self.screened,
+        )
 
     def dtype_of(self, case: KernelCase) -> str:
         """The type for which the kernel is asked: input 0's if it has that one, and else as Lite chooses."""

@@ -1,49 +1,35 @@
 """NNACL's kernels behind the Domain interface."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
-from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import OK
-from nnconform.core.results import Finding, OracleRun
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort
-from nnconform.domains.kernel import answers, elements, judge, parser, reproducer, survey, text
-from nnconform.domains.presenter import Presenter, Reproducer
+from nnconform.domains.kernel import conditions, judge, parser, survey
+from nnconform.domains.kernel.presenter import KernelPresenter
 from nnconform.oracles.kernel import specs
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction
 from nnconform.oracles.kernel.expectation import KernelExpectation
 from nnconform.oracles.kernel.operator import KERNELS, PREFIX, Kernel
-from nnconform.oracles.kernel.rules import ALWAYS, WHERE_THEY_APPLY
+from nnconform.oracles.kernel.rules import ALWAYS, CONDITIONS, WHERE_THEY_APPLY
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.shape import specs as shape_specs
 from nnconform.strategies import kernel as generators
 from nnconform.strategies import shape as shape_generators
 from nnconform.strategies.kernel import variations
 
-_SHARED_RULES = {"Rules of every kernel": ALWAYS, "Rules of kernels, wherever they apply": WHERE_THEY_APPLY}
-
-
-class _Presenter(Presenter):
-    expected_type, observed_type = answers.Expected, answers.Observed
-
-    def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer:
-        if not (op := KernelDomain().operators().get(finding.op)):
-            raise CannotRun(f"results.json has the unknown operator {finding.op[:80]!r}; upgrade nnconform")
-        case = parser.parse_case(op, self.relevant_case(finding, finding.case))
-        values = reproducer.template_values(op, case, finding, oracle)
-        return Reproducer(Path(__file__).with_name("templates"), values)
-
-    call_text = staticmethod(text.call_text)
-    expected_text = staticmethod(text.expected_text)
-    observed_text = staticmethod(text.observed_text)
+_SHARED_RULES = {
+    "Rules of every kernel": ALWAYS,
+    "Rules of kernels, wherever they apply": WHERE_THEY_APPLY,
+    "Rules of kernels under other conditions": CONDITIONS,
+}
 
 
 class KernelDomain(Domain[Kernel, KernelCase]):
     name, prefix = "kernel", PREFIX
     shared_rules = _SHARED_RULES
-    presenter = _Presenter()
+    presenter = KernelPresenter(lambda: KernelDomain().operators())
 
     def operators(self) -> Mapping[str, Kernel]:
         import_all(shape_specs, shape_generators, specs, generators)
@@ -69,6 +55,6 @@ class KernelDomain(Domain[Kernel, KernelCase]):
     entry_point = staticmethod(survey.entry_point)
     reuse_rule = staticmethod(judge.reuse_rule)
     disagree = staticmethod(judge.disagree)
-    has_new_wrong_part = staticmethod(elements.has_new_wrong_element)
+    has_new_wrong_part = staticmethod(conditions.has_new_wrong_part)
     survey = staticmethod(survey.survey)
     judge = staticmethod(judge.judge)
