@@ -89,12 +89,13 @@ def mangle(draw, case):
 
 @each_shape_function
 def test_spec_answers_any_case_soundly(op):
+    declared = set(op.rules)
     draw = RandomDraw(op.name)
     for _ in range(1500):
         case = mangle(draw, edges.GENERATORS[op.name](draw))
         case = mangle(draw, case) if draw.boolean(30) else case
         expected = op.expect(case)
-        assert all(op.rule(name) for name in expected.reached)
+        assert set(expected.reached) <= declared, case
         if expected.status == "ok":
             assert len(expected.outputs) == op.filled_outputs(case.output_count), case
             assert all(isinstance(dim, int) and dim >= 0 for out in expected.outputs for dim in out.shape), (

@@ -28,7 +28,7 @@ class Library:
         self.process.close()
 
     def _lookup(self, queries: Sequence[tuple[str, int]]) -> list[tuple[int, str]]:
-        """The offset, or 0, and the name of each function asked for by symbol or by operator type."""
+        """The offset and the name of each function, by symbol or by type. 0 is elsewhere, and -1 nowhere."""
         requests = [INT.pack(number) + symbol.encode() + b"\0" for symbol, number in queries]
         return [
             (0 if ending else code, name.decode(errors="replace"))
@@ -36,17 +36,25 @@ class Library:
         ]
 
     @cached_property
-    def registry(self) -> dict[int, tuple[int, str]]:
-        """What the library's own `GetInferFunc` gives for each operator type: an offset and maybe a name."""
+    def _handed_out(self) -> dict[int, tuple[int, str]]:
         if not self.offset_of("GetInferFunc"):
             return {}
         found = self._lookup([("", number) for number in _SEARCHED_TYPES])
-        return {number: each for number, each in zip(_SEARCHED_TYPES, found, strict=False) if each[0]}
+        return dict(zip(_SEARCHED_TYPES, found, strict=False))
+
+    @cached_property
+    def registry(self) -> dict[int, tuple[int, str]]:
+        """What the library's own `GetInferFunc` gives for each operator type: an offset and maybe a name."""
+        return {number: (offset, name) for number, (offset, name) in self._handed_out.items() if offset > 0}
+
+    def hands_out_none(self, number: int) -> bool:
+        """Whether it has a `GetInferFunc`, and that gives NULL for this operator type."""
+        return number in self._handed_out and self._handed_out[number][0] < 0
 
     def find(self, symbols: Sequence[str]) -> None:
         """Looks up many symbols in one exchange."""
         found = self._lookup([(symbol, 0) for symbol in symbols])
-        self._offsets |= {symbol: offset for symbol, (offset, _) in zip(symbols, found, strict=True)}
+        self._offsets |= {symbol: max(offset, 0) for symbol, (offset, _) in zip(symbols, found, strict=True)}
 
     def offset_of(self, symbol: str) -> int:
         if symbol not in self._offsets:

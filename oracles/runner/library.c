@@ -34,8 +34,8 @@ int32_t offset_in_library(const void *address) {
   return at >= library.base && at < library.end ? (int32_t)(at - library.base) : 0;
 }
 
-/* Finds a function by name or, without a name, by operator type. Its code is the function's offset,
- * and its payload the function's name. */
+/* Finds a function by name or, without a name, by operator type. Its code is the function's offset:
+ * 0 if it lies in another library, and -1 if there is none. Its payload is the function's name. */
 bool lookup_job(Cursor cursor, enum Phase phase) {
   if (phase != PHASE_FRESH) return false;
   int32_t type = take_int(&cursor);
@@ -47,5 +47,6 @@ bool lookup_job(Cursor cursor, enum Phase phase) {
   if (shared->current.code && dladdr(function, &info) && info.dli_saddr == function) {
     emit(info.dli_sname, strlen(info.dli_sname));
   }
+  if (!function) shared->current.code = -1;
   return true;
 }

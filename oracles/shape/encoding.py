@@ -1,6 +1,7 @@
 """Calls one NNACL shape function: cases to bytes, and bytes to outcomes."""
 
 import struct
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.parameters import ParameterEncoder, packer
 from nnconform.oracles.native.process import FRESH, INT, JOB_INFER, POISONED, RETURN_DATA, RETURN_PARAMS, Job
 from nnconform.oracles.shape.operator import Operator
-from nnconform.oracles.shape.operator_types import OPERATOR_TYPES
+from nnconform.oracles.shape.operator_types import types_of
 
 _NULL_TENSOR = INT.pack(-2)
 _NO_DATA = -1
@@ -55,12 +56,21 @@ def _encode_output(slot: OutputSlot | None) -> bytes:
 _FRESH_OUTPUT = _encode_output(OutputSlot())
 
 
+def functions_of(library: Library, op: Operator) -> list[int]:
+    """The offsets of the functions that Lite would call for an operator, in the library itself.
+
+    They are what its `GetInferFunc` hands out, which is one function unless its types have come apart.
+    """
+    handed_out = [library.registry[each] for each in types_of(op.name) if each in library.registry]
+    if op.name == "Invalid":  # It stands in for the operators that a build leaves out. Another may have them.
+        handed_out = [(offset, name) for offset, name in handed_out if name in ("", op.symbol)]
+    offsets = [offset for offset, _ in handed_out] or [library.offset_of(op.symbol)]
+    return [offset for offset in dict.fromkeys(offsets) if offset]
+
+
 def locate(library: Library, op: Operator) -> int:
-    """The offset of an operator's function, or 0 if the library itself has none."""
-    if offset := library.offset_of(op.symbol):
-        return offset
-    offset, name = library.registry.get(OPERATOR_TYPES.get(op.name, -1), (0, ""))
-    return 0 if name else offset
+    """The offset of an operator's first function, or 0 if the library itself has none."""
+    return next(iter(functions_of(library, op)), 0)
 
 
 def add_answer(outcomes: list[Outcome], phase: int, answer: Answer) -> None:
@@ -85,12 +95,15 @@ class ShapeFunction:
         parameter: StructLayout | None = None,
     ) -> None:
         """The layouts are those of the library's headers, unless others are given."""
-        structs, offset = library.oracle.layout.structs, locate(library, op)
+        structs = library.oracle.layout.structs
         tensor, parameter = tensor or structs["TensorC"], parameter or structs[op.struct]
         self._process, self._op, self._parameter = library.process, op, parameter
         flags = RETURN_PARAMS * bool(op.rewrites) | RETURN_DATA * op.output_data
         offsets = [tensor.fields[name].offset for name in TENSOR_FIELDS]
-        self._job = Job(JOB_INFER, flags, offset, (tensor.size, *offsets, tensor.fields["shape_"].length))
+        layout = (tensor.size, *offsets, tensor.fields["shape_"].length)
+        self._jobs = [
+            Job(JOB_INFER, flags, function, layout) for function in functions_of(library, op) or [0]
+        ]
         self._parameters = ParameterEncoder(op.struct, parameter)
 
     def fit(self, case: Case) -> Case | None:
@@ -115,10 +128,17 @@ class ShapeFunction:
             message += _encode_inputs(earlier)
         return message + (INT.pack(-self._op.inputs[0] - 1) if inputs is None else _encode_inputs(inputs))
 
+    def _next_batch(self, cases: Sequence[Case]) -> tuple[Job, list[bytes]]:
+        """Several functions share the cases. A case picks its own, so that it replays on the same one."""
+        if len(self._jobs) == 1:
+            return self._jobs[0], [self.encode(case) for case in cases]
+        message = self.encode(cases[0])
+        return self._jobs[zlib.crc32(message) % len(self._jobs)], [message]
+
     def run_some(self, cases: Sequence[Case]) -> list[Outcome]:
         """The outcomes of the first cases: of all, unless one hangs or the answers are huge."""
         outcomes: list[Outcome] = []
-        records = self._process.run(self._job, [self.encode(case) for case in cases])
+        records = self._process.run(*self._next_batch(cases))
         for phase, ending, code, modified, payload, reports in records:
             status = ending or (OK if code == 0 else DEFER if code == _DEFERRAL else REJECT)
             answer = Answer(status, code, (), None, modified, reports)

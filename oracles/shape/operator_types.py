@@ -1,6 +1,6 @@
-"""For each shape function, the lowest operator type that `GetInferFunc` maps to it in 2.7.0rc1 and 2.10.0.
+"""For each shape function, the operator types that `GetInferFunc` maps to it in 2.7.0rc1 and 2.10.0.
 
-These find the functions of a library that exports nothing but `GetInferFunc`.
+Lite calls what `GetInferFunc` hands out, so these find the functions to judge.
 """
 
 OPERATOR_TYPES = {
@@ -147,3 +147,29 @@ OPERATOR_TYPES = {
     "Unstack": 166,
     "Where": 168,
 }
+"""The lowest of each."""
+
+# fmt: off
+FURTHER_TYPES = {
+    "AddSubGrad": (153,),
+    "ArgMinMax": (12,),
+    "Arithmetic": (23, 47, 52, 64, 65, 81, 83, 90, 96, 98, 99, 117, 149, 152),
+    "ArithmeticCompare": (71, 72, 77, 78, 103),
+    "ArithmeticGrad": (100,),
+    "Common": (
+        2, 19, 25, 29, 30, 37, 44, 51, 55, 57, 76, 79, 82, 88, 101, 106, 112, 116, 121, 122, 125, 126, 127,
+        131, 132, 133, 136, 137, 146, 148, 169, 178, 185, 212, 217,
+    ),
+    "CommonGrad": (102, 109, 183),
+    "Conv2d": (35,),
+    "MaxMinGrad": (97,),
+    "Pooling": (92,),
+    "PoolingGrad": (93,),
+    "ScatterNdUpdate": (213,),
+    "TriuTril": (219,),
+}
+# fmt: on
+
+
+def types_of(op: str) -> tuple[int, ...]:
+    return (OPERATOR_TYPES[op], *FURTHER_TYPES.get(op, ())) if op in OPERATOR_TYPES else ()

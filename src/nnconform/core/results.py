@@ -64,7 +64,7 @@ class Finding(Remarks, kw_only=True):
     rule: str
     kind: str
     known: bool = False
-    """This, and the fields from `was` to `unadopted`, are how a verdict is stored. `with_verdict` sets them."""
+    """This and the fields from `was` to `unadopted` store a verdict. `with_verdict` sets them."""
     case: Json
     expected: Json
     observed: Json

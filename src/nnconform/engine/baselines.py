@@ -45,6 +45,7 @@ def apply_library(targets: Sequence[Target], name: str, options: Options) -> Non
         except CannotRun as error:
             raise CannotRun(f"--baseline: {error}") from None
         record.baseline, target.baseline_is_a_library = name, True
+        target.undefined_ids = baselines.undefined_in_releases()
         record.lost = [op for op in (*record.absent, *record.untested) if op in had]
 
 

@@ -28,6 +28,7 @@ class Target(Struct):
     """The operators that that library has too."""
     baseline_is_a_library: bool = False
     baseline_has_sanitizer: bool = False
+    undefined_ids: set[str] = set()
 
     @property
     def untestable(self) -> list[str]:
@@ -43,6 +44,7 @@ class Target(Struct):
             {entry.id: entry for entry in self.pins(op) if not entry.withdrawn},
             self.scope,
             is_a_library=self.baseline_is_a_library,
+            undefined_ids=self.undefined_ids,
             is_this_library=self.record.baseline_oracle is not None and self.baseline_oracle is None,
             has_sanitizer=self.baseline_has_sanitizer,
         )

@@ -1,5 +1,6 @@
 """Baselines: the findings that are already known, the libraries that have them, and how one is read."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
@@ -120,6 +121,12 @@ def shipped(name: str) -> Baseline | None:
     if name.startswith("mindspore=="):
         baseline.entries += read(_NOT_IN_RELEASES).entries
     return replace(baseline, scope=Scope())
+
+
+def undefined_in_releases() -> set[str]:
+    """The ids that any shipped baseline marks as undefined behaviour."""
+    files = (json.loads(file.read_bytes()) for file in SHIPPED.glob("*.json"))
+    return {entry["id"] for file in files for entry in file["findings"] if entry.get("undefined")}
 
 
 def load(choice: str) -> Baseline:

@@ -8,8 +8,9 @@ from nnconform.domains.shape.missing_fields import loss
 from nnconform.domains.shape.self_check import confirm_layout
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
-from nnconform.oracles.shape.encoding import locate
+from nnconform.oracles.shape.encoding import functions_of, locate
 from nnconform.oracles.shape.operator import OPERATORS, Operator
+from nnconform.oracles.shape.operator_types import OPERATOR_TYPES, types_of
 
 
 def survey(library: Library, ops: Sequence[Operator]) -> Survey:
@@ -19,12 +20,16 @@ def survey(library: Library, ops: Sequence[Operator]) -> Survey:
     for op in ops:
         if not locate(library, op):
             found.absent.append(op.name)
+        elif types_of(op.name) and all(map(library.hands_out_none, types_of(op.name))):
+            found.untested[op.name] = "its GetInferFunc does not hand it out, so Lite cannot call it"
         elif (lost := loss(library, op)).why_untestable:
             found.untested[op.name] = lost.why_untestable
             found.notes.append(f"{op.name} was not tested on {oracle.name}: {lost.why_untestable}.")
         else:
-            found.notes += [f"{op.name} was tested in part on {oracle.name}: {lost.note}."] * bool(lost.note)
-            found.signatures[op.name] = signature(oracle, op.struct, op.symbol, op.inputs[0])
+            if lost.note:
+                found.notes.append(f"{op.name} was tested in part on {oracle.name}: {lost.note}.")
+            _, symbol = library.registry.get(OPERATOR_TYPES.get(op.name, -1), (0, ""))
+            found.signatures[op.name] = signature(oracle, op.struct, symbol or op.symbol, op.inputs[0])
             testable.append(op)
 
     def unasked() -> list[Operator]:
@@ -49,7 +54,7 @@ def signature(oracle: Oracle, struct: str, symbol: str, least_inputs: int) -> Si
 
 def _without_spec(library: Library) -> dict[str, str]:
     """The functions that the library registers and that no spec covers."""
-    covered = {locate(library, op) for op in OPERATORS.values()}
+    covered = {offset for op in OPERATORS.values() for offset in functions_of(library, op)}
     untested: dict[str, str] = {}
     for number, (offset, name) in library.registry.items():
         if offset not in covered:

@@ -1,6 +1,6 @@
 """What a baseline knows of one operator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from nnconform.core.divergence import Divergence
@@ -31,6 +31,8 @@ class KnownFaults(NamedTuple):
     scope: Scope = Scope()
     is_a_library: bool = False
     """Whether the baseline is a library and no list, so that all of that library's faults are known."""
+    undefined_ids: Container[str] = ()
+    """For such a baseline, the ids that are undefined behaviour in the releases. No answer shows that."""
     is_this_library: bool = False
     """Whether the baseline's library is the very file under test, so that cases need not run twice."""
     has_sanitizer: bool = False
@@ -48,7 +50,8 @@ class KnownFaults(NamedTuple):
         if finding_id in self.entries:
             return [fault_of(self.entries[finding_id])]
         if self.is_a_library:
-            is_undefined = divergence.kind in (MEMORY, CRASH, "overflow") or old.outcome.poisoned is not None
+            shows_it = divergence.kind in (MEMORY, CRASH, "overflow") or old.outcome.poisoned is not None
+            is_undefined = shows_it or finding_id in self.undefined_ids
             return [Fault(finding_id, divergence.rule, divergence.kind, is_undefined)]
         # It is an echo, and was folded into a finding on one of its rules.
         return self.on_rules((divergence.rule, *divergence.others))

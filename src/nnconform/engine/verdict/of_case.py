@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from nnconform.core.case import Json
 from nnconform.core.divergence import Divergence
 from nnconform.core.judged_case import JudgedCase
-from nnconform.core.outcome import CRASH, FATAL, MEMORY
+from nnconform.core.operator import rule_of
+from nnconform.core.outcome import CRASH, FATAL, MEMORY, OK
 from nnconform.core.standing import KNOWN, NEW, Standing, Verdict, changed_from, symptom_of
 from nnconform.domains import domain_of
 from nnconform.engine.verdict.known_faults import Fault, KnownFaults, fault_of
@@ -25,7 +26,7 @@ def verdict_of(known: KnownFaults, judged: JudgedCase, now: Divergence) -> Verdi
         return KNOWN if finding_id in known.entries else symptom_of(cause.id)
     if old is None:
         return KNOWN if finding_id in known.entries else NEW
-    if _was_right_by_chance(known, judged, now, old):
+    if _was_right_by_chance(known, judged, now, old) or _was_never_tried(known, now, old):
         return KNOWN
     after_earlier_calls = old.outcome.reused if now.answer is judged.outcome.reused else None
     return changed_from((after_earlier_calls or old.outcome.fresh).to_json(), was_right=not old.divergences)
@@ -59,8 +60,11 @@ def _suspects(known: KnownFaults, judged: JudgedCase, now: Divergence) -> list[F
     old = judged.old
     suspects = [fault for each in old.divergences for fault in known.behind(old, each)] if old else []
     # Guard pages show a stray access to the heap in any build. The other checks need a sanitizer.
-    if now.check and not now.check.startswith("heap-") and not known.has_sanitizer:
-        suspects += [fault for fault in known.on_rules([now.rule]) if fault.is_undefined]
+    if known.has_sanitizer or not now.check or now.check.startswith("heap-"):
+        return suspects
+    suspects += [fault for fault in known.on_rules([now.rule]) if fault.is_undefined]
+    if now.kind == "overflow" and (judged.expectation.status != OK or judged.expectation.may_refuse):
+        suspects += [fault_of(entry) for entry in known.entries.values() if entry.kind == "overflow"]
     return suspects
 
 
@@ -81,6 +85,14 @@ def _was_right_by_chance(known: KnownFaults, judged: JudgedCase, now: Divergence
     entry = known.entries.get(now.id(known.op.name))
     reads_garbage = judged.outcome.poisoned or old.outcome.poisoned
     return bool(entry and entry.observed is None and reads_garbage and now.kind not in FATAL)
+
+
+def _was_never_tried(known: KnownFaults, now: Divergence, old: JudgedCase) -> bool:
+    """A condition is only tried after a right answer, so mending one fault can uncover a known other."""
+    if not rule_of(known.op, now.rule).condition or not known.lists(now.id(known.op.name)):
+        return False
+    was_wrong = any(not rule_of(known.op, each.rule).condition for each in old.divergences)
+    return was_wrong or old.outcome.fresh.status != OK
 
 
 def undefined_fault_behind(known: KnownFaults, judged: JudgedCase, now: Divergence) -> str:
