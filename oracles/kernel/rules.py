@@ -21,6 +21,9 @@ WHERE_THEY_APPLY = {
     "empty-tensor": Rule("An input or output with a dim of 0 follows the same formula as any other."),
     "nan": Rule("A NaN among the inputs or the results is treated as in NumPy.", _IEEE),
     "infinity": Rule("An infinity among the inputs or the results is treated as in NumPy.", _IEEE),
+    "subnormal": Rule(
+        "A subnormal input counts as its value, or as 0.", "IEEE 754; Arm's flush-to-zero mode"
+    ),
     "true-is-1": Rule("A bool output holds the byte 1 for true.", "C's bool; NumPy"),
     "float16": Rule(
         "A kernel that is registered for float16 computes in it.",

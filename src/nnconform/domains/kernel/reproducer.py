@@ -173,7 +173,3 @@ def _case_values(op: Kernel, case: KernelCase, finding: Finding, oracle: OracleR
         "must_refuse": finding.kind == "accepts-invalid",
         "may_refuse": expectation.status != OK or expectation.may_refuse or finding.kind == "unchecked",
     }
-
-
-def template_values(op: Kernel, case: KernelCase, finding: Finding, oracle: OracleRun) -> Json:
-    return reproducer(op, case, finding, oracle).values
