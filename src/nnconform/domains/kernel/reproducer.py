@@ -61,7 +61,7 @@ def _listed(values: Array, code: str) -> str:
     return ",\n    ".join(", ".join(texts[at : at + _PER_LINE]) for at in range(0, len(texts), _PER_LINE))
 
 
-def _tensor(tensor: Tensor, values: Array) -> CTensor:
+def c_tensor(tensor: Tensor, values: Array) -> CTensor:
     code = DTYPES[tensor.dtype].code
     layout = ctext.layout(tensor.format if tensor.format != "any" else "NHWC")
     dims = ctext.numbers(tensor.shape) or "0"
@@ -74,12 +74,12 @@ def _tensor(tensor: Tensor, values: Array) -> CTensor:
 def _input(operand: Operand) -> CTensor:
     tensor, code = operand.as_tensor(), DTYPES[operand.dtype].code
     if operand.dtype == "float16" or not (formula := operand.formula()):  # Not every compiler has the type.
-        return _tensor(tensor, operand.data)._replace(constant=operand.constant)
+        return c_tensor(tensor, operand.data)._replace(constant=operand.constant)
     element = f"drawn(i, {ctext.numbers([formula.seed, formula.low, formula.high])})"
     if formula.scale != 1:
         element += f" * {ctext.number(formula.scale, 'd')}"
     runs = tuple((start, start + length, ctext.number(value, code)) for start, length, value in formula.runs)
-    return _tensor(tensor, np.zeros(0))._replace(constant=operand.constant, formula=element, runs=runs)
+    return c_tensor(tensor, np.zeros(0))._replace(constant=operand.constant, formula=element, runs=runs)
 
 
 def _places(size: int, wrong: Json | None) -> Array:
@@ -90,7 +90,7 @@ def _places(size: int, wrong: Json | None) -> Array:
     return np.union1d(sample, [place for place in known if place < size]).astype(int)
 
 
-def _output(tensor: Tensor, right: Output, expectation: KernelExpectation, wrong: Json | None) -> CTensor:
+def c_output(tensor: Tensor, right: Output, expectation: KernelExpectation, wrong: Json | None) -> CTensor:
     places = _places(tensor.size, wrong)
 
     def checked(array: Array) -> Array:
@@ -105,10 +105,10 @@ def _output(tensor: Tensor, right: Output, expectation: KernelExpectation, wrong
     if right.free is not None:
         error = np.where(right.free, np.inf, error)
     rounded_up = np.array([float(f"{each * 1.01:.3g}") for each in checked(error)])
-    return _tensor(tensor, checked(right.values))._replace(
+    return c_tensor(tensor, checked(right.values))._replace(
         checked=len(places),
         places=_listed(places, "i") if len(places) < tensor.size else "",
-        also="" if right.also is None else _tensor(tensor, checked(right.also)).values,
+        also="" if right.also is None else c_tensor(tensor, checked(right.also)).values,
         error=_listed(rounded_up, "f") if rounded_up.any() else "",
     )
 
@@ -148,7 +148,7 @@ def _case_values(op: Kernel, case: KernelCase, finding: Finding, oracle: OracleR
     expectation = op.expect(case)
     with np.errstate(all="ignore"):
         outputs = [
-            _output(tensor, right, expectation, finding.observed.get("wrong"))
+            c_output(tensor, right, expectation, finding.observed.get("wrong"))
             for tensor, right in zip(expectation.outputs, expectation.right, strict=True)
         ]
     is_false_success = finding.kind == "unchecked" and finding.observed["status"] == OK
