@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from nnconform.core.case import Place
+
+__all__ = ["Change", "Number", "Place", "value_at", "with_value"]
+
 Number = int | float
-Place = tuple[str | int, ...]
 Change = Mapping[Place, Number]
 
 

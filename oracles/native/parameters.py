@@ -4,10 +4,11 @@ import struct
 from collections.abc import Container
 from functools import lru_cache
 
-from nnconform.core.case import Json
+from nnconform.core.case import Json, Place
 from nnconform.core.errors import BadParameter, unknown_name
 from nnconform.oracles.native.layout import Field, StructLayout
 from nnconform.oracles.native.process import INT
+from nnconform.oracles.native.template import MUTABLE_CODES, Slot, list_slots
 
 _NO_POINTERS = INT.pack(0)
 
@@ -67,6 +68,27 @@ class ParameterEncoder:
             return bytes(image) + _NO_POINTERS
         pointers = [INT.pack(offset) + INT.pack(len(data)) + data for offset, data in pointees.items()]
         return b"".join([image, INT.pack(len(pointers)), *pointers])
+
+    def slots(self, params: Json, start: int) -> dict[Place, Slot]:
+        """Where the integers lie, if what `encode` gives for these parameters lies at `start`."""
+        slots: dict[Place, Slot] = {}
+        pointees: dict[int, int] = {}
+        end = start + len(self._zeroed)
+        for name, value in params.items():
+            if value is None or not (field := self._parameter.fields.get(name)):
+                continue
+            offset, size = start + field.offset, packer(1, field.code).size
+            if field.behind or field.length < 0:
+                pointer, length = field.behind or (field.offset, size * len(value))
+                if pointer not in pointees:
+                    pointees[pointer] = end + 2 * INT.size
+                    end = pointees[pointer] + length
+                offset = pointees[pointer] + (field.offset if field.behind else 0)
+            if field.code in MUTABLE_CODES and field.length:
+                slots |= list_slots(("params", name), value, offset, size)
+            elif field.code in MUTABLE_CODES:
+                slots["params", name] = (value, offset, size)
+        return slots
 
 
 def _describe(field: Field) -> str:

@@ -36,6 +36,18 @@ bool is_as_described(const char *tensor, const Tensor *given) {
          !memcmp(DIMS(tensor), given->dims, (size_t)given->rank * sizeof(int32_t));
 }
 
+char **build_tensors(Cursor *cursor, int32_t count) {
+  char **tensors = guarded_buffer((size_t)count * sizeof *tensors, filler);
+  for (int index = 0; index < count; index++) {
+    Tensor given = take_tensor(cursor);
+    if (given.data_size == NULL_TENSOR) continue;
+    char *tensor = tensors[index] = guarded_buffer((size_t)batch.tensor.size, filler);
+    describe_tensor(tensor, &given);
+    if (given.data) FIELD(void *, tensor, data) = guarded_copy(given.data, given.data_size);
+  }
+  return tensors;
+}
+
 char *build_parameter(Cursor *cursor, int32_t size) {
   if (size < 0) return NULL;
   char *parameter = guarded_copy(take(cursor, (size_t)size), size);

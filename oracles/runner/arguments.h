@@ -24,6 +24,7 @@ Tensor take_tensor(Cursor *cursor);
 void *guarded_copy(const void *bytes, int32_t size);
 void describe_tensor(char *tensor, const Tensor *given);
 bool is_as_described(const char *tensor, const Tensor *given);
+char **build_tensors(Cursor *cursor, int32_t count);
 char *build_parameter(Cursor *cursor, int32_t size);
 void scrub_stack(void);
 

@@ -7,18 +7,6 @@
 
 enum { POISON = 11, STACK_MARGIN = 1024 };
 
-static char **build_tensors(Cursor *cursor, int32_t count) {
-  char **tensors = guarded_buffer((size_t)count * sizeof *tensors, filler);
-  for (int index = 0; index < count; index++) {
-    Tensor given = take_tensor(cursor);
-    if (given.data_size == NULL_TENSOR) continue;
-    char *tensor = tensors[index] = guarded_buffer((size_t)batch.tensor.size, filler);
-    describe_tensor(tensor, &given);
-    if (given.data) FIELD(void *, tensor, data) = guarded_copy(given.data, given.data_size);
-  }
-  return tensors;
-}
-
 static bool are_unchanged(char **tensors, Cursor cursor, int32_t count) {
   for (int index = 0; index < count; index++) {
     Tensor given = take_tensor(&cursor);

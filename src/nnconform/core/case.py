@@ -8,6 +8,8 @@ from msgspec import Struct
 
 Shape = tuple[int, ...]
 Json = dict[str, Any]
+Place = tuple[str | int, ...]
+"""The keys and indices that lead to a value in a case's JSON."""
 
 
 class Tensor(Struct, frozen=True, gc=False):
