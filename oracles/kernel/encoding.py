@@ -8,7 +8,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from nnconform.core.case import Json, Shape
+from nnconform.core.case import Json, Place, Shape
 from nnconform.core.dtypes import DTYPES, FORMATS
 from nnconform.core.errors import BadParameter
 from nnconform.core.outcome import OK, Outcome
@@ -22,6 +22,7 @@ from nnconform.oracles.native.layout import TENSOR_FIELDS
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.parameters import ParameterEncoder, packer
 from nnconform.oracles.native.process import INT, JOB_KERNEL, JOB_KERNEL_TYPES, Job
+from nnconform.oracles.native.template import Slot
 from nnconform.oracles.shape.encoding import add_answer, locate
 
 INTERFACE = {
@@ -80,7 +81,7 @@ class KernelFunction:
         tensor, base, parameter = structs["TensorC"], structs["OpParameter"].fields, structs[op.struct]
         offsets = [tensor.fields[name].offset for name in TENSOR_FIELDS]
         inference = locate(library, op.shape) if op.shape else 0
-        self._job = Job(JOB_KERNEL, 0, inference, (tensor.size, *offsets, tensor.fields["shape_"].length))
+        self.job = Job(JOB_KERNEL, 0, inference, (tensor.size, *offsets, tensor.fields["shape_"].length))
         self._parameters = ParameterEncoder(op.struct, parameter)
         # ConvParameter has a thread count of its own, which Lite sets too.
         self._has_own_threads = parameter.fields["thread_num_"].offset != base["thread_num_"].offset
@@ -117,6 +118,9 @@ class KernelFunction:
                 parts += (INT.pack(each.constant), header, each.data.tobytes())
             parts.append(self._outputs(case, inputs))
         return b"".join(parts)
+
+    def parameter_slots(self, case: KernelCase) -> dict[Place, Slot]:
+        return self._parameters.slots(case.params, len(self._layout) + _CALL.size)
 
     def _settings(self, case: KernelCase) -> list[bytes]:
         if not (wrapper := self._op.wrapper):
@@ -167,7 +171,7 @@ class KernelFunction:
     def _run(self, mode: _Mode, requests: Sequence[bytes]) -> list[Outcome]:
         order = _ORDER.pack(mode, 0, 0)
         outcomes: list[Outcome] = []
-        for record in self._library.process.run(self._job, [order + request for request in requests]):
+        for record in self._library.process.run(self.job, [order + request for request in requests]):
             add_answer(outcomes, record[0], decode_answer(record))
         return outcomes
 
@@ -186,7 +190,7 @@ class KernelFunction:
                 _ORDER.pack(_Mode.TRIALS, first, _was_reused(outcome)) + request
                 for request, outcome, first in left
             ]
-            records = list(self._library.process.run(self._job, orders))
+            records = list(self._library.process.run(self.job, orders))
             asked, left = left, left[len(records) :]
             for (request, outcome, _), record in zip(asked, records, strict=False):
                 fresh = cast("KernelAnswer", outcome.fresh)
