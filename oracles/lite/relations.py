@@ -53,6 +53,31 @@ class Counted(NamedTuple):
         return [*(params.get(self.array) or ()), *[0] * length][:length] if 0 < length <= _LONGEST else None
 
 
+class Listed(NamedTuple):
+    """A list that is an array parameter, whose length NNACL knows otherwise."""
+
+    array: str
+
+    def to_params(self, value: Any) -> Json:
+        return {self.array: list(value)}
+
+    def to_field(self, params: Json) -> Any:
+        return params.get(self.array)
+
+
+class Paired(NamedTuple):
+    """A list of pairs, which an array parameter holds end to end."""
+
+    array: str
+
+    def to_params(self, value: Any) -> Json:
+        return {self.array: [number for pair in value for number in pair]}
+
+    def to_field(self, params: Json) -> Any:
+        flat = list(params.get(self.array) or ())
+        return [flat[start : start + 2] for start in range(0, len(flat), 2)] or None
+
+
 class Renumbered(NamedTuple):
     """A string, or an enum that NNACL numbers otherwise. Any other value is the parameter -1."""
 
