@@ -60,7 +60,12 @@ class Operand(Struct, eq=False, gc=False):
         return f"Operand({self.dtype}{list(self.shape)}, {self.constant}, {self.format}, {checksum:08x})"
 
 
-class KernelCase(Struct, gc=False):
+class _Wishes(Struct, kw_only=True, gc=False):
+    conditions: bool = False
+    """Whether it is also run under the conditions of docs/kernel-conditions.md."""
+
+
+class KernelCase(_Wishes, gc=False):
     op: str
     params: Json
     inputs: Sequence[Operand]
@@ -81,7 +86,7 @@ class KernelCase(Struct, gc=False):
         fields |= {name: count for name in ("outputs", "threads") if (count := getattr(self, name)) != 1}
         if self.before:
             fields["before"] = [[operand.to_json() for operand in inputs] for inputs in self.before]
-        return fields
+        return fields | {"conditions": True} if self.conditions else fields
 
 
 def _formula_to_json(formula: Formula) -> Json:

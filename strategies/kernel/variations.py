@@ -21,7 +21,7 @@ def draw_case(draw: Draw, op: Kernel) -> KernelCase:
         dtype = "float16"
     generate = GENERATORS.get(op.name)
     case = generate(draw, dtype) if generate else from_shape_generator(draw, op.shape_name, dtype)
-    case.op = op.name
+    case.op, case.conditions = op.name, True
     case.threads = case.threads or (draw.integer(2, _MOST_THREADS) if draw.boolean(60) else 1)
     if not case.before and draw.boolean(_RESIZED_PERCENT):
         earlier = resized(draw, case.inputs)

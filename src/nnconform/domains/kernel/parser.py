@@ -53,6 +53,7 @@ class _Case(Struct, forbid_unknown_fields=True):
     outputs: Annotated[int, Meta(ge=1, le=MAX_TENSORS)] = 1
     threads: Annotated[int, Meta(ge=1, le=MAX_THREADS)] = 1
     before: Annotated[list[_Inputs], Meta(max_length=MAX_EARLIER_CALLS)] = []
+    conditions: bool = False
     note: Any = None
 
 
@@ -70,6 +71,7 @@ def parse_case(op: Kernel, value: Json) -> KernelCase:
     case = KernelCase(
         op.name, params, _operands(given.inputs, "inputs"), given.outputs, given.threads, before or ()
     )
+    case.conditions = given.conditions
     try:
         _, inferred = op.inferred(case)
     except (TypeError, ValueError, OverflowError):
