@@ -5,20 +5,22 @@ from collections.abc import Hashable, Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from nnconform.core.results import Finding
+from nnconform.core.results import REACHES, Finding
+from nnconform.core.standing import Standing
 from nnconform.core.tiers import Tier, tier_of
 from nnconform.domains import domain_of
 from nnconform.reports.ranking import by_harm
 
-STATES = ("new", "known", "unadopted")
+STANDINGS = (Standing.NEW, Standing.KNOWN, Standing.UNADOPTED)
+"""Those that reports count, the most urgent first."""
 
 
-def state_of(finding: Finding) -> str:
-    return "known" if finding.known else "unadopted" if finding.unadopted else "new"
+def counted_as(finding: Finding) -> Standing:
+    return Standing.KNOWN if finding.standing is Standing.SYMPTOM else finding.standing
 
 
 def _urgency(finding: Finding) -> int:
-    return STATES.index(state_of(finding))
+    return STANDINGS.index(counted_as(finding))
 
 
 class Group(NamedTuple):
@@ -33,6 +35,15 @@ class Group(NamedTuple):
         return self.findings[0]
 
     @property
+    def standing(self) -> Standing:
+        """An id that is new on any build is new."""
+        return counted_as(self.first)
+
+    @property
+    def reach(self) -> str:
+        return min((each.reach for each in self.findings if each.reach), key=REACHES.index, default="")
+
+    @property
     def variants(self) -> list[list[Finding]]:
         """The findings, with those together that a reader could not tell apart."""
         alike: list[list[Finding]] = []
@@ -45,8 +56,9 @@ class Group(NamedTuple):
 
 
 def _shown(each: Finding) -> tuple[object, ...]:
-    answers = (each.case, each.observed, each.typical, each.was, each.earlier_cases)
-    return (*answers, each.location, each.remarks(), each.symptom_of, each.poisoned, each.repeatable)
+    answers = (each.case, each.observed, each.typical, each.earlier_cases)
+    verdict = (each.verdict, each.was_right, each.partly_fixed)
+    return (answers, verdict, each.location, each.remarks(), each.poisoned, each.repeatable)
 
 
 def grouped(findings: Iterable[Finding]) -> list[Group]:
@@ -70,8 +82,12 @@ class Cause(NamedTuple):
         return self.groups[0].first
 
     @property
-    def state(self) -> str:
-        return state_of(self.first)
+    def standing(self) -> Standing:
+        return self.groups[0].standing
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for group in self.groups for finding in group.findings]
 
     @property
     def domains(self) -> set[str]:
@@ -108,8 +124,9 @@ def _shared_rule(group: Group) -> _Tie | None:
 def causes(findings: Iterable[Finding]) -> list[Cause]:
     """Most harmful first. Those of unadopted findings stay apart, and come last."""
     groups = grouped(findings)
-    adopted = [group for group in groups if state_of(group.first) != "unadopted"]
-    return _gather(adopted) + _gather([group for group in groups if state_of(group.first) == "unadopted"])
+    adopted = [group for group in groups if group.standing is not Standing.UNADOPTED]
+    unadopted = [group for group in groups if group.standing is Standing.UNADOPTED]
+    return _gather(adopted) + _gather(unadopted)
 
 
 def _gather(groups: list[Group]) -> list[Cause]:
@@ -145,9 +162,9 @@ def _cause(groups: list[Group], ties: list[_Tie]) -> Cause:
     return Cause(sorted(groups, key=lambda group: _urgency(group.first)), groups[0].tier, title)
 
 
-def count_causes(findings: Iterable[Finding]) -> int:
-    """How many things there are to fix."""
-    return len(causes(findings))
+def count_ids(findings: Iterable[Finding]) -> int:
+    """Reports count a finding once, however many builds have it."""
+    return len({finding.id for finding in findings})
 
 
 def headline(found: list[Cause]) -> list[Cause]:
@@ -155,9 +172,9 @@ def headline(found: list[Cause]) -> list[Cause]:
     turns: Counter[object] = Counter()
 
     def rank(cause: Cause) -> tuple[int, int, int]:
-        standing = (_urgency(cause.first), list(Tier).index(cause.groups[0].tier))
-        turns[standing, cause.first.op] += 1
-        return (*standing, turns[standing, cause.first.op])
+        urgency, tier = _urgency(cause.first), list(Tier).index(cause.groups[0].tier)
+        turns[urgency, tier, cause.first.op] += 1
+        return urgency, tier, turns[urgency, tier, cause.first.op]
 
     return sorted(found, key=rank)
 
@@ -170,4 +187,4 @@ class Count(NamedTuple):
 def tally(found: list[Cause], tier: Tier | None = None, domain: str = "") -> Count:
     """Of one tier and domain, or of all. A cause that spans two domains counts in each."""
     some = [each for each in found if tier in (None, each.tier) and (not domain or domain in each.domains)]
-    return Count(len(some), sum(each.state == "new" for each in some))
+    return Count(len(some), sum(each.standing is Standing.NEW for each in some))

@@ -1,24 +1,89 @@
-"""What changed between two runs."""
+"""What changed between two runs, and whether the later build is safe to take."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import NamedTuple
 
-from nnconform.core.errors import printable
+from nnconform.core.errors import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW
 from nnconform.core.results import Finding, OracleRun, Results
+from nnconform.core.standing import Fate, Standing
+from nnconform.core.tiers import Tier, tier_of
 from nnconform.files.migrations import current_id
 from nnconform.reports import overview
+from nnconform.reports.builds import REFERENCE
 from nnconform.reports.ranking import by_harm
-from nnconform.reports.terminal import describe
 from nnconform.reports.wording import counted
 
-_MOST_DESCRIBED = 10
-_REFERENCE = "reference"
-_NOT_REPLAYED = "its case was not replayed"
-_PIN_REASONS = {
-    "superseded": "its case is now wrong in another way",
-    "skipped": "its case could not be run",
-    "withdrawn": "the suite no longer holds it to be a fault",
+_MOST_NOTES = 10
+_HAS_IT = "has it"
+_LACKS_OPERATOR = "lacks the operator"
+_NOT_REPLAYED = "did not replay its case"
+_FATES: dict[str, str] = {
+    Fate.SUPERSEDED: "gets its case wrong in another way",
+    Fate.SKIPPED: "could not run its case",
+    Fate.WITHDRAWN: "no longer holds it to be a fault",
 }
+
+
+def quoted(name: str) -> str:
+    """Runs have names such as old and new, which would otherwise read as words of the sentence."""
+    return f'"{name}"'
+
+
+class State(StrEnum):
+    NEW = "new"
+    UNADOPTED = "unadopted"
+    FIXED = "fixed"
+    UNCHANGED = "unchanged"
+    NOT_SEEN = "not seen"
+
+
+class Pair(NamedTuple):
+    """Two builds that are compared."""
+
+    earlier: OracleRun
+    later: OracleRun
+    lost: list[str]
+    """The operators that the earlier one ran, and that the later one lacks or cannot test."""
+    gained: list[str]
+
+    @property
+    def was_is_the_earlier_answer(self) -> bool:
+        """Whether the later run's baseline library is the earlier build, and not some third one."""
+        return self.later.baseline_oracle in (None, self.earlier.name, self.earlier.library)
+
+
+class Change(NamedTuple):
+    """One finding of one build."""
+
+    state: State
+    pair: Pair | None
+    """None if the other run has no such build."""
+    earlier: Finding | None
+    later: Finding | None
+    before: str
+    """What can be said of the earlier run, as in "monday has it"."""
+    after: str
+
+    @property
+    def finding(self) -> Finding:
+        finding = self.later or self.earlier
+        assert finding
+        return finding
+
+    @property
+    def tier(self) -> Tier:
+        return tier_of(self.finding)
+
+    @property
+    def build(self) -> str:
+        """The later one, which is the one that a fix is in."""
+        return self.pair.later.name if self.pair else self.finding.oracle
+
+
+class Advice(NamedTuple):
+    verdict: overview.Verdict
+    exit_status: int
 
 
 class Comparison(NamedTuple):
@@ -26,74 +91,119 @@ class Comparison(NamedTuple):
     after: Results
     names: tuple[str, str]
     """What the user called the two runs."""
-    pairs: list[tuple[str, str]]
-    """The names of the oracles that were compared: the earlier run's, then the later's."""
-    new: list[Finding]
-    unadopted: list[Finding]
-    unchanged: list[Finding]
-    fixed: list[Finding]
-    not_seen: dict[str, list[Finding]]
-    """By the reason why they do not count as fixed."""
+    pairs: list[Pair]
+    changes: list[Change]
+    """Within a state, the most harmful first."""
+
+    def of(self, state: str) -> list[Change]:
+        return [change for change in self.changes if change.state == state]
 
     @property
     def counts(self) -> dict[str, int]:
-        return {
-            "new": len(self.new),
-            **({"unadopted": len(self.unadopted)} if self.unadopted else {}),
-            "fixed": len(self.fixed),
-            "unchanged": len(self.unchanged),
-            "not seen": sum(map(len, self.not_seen.values())),
-        }
+        counts = {state: len(self.of(state)) for state in State}
+        return {state: count for state, count in counts.items() if count or state is not State.UNADOPTED}
 
     @property
-    def verdict(self) -> tuple[str, str]:
-        """Its title and its tone."""
-        if self.new:
-            return counted(len(self.new), "new finding"), "bad"
-        if not self.after.cases:
-            return "Nothing was tested", "unsure"
-        if overview.caveats(self.after):
-            return "Nothing new in what ran", "unsure"
-        return "Nothing new", "good"
+    def has_several_builds(self) -> bool:
+        """Whether a row has to name its build."""
+        libraries = {pair.later.name for pair in self.pairs if pair.later.name != REFERENCE}
+        return len(libraries | {change.build for change in self.changes}) > 1
+
+    @property
+    def lost(self) -> list[str]:
+        return sorted({op for pair in self.pairs for op in pair.lost})
+
+    @property
+    def gained(self) -> list[str]:
+        return sorted({op for pair in self.pairs for op in pair.gained})
+
+    @property
+    def advice(self) -> Advice:
+        build = self._later_build()
+        if harms := list(self._harms()):
+            verdict = overview.Verdict("Not safe to take", "bad", f"{build} {' and '.join(harms)}.")
+            return Advice(verdict, NEW_FINDINGS)
+        if not self.after.cases or overview.gaps(self.after):
+            extent = "only part of what was asked for" if self.after.cases else "no cases"
+            verdict = overview.Verdict("Not known to be safe", "unsure", f"{build} ran {extent}.")
+            return Advice(verdict, COULD_NOT_RUN)
+        if unadopted := self.of(State.UNADOPTED):
+            found = counted(len(unadopted), "finding")
+            reason = f"{build} has nothing new but {found} that its baseline is too old to judge."
+            return Advice(overview.Verdict("Safe as far as was compared", "unsure", reason), NOTHING_NEW)
+        reason = f"{build} has no new finding, and has lost no operator."
+        if overview.caveats(self.after) or self._builds_left_out():
+            return Advice(overview.Verdict("Safe as far as was tested", "unsure", reason), NOTHING_NEW)
+        return Advice(overview.Verdict("Safe to take", "good", reason), NOTHING_NEW)
+
+    def _later_build(self) -> str:
+        libraries = [pair for pair in self.pairs if pair.later.name != REFERENCE]
+        if len(libraries) == 1 and libraries[0].later.name != libraries[0].earlier.name:
+            return libraries[0].later.name
+        return f"the library in {quoted(self.names[1])}"
+
+    def _harms(self) -> Iterator[str]:
+        if self.lost:
+            yield f"has lost {counted(len(self.lost), 'operator')}"
+        if new := self.of(State.NEW):
+            yield f"has {counted(len(new), 'new finding')} (at worst: {new[0].tier.value.lower()})"
+
+    def _builds_left_out(self) -> list[str]:
+        compared = {pair.earlier.name for pair in self.pairs} | {REFERENCE}
+        return [oracle.name for oracle in self.before.oracles if oracle.name not in compared]
 
     @property
     def notes(self) -> list[str]:
+        first, second = map(quoted, self.names)
         notes = []
-        for which, run in (("first", self.before), ("second", self.after)):
-            notes += [f"The {which} run has no cases, so it proves nothing."] * (not run.cases)
-            notes += [f"The {which} run did not finish."] * (not run.complete)
-            limits = [each for each in overview.caveats(run) if each != overview.INCOMPLETE]
-            notes += [f"The {which} run: {each}" for each in limits[:_MOST_DESCRIBED]]
-        if _NOT_REPLAYED in self.not_seen:
-            notes.append("To learn what is fixed, make the second run with --baseline set to the first.")
+        for name, run in ((first, self.before), (second, self.after)):
+            if not run.cases:
+                notes.append(f"{name} has no cases, so it proves nothing.")
+            notes += [f"In {name}: {caveat}" for caveat in overview.caveats(run)[:_MOST_NOTES]]
+        notes += [f"{second} has no build in place of {name}." for name in self._builds_left_out()]
+        for earlier, later, *_ in self.pairs:
+            if earlier.machine != later.machine:
+                notes.append(
+                    f"{later.name} is built for {later.machine}, and is compared with a build for "
+                    f"{earlier.machine}. So what is new or not seen may be due to the machine."
+                )
+        if any(change.after == _NOT_REPLAYED for change in self.changes):
+            notes.append(f"To learn what is fixed, make {second} again with --baseline={self.names[0]}.")
         return notes
 
 
-def _counterparts(before: list[OracleRun], after: list[OracleRun]) -> dict[str, str]:
+def _counterparts(before: list[OracleRun], after: list[OracleRun]) -> dict[str, OracleRun]:
     """For each later oracle, the earlier one of that name, or else the likest that is left."""
-    earlier = {oracle.name for oracle in before}
-    chosen = {oracle.name: oracle.name for oracle in after if oracle.name in earlier}
-    for oracle in sorted(after, key=lambda each: each.name == _REFERENCE):
-        is_reference = oracle.name == _REFERENCE
-        candidates = [each for each in before if not (is_reference and each.name in chosen.values())]
+    earlier = {oracle.name: oracle for oracle in before}
+    chosen = {oracle.name: earlier[oracle.name] for oracle in after if oracle.name in earlier}
+    for oracle in sorted(after, key=lambda each: each.name == REFERENCE):
+        unpaired = [each for each in before if each not in chosen.values()]
+        candidates = unpaired if oracle.name == REFERENCE else before
         if oracle.name not in chosen and candidates:
             chosen[oracle.name] = max(
                 candidates,
                 key=lambda each: (
                     each.sha256 == oracle.sha256,
-                    each.name != _REFERENCE,
+                    each.name != REFERENCE,
                     each.machine == oracle.machine,
-                    each.name not in chosen.values(),
+                    each in unpaired,
                 ),
-            ).name
+            )
     return chosen
 
 
-def _is_unchanged(old: Finding | None, now: Finding) -> bool:
-    if old is None:
-        return False
-    # Two runs can both differ from their baseline, and in the same way.
-    return now.was is None or (old.was, old.case, old.observed) == (now.was, now.case, now.observed)
+def _tested(results: Results, oracle: OracleRun) -> set[str]:
+    ran = {run.op for run in results.operators if run.oracle == oracle.name and run.cases}
+    return ran | {finding.op for finding in results.findings if finding.oracle == oracle.name}
+
+
+def _pairs(before: Results, after: Results) -> Iterator[Pair]:
+    earlier_of = _counterparts(before.oracles, after.oracles)
+    for later in after.oracles:
+        if earlier := earlier_of.get(later.name):
+            lost = _tested(before, earlier) & {*later.absent, *later.untested}
+            gained = _tested(after, later) & set(earlier.absent)
+            yield Pair(earlier, later, sorted(lost), sorted(gained))
 
 
 def _current_id(finding: Finding) -> str:
@@ -101,47 +211,63 @@ def _current_id(finding: Finding) -> str:
     return current_id(finding.id, finding.case)
 
 
+def _is_unchanged(old: Finding, now: Finding) -> bool:
+    # Two runs can both differ from their baseline, and in the same way.
+    return now.was is None or (old.was, old.case, old.observed) == (now.was, now.case, now.observed)
+
+
+def _of_later(finding: Finding, old: Finding | None, pair: Pair | None) -> Change:
+    after = "has it partly fixed" if finding.partly_fixed else _HAS_IT
+    if old and _is_unchanged(old, finding):
+        return Change(State.UNCHANGED, pair, old, finding, _HAS_IT, after)
+    if pair is None:
+        before = "has no such build"
+    elif finding.was_right and pair.was_is_the_earlier_answer:
+        before = "gets its case right"
+    elif old:
+        before = "has it in another way"
+    else:
+        before = _LACKS_OPERATOR if finding.op in pair.gained else "did not show it"
+    state = State.UNADOPTED if finding.standing is Standing.UNADOPTED else State.NEW
+    return Change(state, pair, old, finding, before, after)
+
+
+def _of_earlier(finding: Finding, fate: str, pair: Pair | None) -> Change:
+    """For a finding that the later build does not show."""
+    if pair is None:
+        after = "has no such build"
+    elif finding.op in pair.lost:
+        after = _LACKS_OPERATOR if finding.op in pair.later.absent else "cannot test the operator"
+    elif fate != Fate.FIXED:
+        after = _FATES.get(fate, _NOT_REPLAYED)
+    elif pair.earlier.machine != pair.later.machine:
+        after = "gets its case right, but on another machine"
+    else:
+        return Change(State.FIXED, pair, finding, None, _HAS_IT, "gets its case right")
+    return Change(State.NOT_SEEN, pair, finding, None, _HAS_IT, after)
+
+
 def compare(before: Results, after: Results, names: tuple[str, str] = ("A", "B")) -> Comparison:
-    earlier_of = _counterparts(before.oracles, after.oracles)
-    pairs = [(earlier, later) for later, earlier in earlier_of.items()]
-    result = Comparison(before, after, names, pairs, [], [], [], [], {})
+    pairs = list(_pairs(before, after))
+    changes = []
+
+    pair_of = {pair.later.name: pair for pair in pairs}
     old = {(finding.oracle, _current_id(finding)): finding for finding in before.findings}
     for finding in by_harm(after.findings):
-        earlier = earlier_of.get(finding.oracle, "")
-        counterpart = old.get((earlier, _current_id(finding))) or old.get((earlier, finding.symptom_of))
-        if _is_unchanged(counterpart, finding):
-            result.unchanged.append(finding)
-        else:
-            (result.unadopted if finding.unadopted else result.new).append(finding)
+        pair = pair_of.get(finding.oracle)
+        build = pair.earlier.name if pair else ""
+        counterpart = old.get((build, _current_id(finding))) or old.get((build, finding.symptom_of))
+        changes.append(_of_later(finding, counterpart, pair))
 
+    found = {(finding.oracle, _current_id(finding)) for finding in after.findings}
     fates: dict[tuple[str, str], str] = {(pin.oracle, pin.id): pin.state for pin in after.pins}
-    fates |= {(finding.oracle, _current_id(finding)): "found" for finding in after.findings}
     for finding in by_harm(before.findings):
-        builds = [later for earlier, later in pairs if earlier == finding.oracle]
-        states = [
-            fates.get((name, _current_id(finding))) or fates.get((name, finding.id), "") for name in builds
-        ]
-        if "fixed" in states:
-            result.fixed.append(finding)
-        elif not states:
-            result.not_seen.setdefault("the second run has no such oracle", []).append(finding)
-        elif "found" not in states:
-            result.not_seen.setdefault(_PIN_REASONS.get(states[0], _NOT_REPLAYED), []).append(finding)
-    return result
-
-
-def comparison_text(comparison: Comparison) -> str:
-    described = [f"new: {describe(finding)}" for finding in comparison.new[:_MOST_DESCRIBED]]
-    return "\n".join([*described, *map(printable, _lines(comparison))])
-
-
-def _lines(comparison: Comparison) -> Iterator[str]:
-    yield from (f"new: {each.id} on {each.oracle}" for each in comparison.new[_MOST_DESCRIBED:])
-    yield from (f"fixed: {each.id} on {each.oracle}" for each in comparison.fixed)
-    for reason, findings in comparison.not_seen.items():
-        yield from (f"not seen: {each.id} on {each.oracle} ({reason})" for each in findings[:_MOST_DESCRIBED])
-        if len(findings) > _MOST_DESCRIBED:
-            yield f"not seen: {len(findings) - _MOST_DESCRIBED} more like these"
-    yield from (f"Note: {note}" for note in comparison.notes)
-    compared = "; ".join(f"{earlier} -> {later}" for earlier, later in comparison.pairs)
-    yield f"{compared}: {', '.join(f'{count} {state}' for state, count in comparison.counts.items())}"
+        own_pairs = [pair for pair in pairs if pair.earlier.name == finding.oracle]
+        if not own_pairs:
+            changes.append(_of_earlier(finding, "", None))
+        for pair in own_pairs:
+            key = (pair.later.name, _current_id(finding))
+            if key not in found:
+                fate = fates.get(key) or fates.get((pair.later.name, finding.id), "")
+                changes.append(_of_earlier(finding, fate, pair))
+    return Comparison(before, after, names, pairs, changes)

@@ -6,23 +6,22 @@ import re
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import jinja2
 from markupsafe import Markup
 
 from nnconform.core.divergence import KINDS
 from nnconform.core.errors import printable, some
-from nnconform.core.results import Results
+from nnconform.core.results import REACHES, Results
 from nnconform.core.templates import template_environment
 from nnconform.core.tiers import Tier
-from nnconform.core.wrong_elements import wrong_elements
-from nnconform.domains import domain_of
+from nnconform.domains import domain_of, presenter_of
 from nnconform.domains.text import sanitizer_remark, value_text
-from nnconform.reports import causes, overview, timeline, wording
-from nnconform.reports.diff import Comparison
+from nnconform.reports import builds, causes, evidence, overview, timeline, wording
+from nnconform.reports.diff import Comparison, State, quoted
 from nnconform.reports.packing import pack_reproducers
-from nnconform.reports.picture import picture
+from nnconform.reports.picture import elements_to_draw, picture
 
 _PAGE = Path(__file__).with_name("page")
 
@@ -32,10 +31,14 @@ def _visible(value: Any) -> Any:
     return printable(value) if type(value) is str and not value.isprintable() else value
 
 
-def _duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.3g} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+def _link(name: str, **query: str) -> str:
+    """To a part of the page. With a query, that takes the place of the reader's filters."""
+    fragment = f"#{quote(printable(name), '/:')}"
+    return (
+        f"?{urlencode({key: value for key, value in query.items() if value})}{fragment}"
+        if query
+        else fragment
+    )
 
 
 @cache
@@ -43,28 +46,33 @@ def _templates() -> jinja2.Environment:
     environment = template_environment(_PAGE, autoescape=True, finalize=_visible)
     environment.filters |= {
         "place": wording.place_text,
-        "state": causes.state_of,
+        "standing": causes.counted_as,
         "counted": wording.counted,
-        "duration": _duration,
+        "duration": overview.duration,
         "breakable": lambda name: Markup("<wbr>").join(re.split("(?===|[@/])", printable(name))),
         "share": lambda part, whole: f"{part / whole:.0%}" if whole else "none",
+        "quoted": quoted,
         "some": some,
         "value": value_text,
         "number": "{:,}".format,
-        "link": lambda name: f"#{quote(printable(name), '/:')}",
+        "link": _link,
     }
     script = (_PAGE / "report.js").read_text("utf-8")
     environment.globals |= {
+        "builds": builds,
         "causes": causes,
+        "evidence": evidence,
         "overview": overview,
         "timeline": timeline,
         "domain_of": domain_of,
+        "presenter_of": presenter_of,
         "wording": wording,
-        "wrong_elements": wrong_elements,
+        "elements_to_draw": elements_to_draw,
         "picture": picture,
         "sanitizer_remark": sanitizer_remark,
         "Tier": Tier,
         "KINDS": KINDS,
+        "REACHES": REACHES,
         "style": Markup((_PAGE / "report.css").read_text("utf-8")),
         "script": Markup(script),
         "script_hash": Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
@@ -81,6 +89,8 @@ def render(results: Results) -> str:
     return page("report.html.jinja", results=results, packs=packs)
 
 
-def render_comparison(comparison: Comparison) -> str:
-    packs = pack_reproducers(comparison.after, [*comparison.new, *comparison.unadopted])
-    return page("diff.html.jinja", comparison=comparison, packs=packs)
+def render_comparison(comparison: Comparison, reports: tuple[str, str] = ("", "")) -> str:
+    """`reports` are the paths from this page to those of the two runs, if they have any."""
+    added = [*comparison.of(State.NEW), *comparison.of(State.UNADOPTED)]
+    packs = pack_reproducers(comparison.after, [change.finding for change in added])
+    return page("diff.html.jinja", comparison=comparison, packs=packs, reports=list(map(quote, reports)))

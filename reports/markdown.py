@@ -7,14 +7,17 @@ from typing import TypeVar
 
 from nnconform.core.errors import printable, some
 from nnconform.core.results import Example, Finding, OracleRun, Results
+from nnconform.core.standing import Fate, Standing
 from nnconform.core.tiers import Tier
-from nnconform.reports import overview
-from nnconform.reports.causes import STATES, Cause, causes, headline, tally
+from nnconform.reports import builds, evidence, overview
+from nnconform.reports.causes import STANDINGS, Cause, causes, headline, tally
 from nnconform.reports.wording import (
     SECURITY_ADVICE,
     baseline_answer,
+    change,
     counted,
     earlier_calls,
+    fault,
     place_text,
     remarks,
     wording,
@@ -42,7 +45,7 @@ def _fence(text: str, least: int) -> str:
 
 def _code(text: str) -> str:
     fence = _fence(text, 1)
-    padding = " " * (len(fence) > 1 or not text)
+    padding = " " if len(fence) > 1 or not text else ""
     return f"{fence}{padding}{printable(text)}{padding}{fence}"
 
 
@@ -58,7 +61,8 @@ def _answers(finding: Finding, example: Example | None = None) -> list[tuple[str
     rows = list(zip(("Case", "Expected", "Observed"), wording(finding, example), strict=True))
     if example is None:
         rows[:0] = [("First, in the same process", call) for call in earlier_calls(finding)[-_MOST_KNOWN:]]
-        rows += [("The baseline's library gave", baseline_answer(finding))] * bool(finding.was)
+        if finding.was:
+            rows.append(("The baseline's library gave", baseline_answer(finding)))
     return rows
 
 
@@ -71,7 +75,7 @@ def bug_report(finding: Finding, oracle: OracleRun, program: str) -> str:
     parts = [f"# {_text(finding.id)}"]
     if finding.kind == "memory":
         parts.append(f"> **{SECURITY_ADVICE}**")
-    parts += filter(None, [_text(finding.reason)])
+    parts += map(_text, filter(None, [fault(finding), change(finding)]))
     parts.append(f"**Rule:** {_text(finding.statement)} ({_text(finding.authority)})")
     parts.append(
         f"**Library:** {_code(oracle.name)} for {_text(oracle.machine)}, SHA-256 {_code(oracle.sha256)}"
@@ -111,10 +115,10 @@ def _cause_item(cause: Cause) -> str:
     first, oracles = cause.first, ", ".join(each.oracle for each in cause.groups[0].findings)
     rows = _answers(first) + ([("At", place_text(first.location))] if first.location else [])
     lines = [f"- {label}: {_code(_short(text))}" for label, text in rows]
-    lines += map(_prose_item, remarks(first))
+    lines += map(_prose_item, filter(None, [change(first), *remarks(first)]))
     if others := [group.first.id for group in cause.groups[1:]]:
         lines.append(f"- Of the same cause, {_code(_short(cause.title))}: {_code(_short(some(others, 3)))}")
-    gist = _text(_short(first.reason or first.statement))
+    gist = _text(_short(fault(first)))
     return "\n   ".join([f"1. {_code(_short(first.id))} on {_code(_short(oracles))}: {gist}", *lines])
 
 
@@ -126,9 +130,11 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _causes_table(found: list[Cause]) -> str:
     def cell(tier: Tier | None, domain: str) -> str:
         total, new = tally(found, tier, domain)
-        return str(total) if not new else f"**{new} new**" if new == total else f"{total} (**{new} new**)"
+        if not new:
+            return str(total)
+        return f"**{new} new**" if new == total else f"{total} (**{new} new**)"
 
-    domains = list(overview.by_domain(group.first.op for cause in found for group in cause.groups))
+    domains = list(evidence.by_domain(group.first.op for cause in found for group in cause.groups))
     tiers = [tier for tier in Tier if tally(found, tier).total]
     rows = [
         [tier.value if tier else "All", *(cell(tier, name) for name in domains)] for tier in (*tiers, None)
@@ -138,9 +144,9 @@ def _causes_table(found: list[Cause]) -> str:
 
 def _oracles_table(results: Results) -> str:
     rows = []
-    for oracle, standing in zip(results.oracles, overview.standings(results), strict=True):
+    for oracle, standing in zip(results.oracles, evidence.operators_by_state(results), strict=True):
         totals = overview.totals(results, oracle.name)
-        counts = [totals[state] for state in ("new", "known", "fixed")]
+        counts = [totals[Standing.NEW], totals[Standing.KNOWN], totals[Fate.FIXED]]
         rows.append([_text(_short(oracle.name)), *counts, *(standing[state] for state in _OPERATOR_STATES)])
     return _table(["Oracle", "New", "Known", "Fixed", "Operators conforming", "Untested", "Absent"], rows)
 
@@ -148,7 +154,7 @@ def _oracles_table(results: Results) -> str:
 def _notes(results: Results) -> Iterator[str]:
     yield from results.notes
     for oracle in results.oracles:
-        if overview.totals(results, oracle.name)["known"]:
+        if overview.totals(results, oracle.name)[Standing.KNOWN]:
             yield f"{oracle.name}: {overview.comparison_text(oracle)}"
         if oracle.edges:
             yield f"{oracle.name}: the campaign reached {counted(oracle.edges[-1][1], 'edge')}."
@@ -159,21 +165,26 @@ def _notes(results: Results) -> Iterator[str]:
 def summary(results: Results) -> str:
     """Its size is bounded, since GitHub drops a job summary of more than 1 MiB."""
     verdict, found = overview.verdict(results), headline(causes(results.findings))
-    new, known, unadopted = ([cause for cause in found if cause.state == state] for state in STATES)
-    seeds = _short(", ".join(map(str, results.seeds)))
-    shards = f", {overview.shards_text(results)}" * bool(results.shards)
+    new, known, unadopted = ([cause for cause in found if cause.standing is each] for each in STANDINGS)
     parts = [SIGNATURE, f"## nnconform: {_text(_short(verdict.title))}", _text(_short(verdict.reason))]
     parts += [f"> **{_text(_short(each))}**" for each in overview.caveats(results)[:_MOST_LISTED]]
-    parts.append(f"{counted(results.cases, 'case')} in {results.seconds:.0f} s, seed {seeds}{shards}.")
-    parts += [_causes_table(new + known)] * bool(new + known)
-    parts += [_oracles_table(results), *[overview.KNOWN] * bool(known)]
+    parts.append(_short(f"{overview.effort(results)}, {overview.origin(results)}."))
+    if new or known:
+        parts.append(_causes_table(new + known))
+    parts.append(_oracles_table(results))
+    if known:
+        parts.append(overview.KNOWN)
     parts += _limited("Notes", list(_notes(results)), _prose_item, _MOST_LISTED)
     parts += _limited("New, most harmful first", new, _cause_item, _MOST_NEW)
     parts += _limited("Not adopted yet", unadopted, _cause_item, _MOST_KNOWN)
-    parts += [f"{overview.UNADOPTED} To adopt them: `{overview.ADOPT}`"] * bool(unadopted)
-    for state in ("fixed", "withdrawn"):
-        names = [f"{pin.id} on {pin.oracle}" for pin in results.pins if pin.state == state]
-        parts += _limited(overview.PIN_HEADINGS[state], names, _name_item, _MOST_LISTED)
+    if unadopted:
+        parts.append(f"{overview.UNADOPTED} To adopt them: `{overview.ADOPT}`")
+    partly_fixed = [f"{each.id} on {each.oracle}" for each in results.findings if each.partly_fixed]
+    parts += _limited(overview.PARTLY_FIXED, partly_fixed, _name_item, _MOST_LISTED)
+    pins = builds.pins_by_fate(results)
+    for fate in (Fate.FIXED, builds.OTHER_MACHINE, Fate.WITHDRAWN):
+        names = [f"{pin.id} on {pin.oracle}" for pin in pins[fate]]
+        parts += _limited(builds.FATE_HEADINGS[fate], names, _name_item, _MOST_LISTED)
     disagreements = [f"{each.op}/{each.rule}" for each in results.disagreements]
     parts += _limited("Where the builds disagree", disagreements, _name_item, _MOST_LISTED)
     parts += _limited("Known, most harmful first", known, _cause_item, _MOST_KNOWN)

@@ -13,12 +13,13 @@ import msgspec
 
 from nnconform.core.outcome import FATAL
 from nnconform.core.results import Finding, Results
+from nnconform.core.tiers import Tier, tier_of
 from nnconform.domains import domain_of
 from nnconform.reports import repro
 
 _LEVEL = 5
 _LARGEST_CASE = 20_000
-"""In bytes of JSON. Each of the four forms repeats the case's data."""
+"""In bytes of JSON, below the top tier. Each of the four forms repeats the case's data."""
 
 
 class Pack(NamedTuple):
@@ -41,7 +42,8 @@ def pack_reproducers(results: Results, findings: Iterable[Finding]) -> Packs:
     packs = Packs([], {})
     primed: dict[Hashable, tuple[int, Any]] = {}
     for finding in findings:
-        if len(msgspec.json.encode([finding.case, finding.earlier_cases])) > _LARGEST_CASE:
+        size = len(msgspec.json.encode([finding.case, finding.earlier_cases]))
+        if size > _LARGEST_CASE and tier_of(finding) is not Tier.ORDINARY:
             continue
         line = msgspec.json.encode(repro.render_all(finding, oracles[finding.oracle]))
         sort = (domain_of(finding.op).name, finding.kind in FATAL, bool(finding.earlier_cases))

@@ -10,12 +10,12 @@ from urllib.parse import quote
 from nnconform.core.case import Json
 from nnconform.core.errors import some
 from nnconform.core.results import Finding, OracleRun, Results
+from nnconform.core.standing import Fate, Standing
 from nnconform.core.tiers import Tier, tier_of
 from nnconform.domains import domain_of
 from nnconform.reports import overview
-from nnconform.reports.causes import state_of
 from nnconform.reports.ranking import by_harm
-from nnconform.reports.wording import baseline_answer, earlier_calls, place_text, remarks, wording
+from nnconform.reports.wording import baseline_answer, change, earlier_calls, place_text, remarks, wording
 
 _LEVELS = {Tier.REFUSED: "warning", Tier.UNCHECKED: "warning", Tier.SCREENED: "note"}
 _ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
@@ -89,9 +89,11 @@ def _rule(finding: Finding) -> Json:
 
 def _story(finding: Finding) -> str:
     case, expected, observed = wording(finding)
-    sentences = [f"{case} gives {observed}; expected {expected}.", finding.reason or finding.statement]
+    sentences = [f"{case} gives {observed}; expected {expected}."]
     if finding.was:
-        sentences.append(f"The baseline's library gave {baseline_answer(finding)}.")
+        sentences += [finding.statement, change(finding), f"It gave {baseline_answer(finding)}."]
+    else:
+        sentences.append(finding.reason or finding.statement)
     if finding.earlier_cases:
         sentences.append(
             f"It needs these calls first, in the same process: {some(earlier_calls(finding), 5)}."
@@ -106,15 +108,24 @@ def _suppressions(finding: Finding) -> list[Json]:
         return [
             {"kind": "external", "status": "accepted", "justification": finding.reason or "In the baseline."}
         ]
-    why = f"{overview.UNADOPTED} To adopt them: {overview.ADOPT}"
-    return [{"kind": "external", "status": "underReview", "justification": why}] * finding.unadopted
+    if finding.standing is Standing.UNADOPTED:
+        why = f"{overview.UNADOPTED} To adopt them: {overview.ADOPT}"
+        return [{"kind": "external", "status": "underReview", "justification": why}]
+    return []
+
+
+def _baseline_state(finding: Finding) -> str:
+    if finding.known:
+        return "unchanged"
+    return "updated" if finding.was and not finding.was_right else "new"
 
 
 def _result(finding: Finding, oracle: OracleRun, repository: Repository, rule_index: int) -> Json:
     # GitHub tells alerts apart by this hash alone. Made from the id, it outlives edits to the source.
     line_hash = hashlib.sha256(finding.id.encode()).hexdigest()[:16]
     properties = {"case": finding.case, "expected": finding.expected, "observed": finding.observed}
-    properties |= {name: value for name in ("was", "earlier_cases") if (value := getattr(finding, name))}
+    optional = ("was", "earlier_cases", "reach", "partly_fixed")
+    properties |= {name: value for name in optional if (value := getattr(finding, name))}
     return {
         "ruleId": finding.id,
         "ruleIndex": rule_index,
@@ -122,7 +133,7 @@ def _result(finding: Finding, oracle: OracleRun, repository: Repository, rule_in
         "message": _message(_story(finding)),
         "locations": [_location(finding, oracle, repository)],
         "partialFingerprints": {"primaryLocationLineHash": f"{line_hash}:1", "findingId/v1": finding.id},
-        "baselineState": "unchanged" if finding.known else "updated" if finding.was else "new",
+        "baselineState": _baseline_state(finding),
         "suppressions": _suppressions(finding),
         "properties": properties,
     }
@@ -134,7 +145,7 @@ def _run(results: Results, oracle: OracleRun, findings: list[Finding], repositor
     notes += [
         f"{pin.id} is withdrawn: {pin.reason}"
         for pin in results.pins
-        if (pin.oracle, pin.state) == (oracle.name, "withdrawn")
+        if (pin.oracle, pin.state) == (oracle.name, Fate.WITHDRAWN)
     ]
     return {
         "tool": {
@@ -144,7 +155,8 @@ def _run(results: Results, oracle: OracleRun, findings: list[Finding], repositor
         "originalUriBaseIds": {"%SRCROOT%": {"description": {"text": "The root of the repository."}}},
         "invocations": [
             {
-                "executionSuccessful": results.complete and not results.gaps,
+                # GitHub refuses the whole upload if this is false. The gaps are among the notifications.
+                "executionSuccessful": True,
                 "toolExecutionNotifications": [{"level": "warning", "message": _message(n)} for n in notes],
             }
         ],
@@ -159,6 +171,8 @@ def _run(results: Results, oracle: OracleRun, findings: list[Finding], repositor
             "verdict": overview.verdict(results).title,
             "failOn": results.fail_on,
             "shards": results.shards,
+            "cases": results.cases,
+            "comparisons": results.comparisons,
             "baselineOracle": oracle.baseline_oracle,
             "folded": {fold.id: fold.into for fold in results.folded if fold.oracle == oracle.name},
         },
@@ -167,7 +181,7 @@ def _run(results: Results, oracle: OracleRun, findings: list[Finding], repositor
 
 def render(results: Results, repository: Repository, *, only_new: bool = False) -> str:
     """One SARIF run for each oracle. One without results closes that oracle's old alerts."""
-    findings = by_harm(each for each in results.findings if not only_new or state_of(each) == "new")
+    findings = by_harm(results.new_findings if only_new else results.findings)
     runs = [
         _run(results, oracle, [each for each in findings if each.oracle == oracle.name], repository)
         for oracle in results.oracles

@@ -21,8 +21,10 @@ def browser(tmp_path_factory):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     profile = f"--user-data-dir={tmp_path_factory.mktemp('profile')}"
-    for flag in (*FLAGS, profile, *["--no-sandbox"] * (os.geteuid() == 0)):
+    for flag in (*FLAGS, profile):
         options.add_argument(flag)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
         yield driver
 
@@ -31,9 +33,9 @@ class Page:
     def __init__(self, browser, file):
         self.browser, self.file = browser, file
 
-    def open(self, text, fragment="", width=1280, scheme="light", script=True):
+    def open(self, text, fragment="", width=1280, height=800, scheme="light", script=True):
         self.file.write_text(text)
-        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         send = self.browser.execute_cdp_cmd
         send("Emulation.setDeviceMetricsOverride", size)
         send("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
@@ -68,6 +70,17 @@ class Page:
     def listed(self):
         shown = "[...document.querySelectorAll('.finding')].filter((each) => each.checkVisibility())"
         return self.evaluate(f"{shown}.map((each) => each.id)")
+
+    def shown(self, selector):
+        return [each.text for each in self.all(selector) if each.is_displayed()]
+
+    def is_on_screen(self, element):
+        box = self.browser.execute_script("return arguments[0].getBoundingClientRect().toJSON()", element)
+        width, height = self.evaluate("[innerWidth, innerHeight]")
+        return 0 <= box["left"] < box["right"] <= width and 0 <= box["top"] < box["bottom"] <= height
+
+    def has_focus_in(self, selector):
+        return self.browser.execute_script("return !!document.activeElement.closest(arguments[0])", selector)
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()

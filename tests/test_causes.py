@@ -4,7 +4,7 @@ import pytest
 from sample_runs import REFUSAL, finding, run
 
 from nnconform.core.results import Location
-from nnconform.reports.causes import causes, count_causes
+from nnconform.reports.causes import causes
 from nnconform.reports.overview import caveats, verdict
 
 LINE = Location(file="/src/common.c", line=7)
@@ -43,12 +43,11 @@ TITLES = {
 @pytest.mark.parametrize(("findings", "titles"), TITLES.values(), ids=TITLES)
 def test_what_makes_one_cause(findings, titles):
     assert [cause.title for cause in causes(findings)] == titles
-    assert count_causes(findings) == len(titles)
 
 
 def test_a_new_finding_leads_its_cause():
     (cause,) = causes([unchecked("A", known=True), unchecked("B")])
-    assert (cause.state, cause.first.op) == ("new", "B")
+    assert (cause.standing, cause.first.op) == ("new", "B")
 
 
 @pytest.mark.parametrize(
@@ -61,6 +60,7 @@ def test_a_new_finding_leads_its_cause():
         (run(gaps=["Pad ran no case."]), "Not a pass"),
         (run(cases=0), "Not a pass"),
         (run(complete=False), "Not a pass"),
+        (run(stale=True), "Not a pass"),
     ],
 )
 def test_verdict(results, title):

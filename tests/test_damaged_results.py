@@ -11,7 +11,8 @@ from nnconform.core.errors import CannotRun
 from nnconform.core.results import Disagreement, Example
 from nnconform.files.store import load_results
 from nnconform.reports import html, markdown, sarif
-from nnconform.reports.diff import compare, comparison_text
+from nnconform.reports.diff import compare
+from nnconform.reports.diff_text import comparison_text
 
 CHOICE = {"part": "shapes", "output": 0, "index": 0, "min": 1, "max": 2}
 SOUND = finding(

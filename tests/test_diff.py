@@ -4,7 +4,8 @@ import pytest
 from sample_runs import HOSTILE, finding, nnconform, oracle, pin, run, saved, success
 from support import assert_one_line_error
 
-from nnconform.reports.diff import compare, comparison_text
+from nnconform.reports.diff import compare
+from nnconform.reports.diff_text import comparison_text
 
 KEPT, MENDED, LOST, ADDED = (
     finding(f"Tile/{rule}/wrong-shape") for rule in ("kept", "mended", "lost", "added")
@@ -19,8 +20,13 @@ def test_each_state_in_the_terminal_and_in_html(tmp_path):
     before = saved(tmp_path / "a", run(KEPT, MENDED, LOST))
     after = saved(tmp_path / "b", run(KEPT, ADDED, pins=[pin(MENDED, "fixed")]))
     done = nnconform("diff", before, after, f"--html={tmp_path / 'diff.html'}")
-    assert done.returncode == 1
-    for line in (f"new: {ADDED.id}", f"fixed: {MENDED.id}", f"not seen: {LOST.id}", "--baseline"):
+    assert (done.returncode, done.stdout.startswith("Not safe to take: ")) == (1, True)
+    for line in (
+        f"new: {ADDED.id}",
+        f"fixed: {MENDED.id}",
+        f"did not replay its case: {LOST.id}",
+        "--baseline",
+    ):
         assert line in done.stdout
     assert done.stdout.endswith("1 new, 1 fixed, 1 unchanged, 1 not seen\n")
     page = (tmp_path / "diff.html").read_text()
@@ -50,7 +56,8 @@ def test_a_library_under_another_name_is_compared_with_the_old_one_and_not_with_
 def test_builds_are_paired_by_machine():
     before = run(finding(oracle="old-arm"), oracles=[oracle("old"), oracle("old-arm", machine="aarch64")])
     after = run(finding(oracle="new"), oracles=[oracle("new-arm", machine="aarch64"), oracle("new")])
-    assert compare(before, after).pairs == [("old-arm", "new-arm"), ("old", "new")]
+    pairs = [(pair.earlier.name, pair.later.name) for pair in compare(before, after).pairs]
+    assert pairs == [("old-arm", "new-arm"), ("old", "new")]
     assert states(before, after) == {"new": 1, "not seen": 1}
 
 
@@ -64,9 +71,48 @@ def test_a_symptom_or_an_unadopted_finding_is_not_new():
     assert states(run(KEPT), after) == {"unchanged": 1, "unadopted": 1, "not seen": 1}
 
 
+def test_a_right_answer_on_another_machine_is_no_fix():
+    after = run(oracles=[oracle("arm.so", machine="aarch64")], pins=[pin(LOST, "fixed", oracle="arm.so")])
+    assert states(run(LOST), after) == {"not seen": 1}
+    assert "is built for aarch64" in comparison_text(compare(run(LOST), after))
+
+
+WITHOUT_RANGE = run(oracles=[oracle(absent=["Range"])], operators=[])
+
+
+@pytest.mark.parametrize(
+    ("after", "status", "start"),
+    [
+        (run(KEPT), 0, 'Safe to take: the library in "b" has no new finding'),
+        (run(finding(KEPT.id, oracle="new.so"), operators=[]), 0, "Safe to take: new.so has"),
+        (run(KEPT, left_out=["Pad"]), 0, "Safe as far as was tested"),
+        (run(KEPT, ADDED), 1, 'Not safe to take: the library in "b" has 1 new finding (at worst: wrong on'),
+        (WITHOUT_RANGE, 1, 'Not safe to take: the library in "b" has lost 1 operator.'),
+        (run(oracles=[oracle(untested={"Range": "no header"})], operators=[]), 1, "Not safe to take"),
+        (run(KEPT, complete=False), 2, "Not known to be safe"),
+        (run(KEPT, gaps=["Pad ran no case."]), 2, "Not known to be safe"),
+        (run(cases=0), 2, "Not known to be safe"),
+    ],
+)
+def test_the_first_sentence_and_the_status_say_whether_to_take_it(tmp_path, after, status, start):
+    saved(tmp_path / "a", run(KEPT)), saved(tmp_path / "b", after)
+    done = nnconform("diff", "a", "b", cwd=tmp_path)
+    assert (done.returncode, done.stdout[: len(start)]) == (status, start)
+
+
+def test_lost_and_gained_operators_are_named():
+    assert "has lost 1 operator: Range\n" in comparison_text(compare(run(), WITHOUT_RANGE))
+    assert "has gained 1 operator: Range\n" in comparison_text(compare(WITHOUT_RANGE, run()))
+
+
+def test_a_fix_names_the_build_that_has_it():
+    after = run(oracles=[oracle("new.so")], pins=[pin(MENDED, "fixed", oracle="new.so")])
+    assert f"fixed: {MENDED.id} on new.so" in comparison_text(compare(run(MENDED), after))
+
+
 def test_an_unfinished_run_is_named_and_text_stays_text():
     text = comparison_text(
         compare(run(finding(oracle=HOSTILE)), run(finding(reason=HOSTILE), complete=False))
     )
-    assert "The second run did not finish" in text
+    assert 'In "B": The run did not finish' in text
     assert "\x1b" not in text

@@ -1,4 +1,4 @@
-"""The HTML report and the comparison of two runs, in headless Chromium."""
+"""The HTML report, in headless Chromium."""
 
 import pytest
 from msgspec.structs import replace
@@ -6,6 +6,7 @@ from sample_runs import HOSTILE, REFUSAL, WRONG_ELEMENTS, finding, oracle, pin, 
 from selenium.webdriver import Keys
 
 from nnconform.core.results import Disagreement, Example, FileCoverage, Fold, Location, OperatorRun
+from nnconform.domains import presenter_of
 from nnconform.domains.shape.marking import marked_answers
 from nnconform.reports import html, repro
 from nnconform.reports.diff import compare
@@ -62,9 +63,9 @@ def test_first_screen(page, script):
     page.open(html.render(RESULTS), script=script)
     assert page.texts("h1") == ["Failed"]
     assert "2 new findings, from 2 causes." in page.one("header").text
-    assert page.texts(".tiles a") == ["2\nnew", "4\nknown", "1\nfixed"]
-    assert page.texts("#causes tr")[:2] == ["5 causes to fix\nshape", "Wrong on ordinary input 1"]
-    assert page.texts("#causes .new") == ["1", "1", "2 new"]
+    assert page.texts(".tiles a") == ["2\nnew", "3\nknown", "1\nfixed"]
+    assert page.texts("#causes tr")[:2] == ["Harm new shape", "Wrong on ordinary input 1 1"]
+    assert page.texts("#causes .new") == ["1", "1", "2"]
     assert "the baseline lists" in page.one(".legend").text
     assert page.texts(".worst .id")[:3] == [WORST.id, UNCHECKED.id, HUGE.id]
     assert page.texts(".worst li:first-child mark") == ["257", "129"]
@@ -78,11 +79,11 @@ def test_a_count_of_causes_leads_to_as_many_rows(page):
     answers = {"expected": REFUSAL, "observed": {"status": "ok", "code": 0}}
     builder = finding("nnrt.DepthToSpace/input-count/accepts-invalid", case=case, **answers)
     page.open(html.render(run(*alike, builder, WORST)))
-    assert page.texts("#causes thead th")[1:] == ["shape", "nnrt", "all"]
-    assert page.texts("#causes tbody tr:last-child a") == ["1", "1", "2"]
-    page.click("#causes tbody tr:last-child a")
+    assert page.texts("#causes thead th")[1:] == ["new", "shape", "nnrt", "all"]
+    assert page.texts("#causes tbody tr:last-child a") == ["2", "1", "1", "2"]
+    page.click("#causes tbody tr:last-child a:not(.new)")
     assert page.texts("#UNCHECKED > summary .count") == ["1 of 2 causes"]
-    assert page.texts(".cause > summary .gist") == ["3 findings in Glu, Pad, Tile"]
+    assert page.texts(".cause > summary .gist") == ["3 findings in Glu, Pad, Tile."]
     assert set(page.listed()) == {WORST.id, *(each.id for each in alike)}
 
 
@@ -139,7 +140,7 @@ def test_search_and_filters(page):
         for name, choice in choices:
             page.choose(name, choice)
         assert page.listed() == [each.id for each in wanted]
-    page.click("#causes a[href='#UNSAFE']")
+    page.click("#causes a[href$='#UNSAFE']")
     assert CRASH.id in page.listed()
     page.choose("op", "Range")
     page.click(".worst a")
@@ -228,6 +229,46 @@ def test_wrong_elements_are_drawn_beside_the_first_values(page):
     assert page.texts(".key") == ["2 wrong", "4 never written"]
 
 
+def test_a_tall_output_is_no_sliver(page):
+    grid = {"rows": ["."] * 24 + ["x"] * 8, "row_axes": [0], "column_axes": [1], "cell": [254, 1]}
+    each = finding(observed=success(8100, 1, wrong=WRONG_ELEMENTS | {"grid": grid}))
+    page.open(html.render(run(each)), f"#{each.id}")
+    assert page.one(".elements svg").rect["width"] > 90
+
+
+def kernel_finding(name, dtype, right, seen, **more):
+    outputs = {"status": "ok", "shapes": [[2, 2]], "dtypes": [dtype]}
+    operand = {"dtype": "float32", "shape": [2, 2], "data": [1.0] * 4}
+    case = {"op": name.partition("/")[0], "params": {}, "inputs": [operand, operand]}
+    expected = outputs | {"rule": "values", "data": [right]}
+    return finding(name, case=case, expected=expected, observed=outputs | {"code": 0, "data": [seen], **more})
+
+
+def test_bools_that_are_not_1_are_drawn(page, monkeypatch):
+    monkeypatch.setattr(repro, "render_all", lambda *_: {"c": "int main"})
+    each = kernel_finding("kernel.Equal/true-is-1/wrong-value", "bool", [True] * 4, [True, True, 255, 255])
+    page.open(html.render(run(each)), f"#{each.id}")
+    assert page.one("path.wrong[d^='M0 1H2']").is_displayed()
+    assert page.texts(".elements tbody tr") == ["[1, 0] true 255", "[1, 1] true 255"]
+
+
+def test_a_kernels_wrong_values_are_marked():
+    wrong = WRONG_ELEMENTS | {"shape": [2, 2], "grid": WRONG_ELEMENTS["grid"] | {"rows": [".x", "u."]}}
+    each = kernel_finding(
+        "kernel.Add/values/wrong-value", "float32", [2.0] * 4, [2.0, 0.5, None, 2.0], wrong=wrong
+    )
+    right, seen = presenter_of(each.op).marked_answers(each.expected, each.observed)
+    assert right == "float32[2, 2] = [2, <mark>2</mark>, <mark>2</mark>, 2]"
+    assert seen.startswith("float32[2, 2] = [2, <mark>0.5</mark>, <mark>unwritten</mark>, 2]")
+
+
+def test_a_top_tier_finding_has_its_reproducers_however_large(page):
+    large = WORST.case | {"inputs": [{"shape": [16000, 1], "data": [0.5] * 16000}]}
+    page.open(html.render(run(replace(WORST, case=large), replace(HUGE, case=large))), f"#{WORST.id}")
+    assert "int main" in page.reproducer()
+    assert "too large" in page.one(f"[id='{HUGE.id}'] .repro").get_property("textContent")
+
+
 def test_all_that_a_run_knows_is_shown(page):
     said = {"symptom_of": "Pad/a/memory", "workaround": "Use 512.", "upstream_test": "Spectrogram0"}
     said |= {"cause": "Log2Ceil", "screened": True, "screened_because": "The converter folds it."}
@@ -253,25 +294,6 @@ def test_all_that_a_run_knows_is_shown(page):
         *("The last of 1,234 was first met after 1 s", f"Range/shape/unstable into {HUGE.id}", "shard 2/4"),
     ):
         assert part in shown
-
-
-def test_a_comparison_has_a_row_for_each_finding_of_each_build(page):
-    mended = [HUGE, replace(HUGE, oracle="arm.so")]
-    after = run(WORST, ON_ARM, pins=[pin(each, "fixed") for each in mended])
-    page.open(html.render_comparison(compare(run(*mended), after, ("monday", "friday"))))
-    assert page.texts(".tiles a")[:2] == ["2\nnew", "2\nfixed"]
-    for state in ("new", "fixed"):
-        assert sorted(page.texts(f"#{state} .build")) == ["on arm.so", "on lib.so"]
-    page.click("#fixed .finding > summary")
-    assert page.texts(".finding[open] dt") == ["Before, in monday", "After, in friday, it conforms to"]
-    assert page.texts(".finding[open] dd") == ["float32[1, 98, 129]", "float32[1, 98, 257]"]
-    assert page.texts("#runs h3") == ["First run: monday", "Second run: friday"]
-
-
-def test_a_comparison_with_an_empty_run_warns(page):
-    page.open(html.render_comparison(compare(RESULTS, run(cases=0))))
-    assert page.texts("h1.unsure") == ["Nothing was tested"]
-    assert "The second run has no cases" in page.one(".alert").text
 
 
 def test_text_stays_text(page):
@@ -312,7 +334,7 @@ def test_text_stays_text(page):
         assert "\u202e" not in shown
         assert ":7 in </script>" in shown
         assert "with a sanitizer's report: </script>" in shown
-        assert "wrong in another way" in shown
+        assert "answers this case otherwise" in shown
     assert "8/9 1/2 Lines 4. Branches on lines 5." in shown
     assert "Where the builds disagree" in shown
     page.click(".worst a")

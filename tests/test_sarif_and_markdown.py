@@ -39,7 +39,24 @@ def test_sarif_places_ranks_and_suppresses(tmp_path):
     assert (first["level"], first["baselineState"], first["suppressions"]) == ("error", "new", [])
     assert (second["level"], second["suppressions"][0]["justification"]) == ("warning", "Harmless.")
     assert only["tool"]["driver"]["rules"][second["ruleIndex"]]["id"] == known.id
-    assert not only["invocations"][0]["executionSuccessful"]
+
+
+def test_a_gap_does_not_make_github_refuse_the_upload():
+    (only,) = validated(run(finding(), gaps=["Glu ran no case."], complete=False))
+    (invocation,) = only["invocations"]
+    assert invocation["executionSuccessful"]
+    first, second = (each["message"]["text"] for each in invocation["toolExecutionNotifications"])
+    assert ("did not finish" in first, second) == (True, "Glu ran no case.")
+
+
+def test_both_formats_carry_reach_comparisons_and_half_fixes():
+    results = run(finding(known=True, partly_fixed=True, reach="fatal"), comparisons=5000)
+    (only,) = validated(results)
+    assert (only["properties"]["cases"], only["properties"]["comparisons"]) == (100, 5000)
+    assert only["results"][0]["properties"]["reach"] == "fatal"
+    assert "partly fixed" in only["results"][0]["message"]["text"]
+    for part in ("100 cases and 5,000 comparisons", "### Partly fixed", "A Lite runtime"):
+        assert part in markdown.summary(results)
 
 
 def test_sarif_has_what_github_requires():

@@ -26,4 +26,4 @@ def test_the_commands_print_what_the_page_shows(tmp_path):
             assert re.search(f"^{pattern}$", done.stdout, re.MULTILINE), done.stdout + done.stderr
     assert statuses == [0, 1, 0, 1, 0, 0, 0, 0, 0]
     page = (tmp_path / "before" / "index.html").read_text()
-    assert re.search(r'class="worst">\s*<li><a href="#AudioSpectrogram/bins-rounded-up/wrong-shape"', page)
+    assert re.search(r'class="worst">\s*<li>.*?<a href="#AudioSpectrogram/bins-rounded-up/wrong-shape"', page)

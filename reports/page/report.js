@@ -3,7 +3,7 @@ const byId = (id) => document.getElementById(id);
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const filters = byId("filters");
 
-// The address holds the filters in its query, and what was opened last in its fragment.
+// The address holds the filters and the build of reproducers in its query, and what was opened last in its fragment.
 
 const chosen = (name) => new URLSearchParams(location.search).getAll(name);
 
@@ -42,14 +42,21 @@ async function showReproducer(holder) {
   URL.revokeObjectURL(saver.href);
   saver.href = URL.createObjectURL(new Blob([code.textContent]));
   saver.download = tab.dataset.file;
+  const link = holder.closest(".finding").querySelector(".share");
+  if (link && oracle.length > 1) link.setAttribute("href", `?${new URLSearchParams({ build: oracle.value })}${link.hash}`);
 }
 
 function addToolbar(holder) {
   holder.append(byId("reproducer").content.cloneNode(true));
-  const oracle = holder.querySelector("select");
-  oracle.append(...all("data", holder).map(({ dataset }) => new Option(dataset.oracle, dataset.oracle)));
-  oracle.hidden = oracle.length < 2;
-  oracle.onchange = () => showReproducer(holder);
+  const build = holder.querySelector("select");
+  build.append(...all("data", holder).map(({ dataset }) => new Option(dataset.oracle, dataset.oracle)));
+  build.hidden = build.length < 2;
+  build.onchange = () => {
+    const query = new URLSearchParams(location.search);
+    query.set("build", build.value);
+    setAddress({ search: query, hash: encodeURI(holder.closest(".finding").id) });
+    showReproducer(holder);
+  };
   const tabs = all("[data-file]", holder);
   for (const tab of tabs) {
     tab.ariaPressed = tab === tabs[0];
@@ -65,80 +72,172 @@ function openReproducers(finding) {
   const holder = finding.querySelector(".repro:has(data)");
   if (!holder) return;
   if (!holder.querySelector("pre")) addToolbar(holder);
-  const oracle = holder.querySelector("select");
-  const wanted = [...oracle.options].filter(({ value }) => chosen("oracle").includes(value));
-  if (wanted.length && !wanted.some((option) => option.selected)) wanted[0].selected = true;
+  const build = holder.querySelector("select");
+  const offered = [...build.options].map(({ value }) => value);
+  const wanted = [...chosen("build"), ...chosen("oracle")].find((name) => offered.includes(name));
+  if (wanted) build.value = wanted;
   showReproducer(holder);
 }
 
 // Search and filters. Choices in one menu add up, and menus narrow each other.
 
-const FIELDS = ["text", "domain", "op", "kind", "oracle", "state"];
+const FIELDS = ["text", "domain", "op", "kind", "oracle", "state", "reach"];
+const STANDINGS = ["new", "known", "unadopted"];
+// What a finding says for itself. Labels and links are the same in all of them.
+const SEARCHED = ".id, .gist, .fault, .tag, .rule, .call, dd, .remarks li:not(.hint)";
 const MOST_UNFOLDED = 200;
+const MOST_OPERATOR_HITS = 10;
 const searchTexts = new Map();
 const openAtFirst = new Set(all(".tier[open]"));
 
+const wordsOf = (text) => text.toLowerCase().match(/\S+/g) ?? [];
+const hasAll = (text, words) => words.every((word) => text.toLowerCase().includes(word));
+const filterEntries = () => FIELDS.flatMap((name) => chosen(name).map((value) => [name, value]));
+
 function searchText(finding) {
   if (!searchTexts.has(finding)) {
-    const parts = [finding.closest(".cause")?.querySelector("b"), ...all(":scope > summary, :scope > div > :not(.repro)", finding)];
-    searchTexts.set(finding, parts.map((part) => part?.textContent).join(" ").toLowerCase());
+    const parts = [finding.closest(".cause")?.querySelector("b"), ...all(SEARCHED, finding)];
+    searchTexts.set(finding, parts.map((part) => part?.textContent).join(" "));
   }
   return searchTexts.get(finding);
 }
 
+// Returns a function that gives those of a finding's builds that are left by the filters, the most urgent first.
 function matcher() {
   const choices = Object.fromEntries(FIELDS.map((name) => [name, chosen(name)]));
-  const words = choices.text.join(" ").toLowerCase().match(/\S+/g) ?? [];
+  const words = wordsOf(choices.text.join(" "));
   const oracles = all("[name=oracle]", filters).map(({ value }) => value);
   const allows = (name, ...values) => !choices[name].length || values.some((each) => choices[name].includes(each));
-  const allowsOn = ([number, ...states]) => allows("oracle", oracles[number]) && allows("state", ...states);
-  return (finding) =>
-    ["domain", "op", "kind"].every((name) => allows(name, finding.dataset[name])) &&
-    finding.dataset.on.split(" ").some((each) => allowsOn(each.split(":"))) &&
-    words.every((word) => searchText(finding).includes(word));
+  return (finding) => {
+    const builds = finding.dataset.on
+      .split(",")
+      .map((each) => each.split(":"))
+      .map(([number, standing, ...marks]) => ({ oracle: oracles[number], standing, marks }))
+      .filter(({ oracle }) => allows("oracle", oracle));
+    const matches =
+      builds.length &&
+      allows("state", builds[0].standing, ...builds.flatMap(({ marks }) => marks)) &&
+      ["domain", "op", "kind", "reach"].every((name) => allows(name, finding.dataset[name])) &&
+      (!words.length || hasAll(searchText(finding), words));
+    return matches ? builds : [];
+  };
 }
 
-// Hides a tier or a cause that has nothing left, and returns how many of its members remain.
-function recount(list, selector, noun) {
-  const members = all(selector, list);
-  const shown = members.filter((each) => !each.hidden).length;
+// A row's badge and tags speak only of the builds that are left.
+function relabel(row, builds) {
+  row.hidden = !builds.length;
+  if (row.hidden) return;
+  const summary = row.querySelector("summary");
+  const standing = STANDINGS.find((each) => builds.some((build) => build.standing === each));
+  Object.assign(summary.querySelector(".badge"), { className: `badge ${standing}`, textContent: standing });
+  for (const tag of all(".build", summary)) tag.hidden = !builds.some(({ oracle }) => oracle === tag.dataset.oracle);
+}
+
+// Rewrites the count of a tier or a cause, and returns the members that remain.
+function recount(list, noun) {
+  const members = all(":scope > details", list);
+  const shown = members.filter((each) => !each.hidden);
   const whole = counted(members.length, noun);
-  list.querySelector(".count").textContent = shown < members.length ? `${shown} of ${whole}` : whole;
-  list.hidden = !shown;
+  list.querySelector(".count").textContent = shown.length < members.length ? `${shown.length} of ${whole}` : whole;
   return shown;
+}
+
+function recountTier(tier) {
+  const causes = recount(tier, "cause");
+  tier.hidden = !causes.length;
+  const badge = tier.querySelector(":scope > summary .badge");
+  if (badge) {
+    const count = causes.filter((cause) => cause.querySelector(":scope > summary .badge.new")).length;
+    Object.assign(badge, { textContent: `${count} new`, hidden: !count });
+  }
+  return causes.length;
+}
+
+// An operator without findings has no row among them, so the search shows a copy of its row under Operators.
+function showOperatorHits(listedFindings) {
+  const words = wordsOf(chosen("text").join(" "));
+  const listed = new Set(listedFindings.map(({ dataset }) => dataset.op));
+  const nameOf = (row) => row.id.slice("op:".length);
+  const isWanted = (name) => (words.length ? hasAll(name, words) : chosen("op").includes(name));
+  const rows = all(".operator").filter((row) => isWanted(nameOf(row)) && !listed.has(nameOf(row)));
+  rows.sort((first, second) => first.id.length - second.id.length);
+  const links = rows.slice(0, MOST_OPERATOR_HITS).map((row) => {
+    const link = Object.assign(document.createElement("a"), { href: `#${encodeURI(row.id)}` });
+    link.append(...row.querySelector("summary").cloneNode(true).children);
+    return link;
+  });
+  byId("operator-hits").hidden = !links.length;
+  if (links.length) byId("operator-hits").replaceChildren(document.querySelector(".heads").cloneNode(true), ...links);
 }
 
 function showChoices() {
   for (const box of all("[type=checkbox]", filters)) box.checked = chosen(box.name).includes(box.value);
-  for (const menu of all(".menu")) menu.querySelector("b").textContent = chosen(menu.querySelector("input").name).join(", ");
+  for (const menu of all(".menu")) {
+    menu.querySelector("b").textContent = all("label:has(:checked)", menu).map((label) => label.textContent).join(", ");
+  }
   filters.elements.text.value = chosen("text").join(" ");
 }
 
-let appliedQuery;
+let appliedFilters;
 function applyFilters() {
-  if (!filters || appliedQuery === location.search) return;
-  appliedQuery = location.search;
+  const entries = filterEntries();
+  if (appliedFilters === JSON.stringify(entries)) return;
+  appliedFilters = JSON.stringify(entries);
+  const isFiltered = entries.length > 0;
   const findings = all(".finding");
-  const matches = matcher();
-  for (const finding of findings) finding.hidden = !matches(finding);
-  const shown = findings.filter((each) => !each.hidden).length;
-  const isFiltered = FIELDS.some((name) => chosen(name).length);
+  const buildsLeft = matcher();
+  const builds = new Map(findings.map((finding) => [finding, buildsLeft(finding)]));
+  for (const finding of findings) relabel(finding, builds.get(finding));
+  const shown = findings.filter((each) => !each.hidden);
+  for (const cause of all(".cause")) {
+    relabel(cause, recount(cause, "finding").flatMap((finding) => builds.get(finding)));
+    cause.open = isFiltered && shown.length <= MOST_UNFOLDED;
+  }
   let causes = 0;
-  for (const cause of all(".cause")) cause.open = recount(cause, ".finding", "finding") && isFiltered && shown <= MOST_UNFOLDED;
   for (const tier of all(".tier")) {
-    causes += recount(tier, ":scope > details", "cause");
+    causes += recountTier(tier);
     tier.open = isFiltered || openAtFirst.has(tier);
   }
-  const summary = `${shown} of ${counted(findings.length, "finding")}, in ${counted(causes, "cause")}.`;
-  byId("findings").querySelector("output").textContent = !isFiltered ? "" : shown ? summary : "No findings match.";
-  for (const finding of all(".finding[open]:not([hidden])")) openReproducers(finding);
+  const count = `${shown.length} of ${counted(findings.length, "finding")}, in ${counted(causes, "cause")}.`;
+  const summary = shown.length ? count : "No findings match.";
+  byId("findings").querySelector("output").textContent = isFiltered ? summary : "";
+  showOperatorHits(shown);
+  for (const finding of shown) if (finding.open) openReproducers(finding);
 }
 
 function setFilters(entries, hash) {
-  const others = [...new URLSearchParams(location.search)].filter(([name]) => !FIELDS.includes(name));
-  setAddress({ search: new URLSearchParams([...others, ...entries.filter(([, value]) => value)]), hash });
+  const query = new URLSearchParams(entries.filter(([, value]) => value));
+  // A build that was chosen for reproducers gives way to the filter on builds.
+  if (!query.has("oracle")) for (const build of chosen("build")) query.set("build", build);
+  setAddress({ search: query, hash });
   showChoices();
   applyFilters();
+}
+
+function closeOtherMenus({ target }) {
+  for (const menu of all(".menu[open]")) menu.open = menu.contains(target);
+}
+
+function setUpMenuSearch(search) {
+  const menu = search.closest(".menu");
+  search.oninput = (event) => {
+    event.stopPropagation();
+    for (const label of all("label", menu)) label.hidden = !hasAll(label.textContent, wordsOf(search.value));
+  };
+  menu.ontoggle = () => {
+    if (menu.open && document.activeElement === menu.querySelector("summary")) search.focus();
+  };
+}
+
+function onKey(event) {
+  const menu = document.querySelector(".menu[open]");
+  if (event.key === "Escape" && menu) {
+    menu.querySelector("summary").focus();
+    menu.open = false;
+  } else if (event.key === "/" && !event.ctrlKey && !event.metaKey && !event.target.matches("[type=search], select")) {
+    event.preventDefault();
+    filters.elements.text.focus();
+  }
 }
 
 if (filters) {
@@ -146,12 +245,9 @@ if (filters) {
   filters.oninput = () => setFilters([...new FormData(filters)], "findings");
   filters.onsubmit = (event) => event.preventDefault();
   byId("clear").onclick = () => setFilters([], "findings");
-  addEventListener("keydown", (event) => {
-    if (event.key === "Escape") document.querySelector(".menu[open] summary")?.click();
-    if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("[type=search], select")) return;
-    event.preventDefault();
-    filters.elements.text.focus();
-  });
+  all(".menu [type=search]").forEach(setUpMenuSearch);
+  for (const event of ["click", "focusin"]) addEventListener(event, closeOtherMenus);
+  addEventListener("keydown", onKey);
 }
 
 // Links
@@ -164,23 +260,31 @@ function fragment() {
   }
 }
 
+function reveal(target) {
+  if (target.closest("[hidden]") && filters) setFilters([], location.hash);
+  for (let each = target; each; each = each.parentElement) if (each.matches("details")) each.open = true;
+  if (target.matches(".lists")) for (const list of all(":scope > .list", target)) list.open = true;
+  if (target.matches(".finding")) openReproducers(target);
+  target.scrollIntoView();
+  const summary = target.querySelector(":scope > summary");
+  if (!summary) target.tabIndex = -1; // So that Tab goes on from here.
+  (summary ?? target).focus({ preventScroll: true });
+}
+
 function followAddress() {
-  if (filters) showChoices();
-  applyFilters();
+  if (filters) {
+    showChoices();
+    applyFilters();
+  }
   const name = fragment();
   // An id that is no finding of this run may be a fixed or a folded one.
   const target = byId(name) ?? document.querySelector(`[data-id="${CSS.escape(name)}"]`);
   byId("message").hidden = Boolean(target || !name);
   byId("message").textContent = `This page has no finding or section named “${name}”.`;
-  if (!target) return;
-  if (target.closest("[hidden]") && filters) setFilters([], location.hash);
-  for (let each = target; each; each = each.parentElement) if (each.matches("details")) each.open = true;
-  target.scrollIntoView();
-  target.querySelector(":scope > summary")?.focus({ preventScroll: true });
+  if (target) reveal(target);
 }
 
 addEventListener("click", ({ target }) => {
-  for (const menu of all(".menu[open]")) menu.open = menu.contains(target);
   byId("message").hidden = true;
   const row = target.closest(":is(.finding, .cause, .operator) > summary")?.parentElement;
   if (row && !row.open) setAddress({ hash: encodeURI(row.id) });
@@ -188,12 +292,11 @@ addEventListener("click", ({ target }) => {
 });
 
 addEventListener("click", (event) => {
-  const link = event.target.closest("a[href^='#']");
+  const link = event.target.closest("a[href^='#'], a[href^='?']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  // The browser itself would do nothing for a link to the fragment that it is already at.
+  // The browser itself would load the page again for another query, and do nothing for the same fragment.
   event.preventDefault();
-  history.pushState(null, "", link.hash);
-  if ("filter" in link.dataset) setFilters([...new URLSearchParams(link.dataset.filter)], link.hash);
+  history.pushState(null, "", link.href);
   followAddress();
 });
 

@@ -19,7 +19,7 @@ from nnconform.engine.worker import Worker, pack, unpack
 from nnconform.files.store import DEFAULT_REPORT, claim_report_folder
 from nnconform.pytest_options import INSTALLED_SUITE
 from nnconform.reports.saving import save_report
-from nnconform.reports.terminal import summary
+from nnconform.reports.summary import summary
 
 PLAN = pytest.StashKey[Plan]()
 RESULTS = pytest.StashKey[Results]()
@@ -83,10 +83,11 @@ class Controller:
         if results.gaps and exitstatus == pytest.ExitCode.OK:
             session.exitstatus = COULD_NOT_RUN
         try:
-            self._lines = [*summary(results, self._folder), f"Report: {save_report(self._folder, results)}"]
+            save_report(self._folder, results)
         except CannotRun as error:
             print(f"nnconform: {error.line}", file=sys.stderr)
             pytest.exit("the report was not written", COULD_NOT_RUN)
+        self._lines = list(summary(results, self._folder))
         self._config.stash[RESULTS] = results
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

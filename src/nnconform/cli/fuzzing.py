@@ -24,7 +24,7 @@ from nnconform.files.store import DEFAULT_REPORT, claim_report_folder
 from nnconform.pytest_options import add_run_options
 from nnconform.reports.progress import CampaignProgress
 from nnconform.reports.saving import save_report
-from nnconform.reports.terminal import describe_new, summary
+from nnconform.reports.summary import summary
 
 _DEFAULT_SECONDS = 60.0
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
@@ -95,8 +95,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def conclude(results: Results, report: Path) -> int:
     """Writes the report, prints the summary and gives the exit status."""
-    page = save_report(report, results)
-    for text in describe_new(results):
-        print(text, end="\n\n")
-    print(*summary(results, report), f"Report: {page.absolute()}", sep="\n")
+    save_report(report, results)
+    print(*summary(results, report), sep="\n")
     return exit_status(results)

@@ -4,13 +4,14 @@ Each imports its renderer when it runs, so that the other commands start without
 """
 
 import argparse
+import os
 import re
 import sys
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from nnconform.cli.arguments import Commands
-from nnconform.core.errors import NEW_FINDINGS, NOTHING_NEW, CannotRun, printable, unknown_name
+from nnconform.core.errors import NOTHING_NEW, CannotRun, printable, unknown_name
 from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.files.store import PAGE, IsOurs, is_our_page, load_results, write_file
 
@@ -45,7 +46,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--output", type=Path, metavar="FILE", help="(standard output)")
     parser.set_defaults(run=reproduce)
 
-    parser = commands.add_parser("diff", help="what is new, fixed and unchanged between two runs")
+    parser = commands.add_parser("diff", help="say whether a later run's build is safe to take")
     parser.add_argument("before", type=Path, metavar="A", help=_RUN)
     parser.add_argument("after", type=Path, metavar="B", help="a later run, made with --baseline=A")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write the comparison as a page")
@@ -58,6 +59,10 @@ def _deliver(text: str, output: Path | None, is_ours: IsOurs) -> None:
     else:
         write_file(output, text, is_ours)
         print(printable(str(output)))
+
+
+def _page_of(run: Path) -> Path:
+    return (run if run.is_dir() else run.parent) / PAGE
 
 
 def _repository(anchor: Path | None) -> tuple[Path, str]:
@@ -76,8 +81,7 @@ def report(arguments: argparse.Namespace) -> int:
         raise CannotRun("--only-new and --anchor need --format=sarif")
     results, output = load_results(arguments.folder), arguments.output
     if arguments.format == "html":
-        folder = arguments.folder if arguments.folder.is_dir() else arguments.folder.parent
-        _deliver(html.render(results), output or folder / PAGE, is_our_page)
+        _deliver(html.render(results), output or _page_of(arguments.folder), is_our_page)
     elif arguments.format == "sarif":
         repository = sarif.Repository(*_repository(arguments.anchor))
         text = sarif.render(results, repository, only_new=arguments.only_new)
@@ -108,21 +112,34 @@ def reproduce(arguments: argparse.Namespace) -> int:
     from nnconform.domains.c_source.program import SIGNATURE
     from nnconform.reports import repro
 
-    finding_id = unquote(arguments.id.rpartition("#")[2])  # A link into the report serves as an id.
-    finding, oracle = _find(load_results(arguments.folder), finding_id, arguments.oracle)
+    # A link into the report serves as an id, and may name a build.
+    address, _, fragment = arguments.id.rpartition("#")
+    results, finding_id = load_results(arguments.folder), unquote(fragment)
+    query = parse_qs(address.partition("?")[2])
+    having = {finding.oracle for finding in results.findings if finding.id == finding_id}
+    linked = (name for name in query.get("build", []) + query.get("oracle", []) if name in having)
+    finding, oracle = _find(results, finding_id, arguments.oracle or next(linked, None))
     output = arguments.output
     text = repro.render(finding, oracle, arguments.format, output and str(output))
     _deliver(text, output, lambda text: SIGNATURE in text)
     return NOTHING_NEW
 
 
+def _path_to_report(run: Path, from_page: Path) -> str:
+    """Relative, so that it holds when the folders are published together. Empty if the run has no page."""
+    page = _page_of(run)
+    return os.path.relpath(page, from_page.parent) if page.is_file() else ""
+
+
 def diff(arguments: argparse.Namespace) -> int:
     from nnconform.reports import html
-    from nnconform.reports.diff import compare, comparison_text
+    from nnconform.reports.diff import compare
+    from nnconform.reports.diff_text import comparison_text
 
     before, after = arguments.before, arguments.after
     comparison = compare(load_results(before), load_results(after), (str(before), str(after)))
     if arguments.html:
-        write_file(arguments.html, html.render_comparison(comparison), is_our_page)
+        reports = (_path_to_report(before, arguments.html), _path_to_report(after, arguments.html))
+        write_file(arguments.html, html.render_comparison(comparison, reports), is_our_page)
     print(comparison_text(comparison))
-    return NEW_FINDINGS if comparison.new else NOTHING_NEW
+    return comparison.advice.exit_status

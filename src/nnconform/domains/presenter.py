@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from nnconform.core.case import Json
-from nnconform.core.errors import printable
 from nnconform.core.results import Finding, OracleRun
+from nnconform.core.wrong_elements import wrong_elements
+from nnconform.domains.marks import to_html, with_marked_elements
 
 
 class Reproducer(NamedTuple):
@@ -35,8 +36,9 @@ class Presenter(ABC):
 
     def marked_answers(self, expected: Json, observed: Json) -> tuple[Markup, Markup]:
         """Both texts as HTML, with the parts that differ marked."""
-        right, seen = self.expected_text(expected), self.observed_text(observed)
-        return escape(printable(right)), escape(printable(seen))
+        if wrong := wrong_elements(observed):
+            expected, observed = with_marked_elements(expected, wrong), with_marked_elements(observed, wrong)
+        return to_html(self.expected_text(expected)), to_html(self.observed_text(observed))
 
     def relevant_case(self, finding: Finding, case: Json) -> Json:
         """Only a finding on reuse is about the earlier calls. Any other is about the last, made afresh."""

@@ -1,21 +1,16 @@
 """Expected beside observed, with the parts that differ marked."""
 
-import re
 from typing import Any
 
 import msgspec
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from nnconform.core.case import Json
 from nnconform.core.dtypes import MAX_RANK
-from nnconform.core.errors import printable
 from nnconform.core.outcome import OK, UNSET_DIM
+from nnconform.domains.marks import marked, to_html
 from nnconform.domains.shape.allowed import allowed_parts
 from nnconform.domains.shape.text import expected_text, observed_text
-
-# Private-use characters carry the marks through text.py, which stays the one place that words an answer.
-_OPEN, _CLOSE = "\ue000", "\ue001"
-_MARKED = re.compile(f"{_OPEN}(.*?){_CLOSE}")
 
 
 def _mark(holder: Any, path: tuple[str | int, ...]) -> None:
@@ -23,12 +18,7 @@ def _mark(holder: Any, path: tuple[str | int, ...]) -> None:
         holder = holder[key]
     value = holder[path[-1]]
     text = f"[{', '.join(map(str, value))}]" if isinstance(value, list) else value
-    holder[path[-1]] = f"{_OPEN}{text}{_CLOSE}"
-
-
-def _html(text: str) -> Markup:
-    pieces = (escape(printable(each)) for each in _MARKED.split(text))
-    return Markup("".join(f"<mark>{each}</mark>" if i % 2 else each for i, each in enumerate(pieces)))
+    holder[path[-1]] = marked(text)
 
 
 def _simplify(observed: Json, wanted: Json) -> None:
@@ -54,4 +44,4 @@ def marked_answers(expected: Json, observed: Json) -> tuple[Markup, Markup]:
         for path in wrong:
             _mark(right, path)
             _mark(observed, path)
-    return _html(expected_text(expected)), _html(observed_text(observed))
+    return to_html(expected_text(expected)), to_html(observed_text(observed))
