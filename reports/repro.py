@@ -34,13 +34,14 @@ def _programs(
 ) -> list[str]:
     if finding.earlier_cases:
         raise CannotRun(_NEEDS_EARLIER_CASES)
-    commands = {}
+    presenter = presenter_of(finding.op)
+    linked, commands = presenter.built_against(oracle), {}
     if "c" in forms:
-        commands["c"] = build_command(oracle, file_name or "repro.c")
+        commands["c"] = build_command(linked, file_name or "repro.c")
     if "gtest" in forms:
-        command = build_command(oracle, file_name or "repro_test.cc", "c++")
+        command = build_command(linked, file_name or "repro_test.cc", "c++")
         commands["cc"] = [*command, "-lgtest", "-lgtest_main", "-pthread"]
-    return render_programs(presenter_of(finding.op), finding, oracle, commands)
+    return render_programs(presenter, finding, oracle, commands)
 
 
 def render(finding: Finding, oracle: OracleRun, form: str, file_name: str | None = None) -> str:

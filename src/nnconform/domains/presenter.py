@@ -47,3 +47,11 @@ class Presenter(ABC):
 
     @abstractmethod
     def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer: ...
+
+    def built_against(self, oracle: OracleRun) -> OracleRun:
+        """The oracle with the headers and the library that a reproducer needs."""
+        return oracle
+
+    def model_files(self, finding: Finding) -> dict[str, bytes]:
+        """A model with its inputs and right outputs, by file name. Empty where a case is no model."""
+        return {}
