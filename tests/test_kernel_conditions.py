@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from kernel_support import execute, findings_of, release
+from msgspec.structs import replace
 from support import DATA, INCLUDE, SANITIZE, compile_library, need_tools, nnconform
 
 from nnconform.domains import domain_of, find_operator, struct_names
@@ -12,6 +13,7 @@ from nnconform.engine.runner import Runner
 from nnconform.files.cases import parse_case
 from nnconform.oracles.native.oracle import resolve
 from nnconform.oracles.native.toolchain import HOST, REFERENCE, reference_library
+from nnconform.strategies.draw import RandomDraw
 
 DOMAIN, TILE = domain_of("kernel."), find_operator("kernel.TileFusion")
 FAULTS = {
@@ -66,7 +68,7 @@ def tile_case(choice):
     if choice == "NEEDS_CONSTANT":
         x = {"dtype": "int32", "shape": [], "data": [4]}
         case |= {"inputs": [x, {"dtype": "int32", "shape": [0], "data": [], "constant": True}], "before": []}
-    return parse_case(case)
+    return parse_case(case | {"conditions": True})
 
 
 def ids_of(findings):
@@ -86,6 +88,15 @@ def test_a_fault_is_found_and_its_program_fails_until_it_is_fixed(library, choic
 @pytest.mark.parametrize("choice", CORRECT + list(WITH_AVX512))
 def test_a_correct_kernel_has_no_finding(library, choice):
     assert findings_of(library, tile_case(choice)) == []
+
+
+def test_only_a_case_that_asks_for_them_is_run_under_conditions(library):
+    assert findings_of(library, replace(tile_case("NEVER_FREES"), conditions=False)) == []
+
+
+def test_generated_cases_ask_for_them_and_say_so_when_stored():
+    cases = DOMAIN.draw_batch(RandomDraw("conditions"), TILE, 50).cases
+    assert all(parse_case(case.to_json()).conditions for case in cases)
 
 
 def test_a_race_gives_the_same_wrong_answer_every_time(library):
@@ -203,7 +214,8 @@ KernelBase *CreateKernel(OpParameter *parameter, TensorC **in, size_t inputs, Te
 )
 def test_a_fault_in_packing_weights_for_lite(fault, finding_id, tmp_path):
     x = {"shape": [2, 3], "data": [1, 2, 3, 4, 5, 6]}
-    case = parse_case({"op": "kernel.MatMulFusion", "inputs": [x, x | {"shape": [3, 2], "constant": True}]})
+    inputs = [x, x | {"shape": [3, 2], "constant": True}]
+    case = parse_case({"op": "kernel.MatMulFusion", "inputs": inputs, "conditions": True})
     (tmp_path / "wrap.c").write_text(WRAPS_MATMUL)
     with release("2.7.0rc1") as right:
         known, oracle = set(ids_of(findings_of(right, case))), right.oracle

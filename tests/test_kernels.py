@@ -26,7 +26,6 @@ from nnconform.engine.runner import Runner
 from nnconform.files import baseline
 from nnconform.files.cases import parse_case
 from nnconform.oracles.kernel.case import Operand
-from nnconform.oracles.kernel.rules import CONDITIONS
 from nnconform.oracles.native.oracle import resolve
 from nnconform.oracles.native.toolchain import HOST, REFERENCE, reference_library
 
@@ -232,9 +231,7 @@ def test_certain_faults_are_flagged_and_conforming_cases_are_not(version, machin
             )
             if label["release"] != version or not label["certain"] or not is_for_it:
                 continue
-            # The labels are of the plain runs alone.
-            findings = findings_of(library, parse_case(json.loads(line)))
-            flagged = {each.id for each in findings if each.rule not in CONDITIONS}
+            flagged = {each.id for each in findings_of(library, parse_case(json.loads(line)))}
             assert bool(flagged) == (label.get(machine, label["kind"]) != "conforms"), line
             if flagged:
                 found.setdefault(label["cause"], set()).update(flagged)

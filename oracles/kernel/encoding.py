@@ -148,7 +148,11 @@ class KernelFunction:
             outcomes = self._run(_Mode.PLAIN, requests)
             # Only the plain runs guide a campaign.
             trace_flags, novelties, process.trace_flags = process.trace_flags, process.novelties, 0
-            succeeded = [pair for pair in zip(requests, outcomes, strict=False) if pair[1].fresh.status == OK]
+            succeeded = [
+                (request, outcome)
+                for case, request, outcome in zip(cases, requests, outcomes, strict=False)
+                if case.conditions and outcome.fresh.status == OK
+            ]
             self._add_trials(succeeded)
             if self._has_avx512:
                 self._add_avx512(succeeded)

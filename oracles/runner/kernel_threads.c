@@ -6,6 +6,9 @@
 
 #include "turns.h"
 
+static const Block *blocks;
+static size_t count;
+
 static bool is_output(const Block *block) {
   for (int index = 0; index < request.outputs; index++) {
     if (FIELD(void *, outputs[index], data) == block->start) return true;
@@ -14,14 +17,12 @@ static bool is_output(const Block *block) {
 }
 
 static void visit_blocks(Visit *visit) {
-  size_t count;
-  const Block *blocks = blocks_of_this_case(&count);
   for (const Block *block = blocks; block < blocks + count; block++) {
     if (!block->pages) continue;
     if (is_output(block)) {
       visit(block->pages, block->mapped, OUTPUT_MEMORY);
     } else if (block->origin != FROM_RUNNER) {
-      visit(block->pages, block->mapped, OWN_MEMORY);
+      visit(block->pages, block->mapped, kind_of_own(block->pages, block->mapped));
     }
   }
 }
@@ -38,4 +39,7 @@ void prepare_threads(void) {
   start_workers(library.base);
 }
 
-int launch_on_threads(Task task, void *data, int count) { return launch_in_turns(task, data, count); }
+int launch_on_threads(Task task, void *data, int tasks) {
+  if (!this_worker) blocks = blocks_of_this_case(&count);
+  return launch_in_turns(task, data, tasks);
+}

@@ -15,11 +15,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { OWN_MEMORY = 1, OUTPUT_MEMORY = 2 };
+/* A kernel's state is its struct and the library's variables. Its other blocks are scratch memory. */
+enum { STATE = 1, SCRATCH_MEMORY = 2, OUTPUT_MEMORY = 4 };
 enum { AT_ONCE = 8, WRITES_IN_STEP = 4, LOOK_NS = 2000000, LONGEST_TURN = CLOCKS_PER_SEC / 100, TRAP_FLAG = 0x100 };
 
 typedef void Visit(char *pages, size_t size, int kind);
-/* For the kernel's blocks, and for those of its outputs. */
+/* For the outputs' blocks, and for those that the kernel had before the launch. */
 static void visit_blocks(Visit *visit);
 
 typedef struct {
@@ -39,9 +40,13 @@ static struct sigaction usual_fault, usual_trap;
 static __thread const char *sought;
 static __thread int kind_found;
 
+static int kind_of_own(const char *pages, size_t size) {
+  return (size_t)((char *)task_data - pages) < size ? STATE : SCRATCH_MEMORY;
+}
+
 static void visit_memory(Visit *visit) {
   visit_blocks(visit);
-  if (statics < statics_end) visit(statics, (size_t)(statics_end - statics), OWN_MEMORY);
+  if (statics < statics_end) visit(statics, (size_t)(statics_end - statics), STATE);
 }
 
 static void protect(char *pages, size_t size, int kind) {
@@ -51,7 +56,7 @@ static void protect(char *pages, size_t size, int kind) {
 static void watch_writes(int kinds) {
   changing = watched ^ kinds;
   watched = kinds;
-  visit_memory(protect);
+  if (changing) visit_memory(protect);
 }
 
 static void match(char *pages, size_t size, int kind) {
@@ -134,21 +139,23 @@ static void give_turn(Worker *worker, bool one_step) {
 /* Each task runs until it is about to write to memory of these kinds. Returns whether any is left. */
 static bool run_until_writes(int kinds) {
   bool is_any_left = false;
-  watch_writes(kinds);
   for (Worker *worker = workers; worker < workers + worker_count; worker++) {
-    if (!has_ended(worker) && !is_stopped_at(worker, kinds)) give_turn(worker, false);
+    if (!has_ended(worker) && !is_stopped_at(worker, kinds)) {
+      watch_writes(kinds);
+      give_turn(worker, false);
+    }
     is_any_left |= !has_ended(worker);
   }
   return is_any_left;
 }
 
-/* The tasks make their next writes to the kernel's own memory side by side. Only x86 can stop after one. */
-static void write_in_step(int also_watched) {
-  for (int round = 0; round < WRITES_IN_STEP && run_until_writes(OWN_MEMORY | also_watched); round++) {
+/* The tasks make their next writes to memory of these kinds side by side. Only x86 can stop after one. */
+static void write_in_step(int kinds, int also_watched) {
+  for (int round = 0; round < WRITES_IN_STEP && run_until_writes(kinds | also_watched); round++) {
     bool has_stepped = false;
 #ifdef __x86_64__
     for (Worker *worker = workers; worker < workers + worker_count; worker++) {
-      if (!is_stopped_at(worker, OWN_MEMORY)) continue;
+      if (!is_stopped_at(worker, kinds)) continue;
       watch_writes(0);
       give_turn(worker, true);
       has_stepped = true;
@@ -159,10 +166,12 @@ static void write_in_step(int also_watched) {
 }
 
 static void take_turns(void) {
-  write_in_step(OUTPUT_MEMORY);
+  write_in_step(STATE | SCRATCH_MEMORY, OUTPUT_MEMORY);
+  write_in_step(STATE, OUTPUT_MEMORY);
   run_until_writes(OUTPUT_MEMORY); /* Each has filled its scratch memory, and none has used it all. */
-  write_in_step(0);
+  write_in_step(STATE, 0);
   while (run_until_writes(0)) continue;
+  watch_writes(0);
 }
 
 static int launch_in_turns(int (*task)(void *, int, float, float), void *data, int count) {

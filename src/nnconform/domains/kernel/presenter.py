@@ -17,8 +17,9 @@ class KernelPresenter(Presenter):
         self._operators = operators
 
     def relevant_case(self, finding: Finding, case: Json) -> Json:
-        needs_earlier_calls = finding.observed.get("trial", {}).get("with_earlier_calls")
-        return case if needs_earlier_calls else super().relevant_case(finding, case)
+        if not (trial := finding.observed.get("trial")):
+            case = {name: value for name, value in case.items() if name != "conditions"}
+        return case if trial and trial.get("with_earlier_calls") else super().relevant_case(finding, case)
 
     def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer:
         if not (op := self._operators().get(finding.op)):
