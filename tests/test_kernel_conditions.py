@@ -170,6 +170,18 @@ def test_avx512_runs_where_the_library_can_switch_it_on(library, tmp_path, monke
         assert findings_of(wide, tile_case("OWN_SCRATCH")) == []
 
 
+def linked_to(oracle):
+    return ["-Wl,--no-as-needed", oracle.library, f"-Wl,-rpath,{Path(oracle.library).parent}"]
+
+
+def wrapped_release(folder, source):
+    (folder / "wrap.c").write_text(source)
+    with release("2.7.0rc1") as right:
+        include, flags = Path(right.oracle.include), ["-D_GNU_SOURCE", *linked_to(right.oracle)]
+    wrapper = compile_library(folder / "libwrap.so", folder / "wrap.c", *flags, include=include)
+    return Runner(resolve(str(wrapper), include, struct_names()))
+
+
 WRAPS_MATMUL = """
 #include <dlfcn.h>
 #include <string.h>
@@ -216,17 +228,26 @@ def test_a_fault_in_packing_weights_for_lite(fault, finding_id, tmp_path):
     x = {"shape": [2, 3], "data": [1, 2, 3, 4, 5, 6]}
     inputs = [x, x | {"shape": [3, 2], "constant": True}]
     case = parse_case({"op": "kernel.MatMulFusion", "inputs": inputs, "conditions": True})
-    (tmp_path / "wrap.c").write_text(WRAPS_MATMUL)
     with release("2.7.0rc1") as right:
         known, oracle = set(ids_of(findings_of(right, case))), right.oracle
-    linking = ["-Wl,--no-as-needed", oracle.library, f"-Wl,-rpath,{Path(oracle.library).parent}"]
-    flags = ["-D_GNU_SOURCE", f"-DFAULT={fault}", *linking]
-    wrapper = compile_library(tmp_path / "libwrap.so", tmp_path / "wrap.c", *flags, include=oracle.include)
-    with Runner(resolve(str(wrapper), Path(oracle.include), struct_names())) as library:
+    with wrapped_release(tmp_path, WRAPS_MATMUL.replace("FAULT", fault)) as library:
         (finding,) = [each for each in findings_of(library, case) if ids_of([each])[0] not in known]
         assert ids_of([finding]) == [finding_id]
-        assert execute(finding, wrapper, library, tmp_path, also=linking).returncode == 1
+        assert (
+            execute(finding, library.oracle.library, library, tmp_path, also=linked_to(oracle)).returncode
+            == 1
+        )
         assert execute(finding, oracle.library, library, tmp_path).returncode == 0
+
+
+def test_a_float16_fault_is_screened_only_where_lite_asks_for_no_such_kernel(tmp_path):
+    case = parse_case({"op": "kernel.Abs", "inputs": [{"dtype": "float16", "shape": [1], "data": [-1]}]})
+    with release("2.7.0rc1") as library:
+        (finding,) = findings_of(library, case)
+        assert (finding.rule, finding.screened) == ("float16", True)
+    with wrapped_release(tmp_path, "void ReluFp16(void) {}") as library:
+        (finding,) = findings_of(library, case)
+        assert (finding.rule, finding.screened) == ("half-precision", False)
 
 
 def test_check_reports_a_fault_after_a_wrong_inference():

@@ -29,6 +29,8 @@ class KernelAnswer(Answer, gc=False):
     """Whether the kernel changed what inference had written into an output."""
     entry_point: int = 0
     """The offset in the library of the kernel's Compute."""
+    has_float16: bool = False
+    """Whether the library was built with float16 arithmetic."""
     trials: Sequence["KernelAnswer"] = ()
     """Of a case's first answer: those under other conditions that differ from it, or that leak."""
     with_avx512: Outcome | None = None

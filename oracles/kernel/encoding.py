@@ -16,6 +16,7 @@ from nnconform.oracles.kernel.answer import KernelAnswer
 from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, KernelCase, Operand
 from nnconform.oracles.kernel.decoding import decode_answer, decode_trial
 from nnconform.oracles.kernel.operator import Kernel
+from nnconform.oracles.kernel.rules import HALF_PRECISION
 from nnconform.oracles.kernel.trial import AVX512, SHARED_WEIGHTS
 from nnconform.oracles.kernel.wrapper_fields import can_share_weights, wrapper_offsets
 from nnconform.oracles.native.layout import TENSOR_FIELDS
@@ -53,6 +54,11 @@ class Avx512(IntEnum):
 def avx512_of(library: Library) -> Avx512:
     ((_, ending, code, *_),) = library.process.run(Job(JOB_KERNEL), [_ORDER.pack(_Mode.ASK_FOR_AVX512, 0, 0)])
     return Avx512.NO_SWITCH if ending else Avx512(code)
+
+
+def has_float16(library: Library) -> bool:
+    """Every build registers float16 kernels, but only one with ENABLE_FP16 has their arithmetic."""
+    return bool(library.offset_of("ReluFp16"))
 
 
 @lru_cache(maxsize=8)
@@ -95,7 +101,12 @@ class KernelFunction:
         layout += [structs["ExecEnv"].size, *env, parameter.size, op.type, *wrapper_offsets(op, structs)]
         self._layout = packer(len(layout), "i").pack(*layout)
         self._has_avx512 = avx512_of(library) == Avx512.SWITCHED_ON
-        is_reachable = {AVX512: self._has_avx512, SHARED_WEIGHTS: can_share_weights(op, structs)}
+        self._has_float16 = has_float16(library)
+        is_reachable = {
+            AVX512: self._has_avx512,
+            SHARED_WEIGHTS: can_share_weights(op, structs),
+            HALF_PRECISION: self._has_float16,
+        }
         self.unreachable_rules = frozenset(rule for rule in is_reachable if not is_reachable[rule])
 
     def encode(self, case: KernelCase) -> bytes:
@@ -176,7 +187,9 @@ class KernelFunction:
         order = _ORDER.pack(mode, 0, 0)
         outcomes: list[Outcome] = []
         for record in self._library.process.run(self.job, [order + request for request in requests]):
-            add_answer(outcomes, record[0], decode_answer(record))
+            answer = decode_answer(record)
+            answer.has_float16 = self._has_float16
+            add_answer(outcomes, record[0], answer)
         return outcomes
 
     def _add_avx512(self, left: Sequence[tuple[bytes, Outcome]]) -> None:

@@ -7,6 +7,7 @@ from nnconform.oracles.shape.rules import CONVENTION
 VALUES = "values"
 INVALID_CALL = "invalid-call"
 WRONG_INFERENCE = "wrong-inference"
+HALF_PRECISION = "half-precision"
 _IEEE = "IEEE 754; NumPy"
 
 ALWAYS = {
@@ -29,6 +30,9 @@ WHERE_THEY_APPLY = {
         "A kernel that is registered for float16 computes in it.",
         CONVENTION,
         screened="Lite asks for a float16 kernel only in a build that has float16 arithmetic.",
+    ),
+    HALF_PRECISION: Rule(
+        "In a build that has float16 arithmetic, a float16 kernel follows the same formula as the others."
     ),
     INVALID_CALL: Rule(
         "An invalid call is for the shape function to refuse. If it does not, the kernel must not fault.",

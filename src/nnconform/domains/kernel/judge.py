@@ -21,13 +21,16 @@ from nnconform.oracles.kernel.answer import INFERENCE, SUPPORT, TOO_LARGE, Kerne
 from nnconform.oracles.kernel.case import Array, KernelCase, Operand
 from nnconform.oracles.kernel.expectation import KernelExpectation, Output
 from nnconform.oracles.kernel.operator import Kernel
-from nnconform.oracles.kernel.rules import INVALID_CALL, WRONG_INFERENCE
+from nnconform.oracles.kernel.rules import HALF_PRECISION, INVALID_CALL, WRONG_INFERENCE
 from nnconform.oracles.kernel.trial import EMPTY_CONSTANT
 from nnconform.oracles.kernel.wrapper_fields import shape_flags
 
 
 def judge(op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome: Outcome) -> list[Divergence]:
-    found, fresh = _judge_runs(op, case, expectation, outcome), cast("KernelAnswer", outcome.fresh)
+    fresh = cast("KernelAnswer", outcome.fresh)
+    if fresh.has_float16 and op.dtype_of(case) == "float16":
+        expectation = _as_models_reach_it(expectation)
+    found = _judge_runs(op, case, expectation, outcome)
     if fresh.note or expectation.status != OK or not (fresh.trials or fresh.with_avx512):
         return found
     is_right = all(each.kind == "overflow" or each.rule in ("true-is-1", "reuse") for each in found)
@@ -42,6 +45,14 @@ def judge(op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome:
             variant = replace(variant, reused=None)
         further += judge_avx512(variant, _judge_runs(op, case, expectation, variant), expectation.regions)
     return [*found, *further]
+
+
+def _as_models_reach_it(expectation: KernelExpectation) -> KernelExpectation:
+    """Where Lite runs float16 kernels, their faults are not screened."""
+    rule, *regions = (
+        HALF_PRECISION if name == "float16" else name for name in (expectation.rule, *expectation.regions)
+    )
+    return replace(expectation, rule=rule, regions=regions)
 
 
 def _lacks_what_a_model_has(op: Kernel, case: KernelCase, answer: KernelAnswer) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 
-from nnconform.oracles.kernel.encoding import Avx512, avx512_of, registered
+from nnconform.oracles.kernel.encoding import Avx512, avx512_of, has_float16, registered
 from nnconform.oracles.native.library import Library
 
 _AVX512 = {
@@ -44,8 +44,10 @@ def notes_on_reach(library: Library) -> list[str]:
     name, notes = library.oracle.name, []
     if variants := _AVX512.get(avx512_of(library)):
         notes.append(f"The kernels of {name} {variants}.")
+    if has_float16(library):
+        notes.append(f"The kernels of {name} ran with its float16 arithmetic too.")
     if missed := _out_of_reach(library):
         notes.append(
-            f"{name} has code that no generic kernel runs, so no kernel case tests it: {', '.join(missed)}."
+            f"No generic kernel of {name} runs these, so their values are untested: {', '.join(missed)}."
         )
     return notes
