@@ -16,6 +16,7 @@ from nnconform.reports.wording import counted
 
 _MOST_NOTES = 10
 _HAS_IT = "has it"
+_NOT_MET = "did not show it"
 _LACKS_OPERATOR = "lacks the operator"
 _NOT_REPLAYED = "did not replay its case"
 _FATES: dict[str, str] = {
@@ -48,9 +49,11 @@ class Pair(NamedTuple):
     gained: list[str]
 
     @property
-    def was_is_the_earlier_answer(self) -> bool:
+    def ran_side_by_side(self) -> bool:
         """Whether the later run's baseline library is the earlier build, and not some third one."""
-        return self.later.baseline_oracle in (None, self.earlier.name, self.earlier.library)
+        earlier, later = self.earlier, self.later
+        was_overwritten = earlier.library == later.library and earlier.sha256 != later.sha256
+        return later.baseline_oracle in (earlier.name, earlier.library) and not was_overwritten
 
 
 class Change(NamedTuple):
@@ -167,6 +170,11 @@ class Comparison(NamedTuple):
                     f"{later.name} is built for {later.machine}, and is compared with a build for "
                     f"{earlier.machine}. So what is new or not seen may be due to the machine."
                 )
+        if any(change.before == _NOT_MET and not change.finding.was for change in self.changes):
+            notes.append(
+                f"Where {first} {_NOT_MET}, its cases may have missed it. To be sure, make {second} again "
+                "with the earlier library as --baseline-oracle."
+            )
         if any(change.after == _NOT_REPLAYED for change in self.changes):
             notes.append(f"To learn what is fixed, make {second} again with --baseline={self.names[0]}.")
         return notes
@@ -220,14 +228,16 @@ def _of_later(finding: Finding, old: Finding | None, pair: Pair | None) -> Chang
     after = "has it partly fixed" if finding.partly_fixed else _HAS_IT
     if old and _is_unchanged(old, finding):
         return Change(State.UNCHANGED, pair, old, finding, _HAS_IT, after)
+    if finding.known and pair and pair.ran_side_by_side:  # The earlier run only happened not to meet it.
+        return Change(State.UNCHANGED, pair, old, finding, _HAS_IT, after)
     if pair is None:
         before = "has no such build"
-    elif finding.was_right and pair.was_is_the_earlier_answer:
+    elif finding.was_right and pair.ran_side_by_side:
         before = "gets its case right"
     elif old:
         before = "has it in another way"
     else:
-        before = _LACKS_OPERATOR if finding.op in pair.gained else "did not show it"
+        before = _LACKS_OPERATOR if finding.op in pair.gained else _NOT_MET
     state = State.UNADOPTED if finding.standing is Standing.UNADOPTED else State.NEW
     return Change(state, pair, old, finding, before, after)
 

@@ -15,7 +15,7 @@ from nnconform.core.divergence import KINDS
 from nnconform.core.errors import printable, some
 from nnconform.core.results import REACHES, Results
 from nnconform.core.templates import template_environment
-from nnconform.core.tiers import Tier
+from nnconform.core.tiers import Tier, tier_of
 from nnconform.domains import domain_of, presenter_of
 from nnconform.domains.text import sanitizer_remark, value_text
 from nnconform.reports import builds, causes, evidence, overview, timeline, wording
@@ -71,6 +71,7 @@ def _templates() -> jinja2.Environment:
         "picture": picture,
         "sanitizer_remark": sanitizer_remark,
         "Tier": Tier,
+        "tier_of": tier_of,
         "KINDS": KINDS,
         "REACHES": REACHES,
         "style": Markup((_PAGE / "report.css").read_text("utf-8")),

@@ -18,7 +18,7 @@ _NEEDS_EARLIER_CASES = (
 def build_command(oracle: OracleRun, source: str = "repro.c", compiler: str = "cc") -> list[str]:
     folder = str(PurePosixPath(oracle.library).parent)
     rpath = ["-Xlinker", "-rpath", "-Xlinker", folder] if "," in folder else [f"-Wl,-rpath,{folder}"]
-    sanitizers = [f"-fsanitize={','.join(oracle.sanitizers)}"] * bool(oracle.sanitizers)
+    sanitizers = [f"-fsanitize={','.join(oracle.sanitizers)}"] if oracle.sanitizers else []
     return [compiler, source, *sanitizers, f"-I{oracle.include}", oracle.library, *rpath, "-o", "repro"]
 
 

@@ -71,6 +71,14 @@ def test_a_symptom_or_an_unadopted_finding_is_not_new():
     assert states(run(KEPT), after) == {"unchanged": 1, "unadopted": 1, "not seen": 1}
 
 
+def test_what_the_earlier_library_was_seen_to_have_is_not_new():
+    missed = finding(ADDED.id, oracle="new.so", known=True)
+    assert states(run(), run(missed, oracles=[oracle("new.so", baseline_oracle="lib.so")])) == {
+        "unchanged": 1
+    }
+    assert states(run(), run(missed, oracles=[oracle("new.so", baseline_oracle="third.so")])) == {"new": 1}
+
+
 def test_a_right_answer_on_another_machine_is_no_fix():
     after = run(oracles=[oracle("arm.so", machine="aarch64")], pins=[pin(LOST, "fixed", oracle="arm.so")])
     assert states(run(LOST), after) == {"not seen": 1}

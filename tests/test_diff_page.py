@@ -28,7 +28,9 @@ BEFORE = run(
 AFTER = run(
     *on("2", "2-arm", findings=[ADDED, KEPT]),
     finding("Crop/shape/wrong-shape", oracle="2"),
-    oracles=builds("2", absent=["Glu"]),
+    oracles=[
+        replace(each, baseline_oracle=each.name.replace("2", "1")) for each in builds("2", absent=["Glu"])
+    ],
     operators=[],
     pins=[pin(each, "fixed") for each in on("2", "2-arm", findings=[MENDED])],
 )

@@ -13,9 +13,10 @@ function setAddress(parts) {
 
 // Reproducers. packing.py describes their format.
 
+const fromBase64 = (text) => Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
+
 async function unpack(pack) {
-  const bytes = ({ value }) => Uint8Array.from(atob(value), (char) => char.charCodeAt(0));
-  const packed = new Blob([byId(`primer:${pack.dataset.primer}`), pack].map(bytes));
+  const packed = new Blob([byId(`primer:${pack.dataset.primer}`).value, pack.value].map(fromBase64));
   const text = await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).text();
   return JSON.parse(text.split("\n").at(-1));
 }
@@ -40,7 +41,10 @@ async function showReproducer(holder) {
   code.textContent = texts[tab.value];
   copier.textContent = "Copy";
   URL.revokeObjectURL(saver.href);
-  saver.href = URL.createObjectURL(new Blob([code.textContent]));
+  holder.querySelector("[value=ms]").hidden = !texts.ms;
+  const file = tab.value === "ms" ? fromBase64(texts.zip ?? "") : code.textContent;
+  saver.hidden = !file.length;
+  saver.href = URL.createObjectURL(new Blob([file]));
   saver.download = tab.dataset.file;
   const link = holder.closest(".finding").querySelector(".share");
   if (link && oracle.length > 1) link.setAttribute("href", `?${new URLSearchParams({ build: oracle.value })}${link.hash}`);
