@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from kernel_support import execute, findings_of, release
 from msgspec.structs import replace
-from support import DATA, INCLUDE, SANITIZE, compile_library, need_tools, nnconform
+from support import DATA, INCLUDE, SANITIZE, compile_library, fuzz, ids, need_tools, nnconform
 
 from nnconform.domains import domain_of, find_operator, struct_names
 from nnconform.engine.runner import Runner
@@ -157,7 +157,7 @@ def test_conditions_hold_on_arm(tmp_path):
 
 def test_avx512_runs_where_the_library_can_switch_it_on(library, tmp_path, monkeypatch):
     assert "avx512" in library.function(TILE).unreachable_rules
-    assert "ran without AVX-512" in DOMAIN.survey(library, [TILE]).notes[0]
+    assert "run without AVX-512" in DOMAIN.survey(library, [TILE]).notes[0]
     monkeypatch.setenv("PRETEND_AVX512", "1")
     with Runner(library.oracle) as wide:
         assert "avx512" not in wide.function(TILE).unreachable_rules
@@ -168,6 +168,21 @@ def test_avx512_runs_where_the_library_can_switch_it_on(library, tmp_path, monke
             assert execute(findings[0], wide.oracle.library, wide, tmp_path).returncode == 1
         assert ids_of(findings_of(wide, tile_case("NEVER_FREES"))) == ["release/leak"]
         assert findings_of(wide, tile_case("OWN_SCRATCH")) == []
+
+
+def test_a_host_with_avx512_passes_what_one_without_does_and_fails_a_regression(library, tmp_path):
+    with planted(tmp_path, "-DUSUAL=OVERRUNS_WITH_AVX512") as running:
+        faulty = running.oracle.library
+    wide, known = {"PRETEND_AVX512": "1"}, tmp_path / "known.json"
+
+    def run(name, *options, env=None):
+        return fuzz(faulty, tmp_path / name, f"--op={TILE.name}", "-n1", *options, cases=40, env=env)
+
+    assert run("narrow")[0].returncode == 0
+    assert nnconform("baseline", tmp_path / "narrow", "-o", known).returncode == 0
+    done, results = run("same", f"--baseline={known}", f"--baseline-oracle={faulty}", env=wide)
+    assert (done.returncode, ids(results)) == (0, {f"{TILE.name}/avx512/memory"})
+    assert run("worse", f"--baseline={library.oracle.library}", env=wide)[0].returncode == 1
 
 
 def linked_to(oracle):

@@ -123,6 +123,22 @@ def test_a_googletest_case_shows_the_fault(faulty, tmp_path):
     assert "1 FAILED TEST" in done.stdout
 
 
+def test_a_large_case_has_a_short_program(tmp_path):
+    library = kernel_library(tmp_path, after_compute("y[count - 1000] = 7;"))
+    x = {
+        "shape": [300, 1000],
+        "formula": {"seed": 3, "low": -9, "high": 9, "scale": 0.1, "runs": [[0, 5, "inf"]]},
+    }
+    multiples = {"dtype": "int32", "shape": [2], "data": [1, 2]}
+    case = parse_case({"op": "kernel.TileFusion", "inputs": [x, multiples]})
+    with Runner(resolve(str(library), INCLUDE, struct_names())) as running:
+        (finding,) = findings_of(running, case)
+        assert "formula(seed=3, low=-9" in DOMAIN.presenter.call_text(finding.case)
+        assert "element 599000 is" in execute(finding, library, running, tmp_path).stdout
+        assert execute(finding, reference_library(), running, tmp_path).returncode == 0
+    assert (tmp_path / "repro.c").stat().st_size < 30_000
+
+
 def test_a_fault_does_not_reach_the_next_case(faulty):
     cases = [range_case(each) for fault in FAULTS if fault != "values/hang" for each in (fault, 0)]
     judged = faulty.judge(find_operator("kernel.Range"), cases)

@@ -30,13 +30,19 @@ static void *volatile lost;
 int IntelX86CpuInfoInit(void) { return !(has_avx512 = getenv("PRETEND_AVX512") != NULL); }
 bool X86_Avx512_Support(void) { return has_avx512; }
 
+#ifndef USUAL
+#define USUAL NOTHING
+#endif
+
+static int choice_of(KernelBase *base) { return base->param_->quant_type_ ? base->param_->quant_type_ : USUAL; }
+
 static int32_t *output(Kernel *kernel) { return kernel->base.out_[0]->data_; }
 
 /* Every task adds 0 to its element, in some roundabout way. */
 static int task(void *data, int id, float low, float high) {
   Kernel *kernel = data;
   volatile int32_t *y = output(kernel) + id, *scratch = kernel->buffer;
-  switch (kernel->base.param_->quant_type_) {
+  switch (choice_of(&kernel->base)) {
     case OWN_SCRATCH:
       scratch += id * SCRATCH; /* falls through */
     case SHARED_SCRATCH:
@@ -87,7 +93,7 @@ static int task(void *data, int id, float low, float high) {
 
 static int prepare(KernelBase *base) {
   Kernel *kernel = (Kernel *)base;
-  int choice = base->param_->quant_type_;
+  int choice = choice_of(base);
   kernel->prepared_dim = base->in_[0]->shape_[0];
   kernel->is_wide = X86_Avx512_Support();
   if (choice == REFUSES_OTHER_RANK && base->in_[0]->shape_size_ == 1) return 1;
@@ -103,7 +109,7 @@ static int prepare(KernelBase *base) {
 
 static int resize(KernelBase *base) {
   Kernel *kernel = (Kernel *)base;
-  int choice = base->param_->quant_type_;
+  int choice = choice_of(base);
   kernel->resizes++;
   if (choice == GROWS_UNTIL_RELEASE || (choice == GROWS_ONCE && kernel->resizes == 2)) {
     void *larger = realloc(kernel->buffer, kernel->size += 8);
@@ -119,7 +125,7 @@ static int resize(KernelBase *base) {
 static int compute(KernelBase *base) {
   Kernel *kernel = (Kernel *)base;
   ExecEnv *env = base->env_;
-  int choice = base->param_->quant_type_, tasks = base->thread_nr_, code = kernel->right->Compute(kernel->right);
+  int choice = choice_of(base), tasks = base->thread_nr_, code = kernel->right->Compute(kernel->right);
   kernel->total = 0;
   code |= env->ParallelLaunch(env->thread_pool_, task, kernel, tasks);
   if (choice == LOST_UPDATE || choice == ATOMIC_UPDATE) output(kernel)[0] += kernel->total - tasks * (tasks + 1) / 2;
@@ -138,7 +144,7 @@ static int compute(KernelBase *base) {
 
 static int release(KernelBase *base) {
   Kernel *kernel = (Kernel *)base;
-  int choice = base->param_->quant_type_;
+  int choice = choice_of(base);
   if (choice == FREES_AFTER_FAILURE && !kernel->buffer) free(kernel->right);
   if (choice != NEVER_FREES && choice != NEVER_FREES_TWO) free(kernel->buffer);
   if (choice != NEVER_FREES_TWO) free(kernel->right);

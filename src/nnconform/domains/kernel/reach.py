@@ -9,8 +9,8 @@ from nnconform.oracles.kernel.encoding import Avx512, avx512_of, has_float16, re
 from nnconform.oracles.native.library import Library
 
 _AVX512 = {
-    Avx512.SWITCHED_ON: "ran both with AVX-512 and without",
-    Avx512.STAYS_OFF: "ran without AVX-512, which this host or this build lacks",
+    Avx512.SWITCHED_ON: "run both with AVX-512 and without",
+    Avx512.STAYS_OFF: "run without AVX-512, which this host or this build lacks",
 }
 _FAMILIES = {
     "int8": re.compile("(?<!U)Int8"),
@@ -43,9 +43,9 @@ def _out_of_reach(library: Library) -> list[str]:
 def notes_on_reach(library: Library) -> list[str]:
     name, notes = library.oracle.name, []
     if variants := _AVX512.get(avx512_of(library)):
-        notes.append(f"The kernels of {name} {variants}.")
+        notes.append(f"On {name}, generated kernel cases {variants}.")
     if has_float16(library):
-        notes.append(f"The kernels of {name} ran with its float16 arithmetic too.")
+        notes.append(f"{name} has float16 arithmetic, so its float16 kernels are judged like the others.")
     if missed := _out_of_reach(library):
         notes.append(
             f"No generic kernel of {name} runs these, so their values are untested: {', '.join(missed)}."
