@@ -45,6 +45,7 @@ def test_a_partial_fix_is_not_called_fixed(tmp_path, known):
     library = faulty(tmp_path, "if (window > 30000) " + BINS)
     _, results = fuzz(library, tmp_path / "report", f"--baseline={known}")
     assert (ids(results, known=True), results["pins"]) == ({BINS_ID}, [])
+    assert results["findings"][0]["partly_fixed"]
 
 
 def test_reasons_survive_an_update_and_prune_drops_what_is_fixed(tmp_path):

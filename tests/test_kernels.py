@@ -204,6 +204,11 @@ def test_mended_elements_are_no_new_fault_and_moved_ones_are():
     assert not has_new_wrong_element(expected, answer(5, 3999), was)
     assert has_new_wrong_element(expected, answer(5, 900, 2000), was)
     assert has_new_wrong_element(expected, answer(5, 900, 3999, value=-2.0), was)
+    # Garbage differs from build to build, and so does the element that lies at its bound.
+    assert not has_new_wrong_element(expected, answer(5, value=6.6e36), answer(5, value=3.5e36))
+    assert has_new_wrong_element(expected, answer(5, value=6.6e36), answer(5))
+    assert not has_new_wrong_element(expected, answer(*range(75)), answer(*range(74)))
+    assert has_new_wrong_element(expected, answer(*range(80)), answer(*range(74)))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
-"""What was stored with, or written against, commit 6f912e3 keeps working."""
+"""What was stored with commit 6f912e3 or d14c651 opens whole, and an unchanged library still passes."""
 
 import dataclasses
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import rule_order
@@ -10,20 +11,26 @@ from support import DATA, ids, need_release, nnconform, results_in
 
 from nnconform.core.divergence import KINDS
 from nnconform.domains import domain_of, find_operator, operators
-from nnconform.files import baseline
+from nnconform.files import baseline, migrations
 from nnconform.files.cases import read_cases
 from nnconform.files.corpus import read_corpus
 from nnconform.files.migrations import current_id, withdrawal
 from nnconform.files.store import load_results
 
-STORED = DATA / "format_1"
 RELEASE = "--oracle=mindspore==2.10.0"
-STORED_IDS = {finding["id"] for finding in results_in(STORED / "run")["findings"]}
 
 
-@pytest.fixture
-def stored(tmp_path):
-    return shutil.copytree(STORED, tmp_path / "stored")
+@pytest.fixture(params=["format_1", "format_2"])
+def stored(tmp_path, request):
+    return shutil.copytree(DATA / request.param, tmp_path / "stored")
+
+
+def stored_ids(stored):
+    return {finding["id"] for finding in results_in(stored / "run")["findings"]}
+
+
+def op_options(stored):
+    return [f"--op={op}" for op in {each.partition("/")[0] for each in stored_ids(stored)}]
 
 
 def is_kept(stored_value, value):
@@ -38,6 +45,7 @@ def is_kept(stored_value, value):
 def test_stored_cases_open_whole(stored):
     need_release()
     lines = [json.loads(line) for line in (stored / "cases.jsonl").read_text().splitlines()]
+    lines = [{name: value for name, value in line.items() if name != "note"} for line in lines]
     assert is_kept(lines, [case.to_json() for _, case in read_cases(stored / "cases.jsonl")])
     done = nnconform("check", stored / "cases.jsonl", "--json")
     assert (done.returncode, len(done.stdout.splitlines())) == (1, len(lines))
@@ -47,27 +55,27 @@ def test_a_stored_corpus_is_replayed_whole(stored):
     need_release()
     files = list((stored / "corpus").iterdir())
     assert len(read_corpus(stored / "corpus")) == len(files)
-    options = [RELEASE, "--op=Tile", "--op=AudioSpectrogram", "--cases=1", "-n1", "--corpus=corpus"]
+    options = [RELEASE, *op_options(stored), "--cases=1", "-n1", "--corpus=corpus"]
     assert nnconform("fuzz", *options, "--report=now", cwd=stored).returncode == 0
-    assert results_in(stored / "now")["cases"] == len(files) + 2
+    assert results_in(stored / "now")["cases"] == len(files) + len(op_options(stored))
 
 
 @pytest.mark.parametrize("source", ["baseline.json", "run", "run/results.json"])
 def test_a_stored_baseline_accounts_for_every_id(stored, source):
     need_release()
-    options = [RELEASE, "--op=Tile", "--op=AudioSpectrogram", "--cases=1", "--seed=1", "-n1"]
+    options = [RELEASE, *op_options(stored), "--cases=1", "--seed=1", "-n1"]
     done = nnconform("fuzz", *options, f"--baseline={source}", "--report=now", cwd=stored)
     now = results_in(stored / "now")
     withdrawn = {pin["id"] for pin in now["pins"] if pin["state"] == "withdrawn"}
     assert done.returncode == 0, done.stdout
-    assert ids(now, known=True) | withdrawn == {current_id(each) for each in STORED_IDS}
+    assert ids(now, known=True) | withdrawn == {current_id(each) for each in stored_ids(stored)}
 
 
 def test_updating_a_stored_baseline_keeps_every_entry_and_reason(stored):
     before = baseline.read(stored / "baseline.json").entries
     assert nnconform("baseline", "run", "--output=baseline.json", cwd=stored).returncode == 0
     assert baseline.read(stored / "baseline.json").entries == before
-    assert len(before) == len(STORED_IDS)
+    assert len(before) == len(stored_ids(stored))
     assert all(entry.reason for entry in before)
 
 
@@ -76,8 +84,8 @@ def test_stored_results_open_whole_in_every_command(stored):
     was, merged = results_in(stored / "run"), results_in(stored / "merged")
     assert is_kept(was["findings"], merged["findings"])
     assert is_kept(was["operators"], merged["operators"])
-    assert len(load_results(stored / "run").findings) == len(STORED_IDS)
-    finding = "AudioSpectrogram/bins-rounded-up/wrong-shape"
+    assert len(load_results(stored / "run").findings) == len(stored_ids(stored))
+    finding = "Tile/empty-input/rejects-valid"
     for command in [
         *(["report", "run", f"--format={form}"] for form in ("html", "sarif", "markdown")),
         *(
@@ -91,9 +99,10 @@ def test_stored_results_open_whole_in_every_command(stored):
 
 
 def test_every_released_rule_is_still_there_or_migrated():
-    released = json.loads((STORED / "rules.json").read_text())
+    released = json.loads((DATA / "format_1" / "rules.json").read_text())
+    of_format_2 = json.loads(Path(migrations.__file__).with_name("old_scopes.json").read_text())["rules"]
     lost = []
-    for name, rules in released.items():
+    for name, rules in (*released.items(), *of_format_2.items()):
         op, domain = find_operator(name), domain_of(name)
         present = {*op.rules, *(rule for shared in domain.shared_rules.values() for rule in shared)}
         for finding_id in (f"{name}/{rule}/{kind}" for rule in rules.split() for kind in KINDS):
@@ -124,8 +133,9 @@ def test_two_swapped_lines_of_a_spec_are_noticed():
     assert rule_order.swapped(spec("b", "a"), recorded) == ["b is now asked before a"]
 
 
-def test_a_stored_baseline_stays_green_on_newer_operators_until_it_adopts_them(stored):
+def test_a_stored_baseline_stays_green_on_newer_operators_until_it_adopts_them(tmp_path):
     need_release()
+    stored = shutil.copytree(DATA / "format_1", tmp_path / "stored")
     options = [RELEASE, "--op=kernel.FloorDiv", "--cases=200", "--seed=1", "-n1", "--report=now"]
     done = nnconform("fuzz", *options, "--baseline=baseline.json", cwd=stored)
     found = results_in(stored / "now")["findings"]
@@ -139,3 +149,17 @@ def test_a_stored_baseline_stays_green_on_newer_operators_until_it_adopts_them(s
     assert {each["id"] for each in found} <= {entry.id for entry in adopted.entries}
     assert "kernel.FloorDiv" in adopted.scope.operators
     assert "kernel.TileFusion" not in adopted.scope.operators
+
+
+def test_a_stored_baseline_adopts_newer_rules_only_for_the_operators_that_were_run(tmp_path):
+    need_release()
+    stored = shutil.copytree(DATA / "format_2", tmp_path / "stored")
+    leak = "kernel.{}/release/leak".format
+    scope = baseline.read(stored / "baseline.json").scope
+    assert scope.includes("kernel.TileFusion/values/crash")
+    assert not scope.includes(leak("TileFusion"))
+    options = [RELEASE, "--op=kernel.TileFusion", "--cases=20", "--seed=1", "-n1", "--report=now"]
+    assert nnconform("fuzz", *options, "--baseline=baseline.json", cwd=stored).returncode == 0
+    nnconform("baseline", "now", "--output=baseline.json", cwd=stored)
+    scope = baseline.read(stored / "baseline.json").scope
+    assert (scope.includes(leak("TileFusion")), scope.includes(leak("FloorDiv"))) == (True, False)

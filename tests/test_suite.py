@@ -36,7 +36,8 @@ def test_a_finding_fails_then_is_an_xfail_then_fails_strictly_once_fixed(tmp_pat
 
     faulty(tmp_path)
     assert "XPASS(strict)" in pytest_run(*options).stdout
-    assert nnconform("run", *options[1:], "-n0", cwd=tmp_path).returncode == 0
+    done = nnconform("run", *options[1:], "-n0", cwd=tmp_path)
+    assert (done.returncode, "failed" in done.stdout) == (0, False)
 
 
 def test_a_bad_oracle_ends_the_suite_with_one_line(tmp_path):
