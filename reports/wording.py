@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from nnconform.core.expectation import UNSPECIFIED
 from nnconform.core.outcome import FATAL, REJECT
@@ -83,7 +84,9 @@ def fault(finding: Finding) -> str:
     if finding.kind == "leak":
         return f"Leaks memory: {observed}."
     if finding.observed.get("trial"):  # The text starts with the condition that the case ran under.
-        return f"Fails {shortened(observed, 2 * _LONGEST_ANSWER)}."
+        condition = observed.partition(": ")[0]
+        effect = fault(replace(finding, observed=finding.observed | {"trial": None}))
+        return f"{condition[:1].upper()}{condition[1:]}: {effect[0].lower()}{effect[1:]}"
     observed = shortened(observed, _LONGEST_ANSWER)
     if finding.observed["status"] in FATAL or finding.kind == "rejects-valid":
         return f"{kind_of_input.capitalize()} ends in {observed}."
