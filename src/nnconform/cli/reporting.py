@@ -41,9 +41,9 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("repro", help="write a finding as a C program, a test, a case or a report")
     parser.add_argument("id", metavar="ID", help="such as Tile/negative-axis/wrong-shape")
     parser.add_argument("--from", dest="folder", type=Path, required=True, metavar="DIR", help=_RUN)
-    parser.add_argument("--format", choices=("c", "gtest", "case", "markdown"), default="c")
+    parser.add_argument("--format", choices=("c", "gtest", "case", "markdown", "ms"), default="c")
     parser.add_argument("--oracle", metavar="O", help="(the first that has the finding)")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="(standard output)")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="(standard output); for ms, a new folder")
     parser.set_defaults(run=reproduce)
 
     parser = commands.add_parser("diff", help="say whether a later run's build is safe to take")
@@ -109,6 +109,7 @@ def _find(results: Results, finding_id: str, oracle_name: str | None) -> tuple[F
 
 
 def reproduce(arguments: argparse.Namespace) -> int:
+    from nnconform.domains import presenter_of
     from nnconform.domains.c_source.program import SIGNATURE
     from nnconform.reports import repro
 
@@ -120,8 +121,11 @@ def reproduce(arguments: argparse.Namespace) -> int:
     linked = (name for name in query.get("build", []) + query.get("oracle", []) if name in having)
     finding, oracle = _find(results, finding_id, arguments.oracle or next(linked, None))
     output = arguments.output
-    text = repro.render(finding, oracle, arguments.format, output and str(output))
-    _deliver(text, output, lambda text: SIGNATURE in text)
+    if arguments.format == "ms":
+        _write_folder(output, presenter_of(finding.op).model_files(finding))
+    else:
+        text = repro.render(finding, oracle, arguments.format, output and str(output))
+        _deliver(text, output, lambda text: SIGNATURE in text)
     return NOTHING_NEW
 
 
@@ -129,6 +133,22 @@ def _path_to_report(run: Path, from_page: Path) -> str:
     """Relative, so that it holds when the folders are published together. Empty if the run has no page."""
     page = _page_of(run)
     return os.path.relpath(page, from_page.parent) if page.is_file() else ""
+
+
+def _write_folder(folder: Path | None, files: dict[str, bytes]) -> None:
+    if not files:
+        raise CannotRun("only a finding of a lite.* operator has a .ms file; take another --format")
+    if folder is None:
+        raise CannotRun("--format=ms writes several files; name a new folder for them with --output")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise CannotRun(f"{folder} is not empty; name a new folder")
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+            print(printable(str(folder / name)))
+    except OSError as error:
+        raise CannotRun(f"cannot write to {folder}: {error.strerror}") from error
 
 
 def diff(arguments: argparse.Namespace) -> int:
