@@ -1,7 +1,8 @@
 """The kernels' specs and generators, held against the shape specs and ONNX Runtime."""
 
-from contextlib import suppress
-from itertools import islice
+import json
+from collections import Counter
+from itertools import chain, islice
 
 import kernel_counterparts
 import numpy as np
@@ -13,8 +14,9 @@ from nnconform.core.errors import Invalid
 from nnconform.domains import domain_of, find_operator, select
 from nnconform.domains.discovery import import_all
 from nnconform.files.cases import parse_case
-from nnconform.oracles.kernel.case import NUMPY_TYPES
+from nnconform.oracles.kernel.case import MOST_LISTED, NUMPY_TYPES
 from nnconform.strategies.draw import RandomDraw, TapeDraw
+from nnconform.strategies.kernel.variations import draw_large_case
 
 import_all(kernel_counterparts)
 DOMAIN = domain_of("kernel.")
@@ -22,13 +24,25 @@ every_kernel = pytest.mark.parametrize("name", [op.name for op in select(["kerne
 
 
 def drawn(name, count):
-    return zip(*DOMAIN.draw_batch(RandomDraw(name), find_operator(name), count), strict=True)
+    """Small cases, each with its tape and its expectation."""
+    op, draw = find_operator(name), RandomDraw(name)
+    for _ in range(count):
+        draw.tape = []
+        case = DOMAIN.draw_case(draw, op)
+        yield case, draw.tape, op.expect(case)
+
+
+def drawn_large(name):
+    op, draw = find_operator(name), RandomDraw(name)
+    for octave in (9, 10, 11, 12, 12, 13, 14, 15):
+        case = draw_large_case(draw, op, 1 << octave)
+        yield case, [], op.expect(case)
 
 
 @every_kernel
 def test_generated_cases_are_valid_and_have_the_shape_specs_shapes(name):
     op = find_operator(name)
-    for case, tape, expected in drawn(name, 100):
+    for case, tape, expected in chain(drawn(name, 100), drawn_large(name)):
         assert all(type(value) is int for value in tape)
         assert expected.rule != "invalid-call", DOMAIN.presenter.call_text(case.to_json())
         _, inferred = op.inferred(case)
@@ -60,32 +74,51 @@ def test_a_case_comes_back_from_its_tape_and_from_its_json(name):
         assert repr(parse_case(case.to_json()).inputs) == repr(list(case.inputs))
 
 
+@every_kernel
+def test_a_large_case_is_stored_in_little_space_and_comes_back(name):
+    for case, _, _ in drawn_large(name):
+        stored = case.to_json()
+        assert max(len(each.get("data", ())) for each in stored["inputs"]) <= MOST_LISTED
+        assert repr(parse_case(json.loads(json.dumps(stored))).inputs) == repr(list(case.inputs))
+
+
 def agrees(right, seen, expected):
-    return all(
-        np.squeeze(output.values).shape == np.squeeze(array).shape
-        and not output.wrong(
-            array.astype(NUMPY_TYPES[tensor.dtype]).reshape(output.values.shape), expected.tolerance
-        ).any()
-        for output, tensor, array in zip(right, expected.outputs, seen, strict=False)
-    )
+    """ONNX Runtime loses small results, as the rules of accuracy say that many libraries do."""
+    for output, tensor, array in zip(right, expected.outputs, seen, strict=True):
+        if array is None:  # ONNX has no such output.
+            continue
+        if np.squeeze(output.values).shape != np.squeeze(array).shape:
+            return False
+        tolerance = (
+            output.roughly[1] if output.roughly and "small" in output.roughly[0] else expected.tolerance
+        )
+        if output.wrong(
+            array.astype(NUMPY_TYPES[tensor.dtype]).reshape(output.values.shape), tolerance
+        ).any():
+            return False
+    return True
 
 
 @pytest.mark.parametrize("name", sorted(COUNTERPARTS))
 def test_spec_agrees_with_onnx_runtime(name):
-    agreed = 0
-    for case, _, expected in drawn(name, 120):
+    agreed, defined, compared = 0, set(), set()
+    for case, _, expected in chain(drawn(name, 120), drawn_large(name)):
         if expected.status != "ok" or "float16" in expected.regions:
             continue
         seen = COUNTERPARTS[name](case, *(operand.data for operand in case.inputs))
         if seen is None:
             continue
         seen = seen if isinstance(seen, list) else [seen]
+        seen += [None] * (case.outputs - len(seen))
         answers = (expected.right, *expected.also_right)
         assert any(agrees(right, seen, expected) for right in answers), (
             f"{DOMAIN.presenter.call_text(case.to_json())} gives {seen}"
         )
         agreed += 1
+        compared |= {index for index, array in enumerate(seen) if array is not None}
+        defined |= {index for index, output in enumerate(expected.right) if not np.all(output.free)}
     assert agreed >= 20
+    assert compared >= defined
 
 
 def odd_variants(case, draw):
@@ -112,7 +145,21 @@ def odd_variants(case, draw):
 def test_any_case_that_parses_has_an_expectation(name):
     op, draw = find_operator(name), RandomDraw(name)
     small = (case for case, _, _ in drawn(name, 20) if sum(x.data.size for x in case.inputs) < 200)
+    verdicts = Counter()
     for case in islice(small, 3):
         for odd in odd_variants(replace(case, before=()).to_json(), draw):
-            with suppress(Invalid):
-                assert op.expect(parse_case(odd)).to_json()["status"] in ("ok", "reject", "unspecified")
+            try:
+                parsed = parse_case(odd)
+            except Invalid:
+                continue
+            expected = op.expect(parsed)
+            verdicts[expected.to_json()["status"]] += 1
+            if expected.status != "ok":
+                continue
+            assert len(expected.outputs) == parsed.outputs
+            for tensor, right in zip(expected.outputs, expected.right, strict=True):
+                with np.errstate(all="ignore"):
+                    rounded = right.values.astype(NUMPY_TYPES[tensor.dtype])
+                assert not right.wrong(rounded, expected.tolerance).any()
+    assert verdicts.total() >= 10
+    assert verdicts["reject"] + verdicts["unspecified"] >= 3  # Every operator has a fixed count of outputs.

@@ -14,7 +14,6 @@ from nnconform.oracles.kernel.tolerances import Tolerance
 
 MOST_SHOWN = 128
 """JSON holds the data of an output of up to this many elements."""
-_FLOAT16_COARSER = 2**13
 
 
 class Output(Struct, eq=False, gc=False):
@@ -29,23 +28,27 @@ class Output(Struct, eq=False, gc=False):
     """True for the elements that no authority defines."""
     roughly: tuple[str, Tolerance] | None = None
     """A rule of accuracy, and a coarse bound. A wrong output within that bound breaks only this rule."""
+    slack: Array | float = 0.0
+    """An error that is allowed on top of the tolerance."""
+    overflows: bool = False
+    """Whether an integer result is free because its type cannot hold it."""
 
     def wrong(self, seen: Array, tolerance: Tolerance | None) -> Array:
         """For each element of `seen`, which has the values' shape, whether it is wrong."""
         with np.errstate(all="ignore"):
             right = self._matches(self.values, seen, tolerance)
-            if self.also is not None:
+            if self.also is not None and not right.all():
                 right |= self._matches(self.also, seen, tolerance)
         return np.asarray(~right if self.free is None else ~(right | self.free))
 
     def allowed_error(self, values: Array, tolerance: Tolerance, dtype: np.dtype[Any]) -> Array:
-        relative = tolerance.relative * (_FLOAT16_COARSER if dtype.itemsize == 2 else 1)
-        scale = np.maximum(np.abs(values) if self.scale is None else self.scale, tolerance.floor)
-        return np.asarray(relative * scale + np.finfo(dtype).tiny)  # A build may flush subnormals to 0.
+        scale = np.abs(values) if self.scale is None else self.scale
+        flushed = float(np.finfo(dtype).tiny)  # A build may flush subnormals to 0.
+        return np.asarray(tolerance.error(scale, dtype.name) + (self.slack + flushed))
 
     def _matches(self, values: Array, seen: Array, tolerance: Tolerance | None) -> Array:
         right: Array = seen == values.astype(seen.dtype)
-        if seen.dtype.kind != "f":
+        if seen.dtype.kind != "f" or right.all():
             return right
         if tolerance:
             allowed = self.allowed_error(values, tolerance, seen.dtype)
@@ -62,6 +65,11 @@ class KernelExpectation(Expectation, gc=False):
     tolerance: Tolerance | None = None
     is_unusual: bool = False
 
+    @property
+    def overflows(self) -> bool:
+        """Whether a result may be anything, so that a sanitizer's report of its overflow is no fault."""
+        return any(output.overflows for output in self.right)
+
     def to_json(self) -> Json:
         fields = super().to_json()
         if self.status == OK:
@@ -72,6 +80,7 @@ class KernelExpectation(Expectation, gc=False):
                     else None
                     for output, right in zip(self.outputs, self.right, strict=True)
                 ]
-            if self.tolerance and any(output.dtype.startswith("float") for output in self.outputs):
-                fields["tolerance"] = self.tolerance.relative
+            floats = [output.dtype for output in self.outputs if output.dtype.startswith("float")]
+            if self.tolerance and floats:
+                fields["tolerance"] = self.tolerance.at(floats[0])
         return fields

@@ -18,6 +18,7 @@ from nnconform.oracles.kernel.case import MAX_OUTPUT_BYTES, NUMPY_TYPES, Array, 
 from nnconform.oracles.kernel.expectation import KernelExpectation, Output
 from nnconform.oracles.kernel.operator_types import TYPE_NUMBERS
 from nnconform.oracles.kernel.rules import ALWAYS, INVALID_CALL, SHARED, VALUES
+from nnconform.oracles.kernel.subnormals import allow_too, flushed, has_subnormals
 from nnconform.oracles.kernel.tolerances import Tolerance
 from nnconform.oracles.shape.call import Settled
 from nnconform.oracles.shape.operator import MANY, OPERATORS, Operator
@@ -29,6 +30,7 @@ _WIDE = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.bool_}
 _DTYPE_NAMES = {np.dtype(name): name for name in NUMPY_TYPES if name not in ("int", "uint", "float")}
 _DECIDING_DTYPES = frozenset({"float32", "float16", "int8", "int32", "uint8", "bool"})
 _SMALL_CONSTANT = 16
+_OF_SOME_ELEMENTS = ("nan", "infinity", "subnormal")
 _LITE_HAS_ITS_OWN = "Lite prefers a C++ kernel of its own to this one."
 _INVALID = KernelExpectation(UNSPECIFIED, INVALID_CALL, (), (INVALID_CALL,))
 
@@ -111,6 +113,12 @@ class Kernel:
         return inputs, expectation
 
     def expect(self, case: KernelCase) -> KernelExpectation:
+        expectation = self._expect(case)
+        if expectation.status == OK and "subnormal" in expectation.regions:
+            allow_too(expectation, self._expect(flushed(case)))
+        return expectation
+
+    def _expect(self, case: KernelCase) -> KernelExpectation:
         inputs, inferred = self.inferred(case)
         outputs = inferred.outputs if inferred else ()
         is_valid = inferred is None or inferred.status in (OK, DEFER)
@@ -135,7 +143,7 @@ class Kernel:
             shared = _shared_regions(arrays, [] if self.sizes_outputs(case) else results, self.copies)
         plain = call.conclude(status, rule, ())
         regions = [*shared, *plain.regions]
-        if regions[-1:] in (["nan"], ["infinity"]):  # The finite elements may be what is wrong.
+        if regions and regions[-1] in _OF_SOME_ELEMENTS:  # The others may be what is wrong.
             regions.append(plain.rule)
         accuracy = [each.roughly[0] for each in right if each.roughly]
         named = (self.tolerances[each] for each in (*regions, *plain.reached) if each in self.tolerances)
@@ -189,6 +197,8 @@ def _shared_regions(inputs: Sequence[Array], results: Sequence[Array], copies: b
     floats = [x for x in (inputs if copies else (*inputs, *results)) if x.dtype.kind == "f"]
     if odd := [x for x in floats if not np.isfinite(x).all()]:
         regions.append("nan" if any(np.isnan(x).any() for x in odd) else "infinity")
+    if any(map(has_subnormals, inputs)):
+        regions.append("subnormal")
     return regions
 
 

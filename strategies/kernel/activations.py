@@ -5,8 +5,9 @@ import numpy as np
 from nnconform.core.case import Json
 from nnconform.core.dtypes import FLOAT32_EXACT, INT32_MAX, INT32_MIN, float32
 from nnconform.oracles.kernel.case import KernelCase
-from nnconform.oracles.kernel.specs.activations import FUNCTIONS, GELU, HARD_TANH, LEAST_NORMAL
+from nnconform.oracles.kernel.specs.activations import FUNCTIONS, GELU, HARD_TANH
 from nnconform.oracles.kernel.specs.fused import FLOAT32_MAX, RELU
+from nnconform.oracles.kernel.subnormals import LEAST_NORMAL
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel.data import any_shape, case, generator, given, numbers, shape
 from nnconform.strategies.kernel.operands import at_times_not_finite, wide_integers
@@ -27,7 +28,7 @@ def activation(draw: Draw, dtype: str) -> KernelCase:
     if dtype == "uint32" and draw.boolean(20):
         return case(numbers(draw, any_shape(draw), dtype), type_=RELU)
     dtype = "float32" if dtype == "uint32" else dtype
-    kind, largest = draw.choice(_KINDS), draw.choice((8, 8, 2, 100, 1e-3, 1e4))
+    kind, largest = draw.choice(_KINDS), draw.choice((8, 8, 2, 100, 1e-3, 1e4, 25, 0.1))
     x = arguments(draw, dtype, -largest, largest)
     if kind == HARD_TANH:
         low, high = _float_bounds(draw)

@@ -5,15 +5,24 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from nnconform.core.dtypes import INT32_MIN
+from nnconform.core.dtypes import INT32_MAX, INT32_MIN
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import any_shape, case, generator, numbers, with_specials
+from nnconform.strategies.kernel.data import (
+    any_shape,
+    case,
+    generator,
+    multiples,
+    numbers,
+    with_specials,
+)
+from nnconform.strategies.kernel.large import elements
 from nnconform.strategies.kernel.operands import (
     at_times_not_finite,
     fused_activation,
     operand_pair,
     thinned,
+    whole_pair,
     wide_integers,
     without_zeros,
 )
@@ -45,15 +54,21 @@ def eltwise(draw: Draw, dtype: str) -> KernelCase:
 def _float_division(draw: Draw, dtype: str) -> list[Operand]:
     dividend, divisor = operand_pair(draw, dtype, draw.choice((9, 200)))
     if draw.boolean(25):  # Whole quotients, at which a floor steps.
-        single = numbers(draw, (), dtype, 1, 120).data.round()
-        divisor = replace(divisor, data=np.full(divisor.shape, single))
-        dividend = replace(dividend, data=np.asarray(dividend.data.round() * single))
+        single = draw.integer(1, 120)
+        divisor = multiples(draw, divisor.shape, dtype, 1, 1, single, constant=divisor.constant)
+        dividend = multiples(draw, dividend.shape, dtype, -200, 200, single, constant=dividend.constant)
     divisor = with_specials(draw, without_zeros(divisor), (0,), 4)
     return at_times_not_finite(draw, [dividend, divisor])
 
 
 def _integer_division(draw: Draw, dtype: str) -> list[Operand]:
     dividend, divisor = operand_pair(draw, dtype)
+    if elements(draw):
+        largest, signs = draw.choice((50, 50, INT32_MAX)), draw.choice(((1, 9), (1, 9), (-9, -1)))
+        return [
+            numbers(draw, dividend.shape, dtype, draw.choice((0, -largest)), largest),
+            numbers(draw, divisor.shape, dtype, *signs, constant=divisor.constant),
+        ]
     divisor = without_zeros(numbers(draw, divisor.shape, dtype, -9, 9, constant=divisor.constant))
     edge = draw.choice(("positive", "wide", "zero", "least")) if draw.boolean(50) else ""
     if edge == "zero":
@@ -81,21 +96,16 @@ def fused_division(draw: Draw, dtype: str) -> KernelCase:
 
 @generator("LogicalAnd", "LogicalOr")
 def logical(draw: Draw, dtype: str) -> KernelCase:
-    operands = operand_pair(draw, "bool" if dtype == "bool" or draw.boolean() else "int32")
-    steps = [each.data if each.dtype == "bool" else each.data // 20 for each in operands]
-    return case(
-        *(
-            Operand(np.asarray(data, dtype), dtype, each.constant)
-            for data, each in zip(steps, operands, strict=True)
-        )
-    )
+    low, high = (0, 1) if dtype == "bool" or draw.boolean() else (-3, 2)
+    return case(*whole_pair(draw, dtype, low, high))
 
 
 @generator("AddN")
 def add_n(draw: Draw, dtype: str) -> KernelCase:
     broadcasts = draw.boolean(20)
     # With more threads than elements, a library may take another path.
-    dims = pair(draw, 1, 2, 0) if broadcasts and draw.boolean(70) else any_shape(draw)
+    is_tiny = broadcasts and not elements(draw) and draw.boolean(70)
+    dims = pair(draw, 1, 2, 0) if is_tiny else any_shape(draw)
     terms = [
         numbers(draw, [1 if broadcasts and draw.boolean(40) else dim for dim in dims], dtype)
         for _ in range(draw.integer(2, 5))
@@ -135,9 +145,7 @@ def power(draw: Draw, dtype: str) -> KernelCase:
     form = draw.choice(("row", "single-base") if draw.boolean(8) else ("single", "each"))
     exponents = {"single": (1,) * min(len(dims), draw.integer(0, 2)), "row": dims[-1:]}.get(form, dims)
     is_whole = not draw.boolean()
-    y = numbers(draw, exponents, dtype, draw.choice((0, -4)), 4, constant=True)
-    if is_whole:
-        y = replace(y, data=np.asarray(y.data.round()))
+    y = (multiples if is_whole else numbers)(draw, exponents, dtype, draw.choice((0, -4)), 4, constant=True)
     scale, shift = (draw.choice((2.0, 0.5)), draw.choice((0.0, 0.25))) if draw.boolean(30) else (1.0, 0.0)
     x = without_zeros(numbers(draw, (1,) if form == "single-base" else dims, dtype, -3 * is_whole, 3))
     if math.prod(exponents) == 1:

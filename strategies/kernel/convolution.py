@@ -3,18 +3,20 @@
 A library chooses among many implementations by the sizes. Each layer below aims at one of them.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-
-from msgspec.structs import replace
 
 from nnconform.core.case import Shape
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.oracles.shape.specs.sliding_window import EXPLICIT, Window
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import case, generator, length, numbers
+from nnconform.strategies.edges import with_dim
+from nnconform.strategies.kernel.data import case, generator, length, numbers, rearranged
+from nnconform.strategies.kernel.large import cost_of_layer, dim, elements, fitting
 from nnconform.strategies.kernel.operands import fused_activation
-from nnconform.strategies.kernel.windows import fitted, pad_mode, pair, window_params
+from nnconform.strategies.kernel.windows import fitted, large_image, pad_mode, pair, window_params
+from nnconform.strategies.sizes import CHANNELS, log_scale
 
 Pair = tuple[int, int]
 
@@ -29,10 +31,23 @@ class Layer(NamedTuple):
     dilations: Pair = (1, 1)
     groups: int = 1
     threads: int = 0
+    batch: int = 0
+    """This and the threads are drawn later if they are 0."""
 
     def windows(self) -> list[Window]:
         axes = zip(self.sizes, self.kernel, self.strides, self.dilations, strict=True)
         return [Window(*axis, 0, 0) for axis in axes]
+
+    def cost(self, is_transposed: bool = False) -> float:
+        pixels, taps = self.batch * math.prod(self.sizes), math.prod(self.kernel)
+        spread = math.prod(self.strides)
+        places = pixels if is_transposed else pixels // spread + 1
+        filters = self.groups * self.outputs
+        inputs = (pixels * self.groups + taps * filters) * self.inputs
+        # The spec's time goes to unfolding the windows, or to adding up their taps.
+        moved = places * taps * (filters if is_transposed or self.groups > 1 else self.inputs) // 8
+        outputs = places * filters * (spread if is_transposed else 1)
+        return max(cost_of_layer(inputs, outputs, places * taps * self.inputs * filters), moved)
 
 
 def _steps(draw: Draw, percent: int) -> Pair:
@@ -68,7 +83,7 @@ def _winograd(draw: Draw) -> Layer:
     return Layer(*pair(draw, 4, 20, 0), pair(draw, 12, 30, 50), (side, side), threads=draw.integer(1, 2))
 
 
-def _large_image(draw: Draw) -> Layer:
+def _wide_image(draw: Draw) -> Layer:
     """Arm slides a window over an image that is 48 times its size each way."""
     kernel = draw.choice(((1, 2), (2, 1), (2, 2), (1, 3), (3, 1)))
     sizes = (48 * kernel[0] + draw.integer(0, 2), 48 * kernel[1] + draw.integer(0, 7))
@@ -87,6 +102,25 @@ def _depthwise(draw: Draw) -> Layer:
 def _grouped(draw: Draw) -> Layer:
     layer = _any_window(draw, draw.integer(1, 5), draw.integer(1, 9), draw.integer(2, 4))
     return layer._replace(sizes=pair(draw, 1, 2), strides=(1, 1)) if draw.boolean(20) else layer
+
+
+def _model_layer(draw: Draw) -> Layer:
+    """A stem, a patch embedding, a block of a backbone, or a window over audio."""
+    batch, height, width, channels = large_image(draw)
+    side, stride, dilation = draw.choice((3, 3, 3, 3, 1, 1, 5, 7, 2, 4)), draw.choice((1, 1, 1, 2)), 1
+    kind = draw.integer(0, 5)
+    if kind == 0 or (kind < 3 and 1 in (height, width)):
+        side = dim(draw, 8, 1024 if 1 in (height, width) else 32, (11, 14, 16, 31, 32, 251, 400, 512, 1024))
+        stride = draw.choice((side, log_scale(draw, 1, side)))
+    elif kind == 3 and stride == 1:
+        dilation = draw.choice((1, 2, log_scale(draw, 2, 36)))
+    axes = [(1, 1, 1) if size == 1 else (side, stride, dilation) for size in (height, width)]
+    kernel, strides, dilations = zip(*axes, strict=True)
+    sizes = max(height, (kernel[0] - 1) * dilation + 1), max(width, (kernel[1] - 1) * dilation + 1)
+    groups = draw.choice((1, 1, 1, 1, 1, channels, channels, math.gcd(channels, 32)))
+    filters = draw.choice((channels, dim(draw, 1, 4096, CHANNELS)))
+    outputs = 1 if 1 < groups == channels else -(-filters // groups)
+    return Layer(channels // groups, outputs, sizes, kernel, strides, dilations, groups, batch=batch)
 
 
 _FORWARD = (_shallow, _pointwise, _depthwise, _winograd, _deep, _depthwise, _grouped, _shallow)
@@ -124,6 +158,8 @@ def _convolution(
 
 
 def _batch(draw: Draw, layer: Layer) -> int:
+    if layer.batch:
+        return layer.batch
     return draw.integer(2, 3 if max(layer.sizes) < 20 else 2) if draw.boolean(30) else 1
 
 
@@ -131,24 +167,34 @@ def _rerun(draw: Draw, made: KernelCase, channel_axis: int) -> KernelCase:
     """A variable weight has often had other values before, and at times only one input channel."""
     x, weight, *bias = made.inputs
     if not weight.constant and draw.boolean():
-        pixels, taps = x.data, weight.data + 1
+        pixels, taps = x.shape, weight.shape
         if made.params["group_"] == 1 and draw.boolean(40):
-            pixels, taps = pixels[..., :1].copy(), taps.take([0], channel_axis)
-        made.before = [[replace(x, data=pixels), replace(weight, data=taps), *bias]]
+            pixels, taps = with_dim(pixels, 3, 1), with_dim(taps, channel_axis, 1)
+        made.before = [[rearranged(x, pixels), numbers(draw, taps, weight.dtype, format="KHWC"), *bias]]
     return made
+
+
+def _widest_pad(draw: Draw, window: Window, unusual: str) -> int:
+    if elements(draw):
+        return window.extent // 2
+    return window.extent + 1 if unusual == "wide-pads" else window.extent - 1
 
 
 @generator("Conv2DFusion")
 def conv2d(draw: Draw, dtype: str) -> KernelCase:
-    layer = (_large_image if draw.boolean(2) else draw.choice(_FORWARD))(draw)
+    if elements(draw):
+        layer = fitting(draw, _model_layer, Layer.cost)
+    else:
+        layer = (_wide_image if draw.boolean(2) else draw.choice(_FORWARD))(draw)
     if draw.boolean(6):  # An image so narrow that every window starts in the padding.
         layer = layer._replace(sizes=(layer.sizes[0], 1))
-    unusual = draw.choice(("weight", "wide-pads", "bias", "nothing", "weight")) if draw.boolean(25) else ""
+    unusual = (
+        draw.choice(("weight", "wide-pads", "bias", "nothing", "weight"))
+        if draw.boolean(0 if elements(draw) else 25)
+        else ""
+    )
     mode = EXPLICIT if unusual == "wide-pads" else pad_mode(draw)
-    windows = [
-        fitted(draw, each, mode, each.extent + 1 if unusual == "wide-pads" else each.extent - 1)
-        for each in layer.windows()
-    ]
+    windows = [fitted(draw, each, mode, _widest_pad(draw, each, unusual)) for each in layer.windows()]
     filters = layer.groups * layer.outputs
     image = (_batch(draw, layer), windows[0].size, windows[1].size, layer.groups * layer.inputs)
     operands = _operands(draw, dtype, image, (filters, *layer.kernel, layer.inputs), filters, unusual)
@@ -167,13 +213,22 @@ def _transposed_depthwise(draw: Draw) -> Layer:
     return _transposed(draw)._replace(inputs=1, outputs=1, groups=length(draw) if not draw.boolean(15) else 1)
 
 
-def _transposed_large_image(draw: Draw) -> Layer:
+def _transposed_wide_image(draw: Draw) -> Layer:
     """x86 takes Winograd's method from 2,000 pixels on."""
     height = draw.choice((45, 4, 20))
     strides = draw.choice(((2, 2), (1, 2), (2, 1), (3, 2)))
     sizes = (height, 2000 // height + draw.integer(1, 4))
     outputs = draw.choice((8, 16, 24, 32)) if draw.boolean(8) else draw.choice((1, 2, 3, 4, 5, 9))
     return Layer(draw.integer(1, 5), outputs, sizes, pair(draw, 2, 7, 70), strides)
+
+
+def _model_upsampling(draw: Draw) -> Layer:
+    """A block of a decoder or a vocoder. It is ungrouped or depthwise."""
+    batch, height, width, channels = large_image(draw)
+    side, stride = draw.choice(((2, 2), (4, 2), (3, 2), (3, 1), (5, 2), (4, 4), (8, 4), (16, 8)))
+    kernel, strides = zip(*[(1, 1) if size == 1 else (side, stride) for size in (height, width)], strict=True)
+    layer = Layer(channels, dim(draw, 1, 1024, CHANNELS), (height, width), kernel, strides, batch=batch)
+    return layer if draw.integer(0, 4) else layer._replace(inputs=1, outputs=1, groups=channels)
 
 
 def _cropped(draw: Draw, window: Window, mode: int) -> Window:
@@ -187,8 +242,11 @@ def _cropped(draw: Draw, window: Window, mode: int) -> Window:
 
 @generator("Conv2dTransposeFusion")
 def conv2d_transpose(draw: Draw, dtype: str) -> KernelCase:
-    usual = draw.choice((_transposed, _transposed, _transposed_depthwise))
-    layer = (_transposed_large_image if draw.boolean(4) else usual)(draw)
+    if elements(draw):
+        layer = fitting(draw, _model_upsampling, lambda each: each.cost(is_transposed=True))
+    else:
+        usual = draw.choice((_transposed, _transposed, _transposed_depthwise))
+        layer = (_transposed_wide_image if draw.boolean(4) else usual)(draw)
     unusual = draw.choice(("weight", "bias", "extra")) if draw.boolean(25) else ""
     mode = EXPLICIT if unusual == "extra" else pad_mode(draw)
     windows = [_cropped(draw, each, mode) for each in layer.windows()]

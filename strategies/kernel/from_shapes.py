@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from nnconform.core.case import Case, Tensor
 from nnconform.core.outcome import OK
@@ -12,6 +13,7 @@ from nnconform.oracles.shape.operator import OPERATORS
 from nnconform.strategies import edges
 from nnconform.strategies.draw import Draw, TapeDraw
 from nnconform.strategies.kernel.data import distinct
+from nnconform.strategies.kernel.large import LargeDraw
 
 _ATTEMPTS = 30
 _MOST_ELEMENTS = 2048
@@ -40,9 +42,30 @@ def _is_small(tensors: Sequence[Tensor | None]) -> bool:
     return True
 
 
+def _large_shape_case(draw: LargeDraw, name: str) -> Case:
+    """A small case in which one dim of input 0 has grown, in the constants too if they must repeat it."""
+    for _ in range(_ATTEMPTS):
+        case = small_shape_case(draw.plain, name)
+        x, *others = cast("Sequence[Tensor]", case.inputs)
+        if not x.rank or not x.size or x.data is not None:
+            continue
+        axis = draw.integer(0, x.rank - 1)
+        old, new = x.shape[axis], -(-draw.elements * x.shape[axis] // x.size)
+        repeating = [
+            replace(each, data=each.data and tuple(new if value == old else value for value in each.data))
+            for each in others
+        ]
+        for rest in (others, repeating):
+            grown = replace(case, inputs=[x.like(edges.with_dim(x.shape, axis, new)), *rest])
+            expectation = OPERATORS[name].expect(grown)
+            if expectation.status == OK and not expectation.may_refuse:
+                return grown
+    return case
+
+
 def from_shape_generator(draw: Draw, name: str, dtype: str) -> KernelCase:
     """The tensors that have data become constants. The others get this dtype, and distinct values."""
-    case = small_shape_case(draw, name)
+    case = _large_shape_case(draw, name) if isinstance(draw, LargeDraw) else small_shape_case(draw, name)
     inputs, first = [], 0
     for tensor in cast("Sequence[Tensor]", case.inputs):
         if tensor.data is None:

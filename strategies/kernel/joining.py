@@ -8,18 +8,20 @@ from nnconform.strategies.kernel.data import (
     case,
     distinct,
     generator,
-    length,
     numbers,
     shape,
-    widened,
 )
+from nnconform.strategies.kernel.large import elements, share
+from nnconform.strategies.sizes import log_scale
 
 
 @generator("Concat")
 def concat(draw: Draw, dtype: str) -> KernelCase:
-    dims = widened(draw, any_shape(draw, 1, empty=2), 5)
+    others = draw.integer(0, 63 if elements(draw) and draw.boolean(20) else 3)
+    dims = any_shape(share(draw, max(others // 2, 1)), 1, empty=2)
     axis = edges.axis(draw, len(dims))
-    lengths = [dims[axis], *(draw.choice((1, 2, 3, dims[axis], 0)) for _ in range(draw.integer(0, 3)))]
+    choices = (1, dims[axis], dims[axis] // 3 + 1) if elements(draw) else (1, 2, 3, dims[axis], 0)
+    lengths = [dims[axis], *(draw.choice(choices) for _ in range(others))]
     inputs = [
         distinct(draw, edges.with_dim(dims, axis, dim), dtype, 100 * index, constant=draw.boolean(15))
         for index, dim in enumerate(lengths)
@@ -29,17 +31,17 @@ def concat(draw: Draw, dtype: str) -> KernelCase:
 
 @generator("Stack")
 def stack(draw: Draw, dtype: str) -> KernelCase:
-    dims = any_shape(draw, 0, 7, empty=4)
-    if 0 < len(dims) < 3 and draw.boolean(25):  # A thread gets 64 outer rows.
-        dims = draw.integer(60, 530), *(min(dim, 3) for dim in dims)
-    inputs = [distinct(draw, dims, dtype, 100 * index) for index in range(draw.integer(1, 4))]
+    count = draw.integer(1, 64 if elements(draw) and draw.boolean(20) else 4)
+    dims = any_shape(share(draw, count), 0, 7, empty=4)
+    inputs = [distinct(draw, dims, dtype, 100 * index) for index in range(count)]
     return case(*inputs, axis_=edges.axis(draw, len(dims) + 1))
 
 
 @generator("Splice")
 def splice(draw: Draw, dtype: str) -> KernelCase:
     context = sorted(edges.sample(draw, (0, 1, -1, 2, -2), draw.integer(1, 3)))
-    rows, features = draw.integer(1, 4), length(draw)
+    rows = log_scale(draw, 1, 300) if elements(draw) else draw.integer(1, 4)
+    (features,) = shape(share(draw, rows * len(context)), 1)
     indexes = [row + offset - context[0] for row in range(rows) for offset in context]
     return case(
         distinct(draw, (2 if draw.boolean(10) else 1, max(indexes) + 1, features), dtype),
@@ -60,9 +62,9 @@ def _stretchable(draw: Draw, dims: tuple[int, ...]) -> tuple[int, ...]:
 
 @generator("Where")
 def where(draw: Draw, dtype: str) -> KernelCase:
-    dims = any_shape(draw, 0, 6, empty=3)
     if draw.boolean(20):
-        return case(numbers(draw, dims or (1,), dtype, 0, 1))
+        return case(numbers(draw, any_shape(share(draw, 4), 1, 6, empty=3), dtype, 0, 1))
+    dims = any_shape(draw, 0, 6, empty=3)
     if draw.boolean(15):  # Shapes of equally many elements that still have to be stretched.
         side = draw.integer(2, 4)
         shapes = [draw.choice(((side, 1), (1, side), (side,), ())) for _ in range(3)]
@@ -74,5 +76,5 @@ def where(draw: Draw, dtype: str) -> KernelCase:
 
 @generator("NonZero")
 def non_zero(draw: Draw, dtype: str) -> KernelCase:
-    x = numbers(draw, shape(draw, 2 if draw.boolean(70) else draw.integer(1, 4)), dtype)
+    x = numbers(draw, shape(draw, 2 if draw.boolean(70) or elements(draw) else draw.integer(1, 4)), dtype)
     return case(x, x) if draw.boolean() else case(x)

@@ -3,13 +3,24 @@
 from nnconform.core.case import Shape
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import NOT_FINITE, case, generator, length, numbers, with_specials
-from nnconform.strategies.kernel.operands import at_times_not_finite, fused_activation, thinned
+from nnconform.strategies.kernel.data import (
+    NOT_FINITE,
+    case,
+    generator,
+    length,
+    numbers,
+    with_specials,
+)
+from nnconform.strategies.kernel.large import cost_of_layer, dim, elements, fitting
+from nnconform.strategies.kernel.operands import EMPTY_PERCENT, at_times_not_finite, fused_activation, thinned
+from nnconform.strategies.sizes import CLASSES, HEADS, SEQUENCES, VOCABULARIES, WIDTHS, log_scale
 
 
 def _sizes(draw: Draw) -> tuple[int, int, int]:
     """Rows, depth and columns. One row, one column, many columns and long depths have their own code."""
     rows, depth, columns = (1 if draw.boolean(15) else length(draw) for _ in range(3))
+    if draw.boolean(EMPTY_PERCENT):
+        return draw.choice(((0, depth, columns), (rows, 0, columns), (rows, depth, 0)))
     if not draw.boolean(10):
         return rows, depth, columns
     if draw.boolean():
@@ -19,6 +30,31 @@ def _sizes(draw: Draw) -> tuple[int, int, int]:
             )
         return 1, draw.choice((1500, 1500, 1501, 1507, 3000, 1499)), min(columns, 13)
     return draw.choice((1, rows)), min(depth, 17), draw.integer(120, 200)
+
+
+def _large_product(draw: Draw) -> tuple[int, int, int, int]:
+    """A batch, rows, depth and columns."""
+    tokens, width = dim(draw, 1, 4096, SEQUENCES), dim(draw, 16, 16384, WIDTHS)
+    heads, head_size = draw.choice(HEADS)
+    return draw.choice(
+        (
+            (1, tokens, width, dim(draw, 16, 4096, WIDTHS)),
+            (1, tokens, width, width),
+            (1, draw.choice((1, 1, 2, 4)), width, dim(draw, 1, 4096)),
+            (1, draw.integer(1, 13), dim(draw, 4, 64), dim(draw, 1000, 2**17, (*CLASSES, *VOCABULARIES))),
+            (heads, tokens, head_size, tokens),
+            (heads, tokens, tokens, head_size),
+            (1, draw.integer(1, 13), log_scale(draw, 512, 2**18), draw.integer(1, 17)),
+            (1, log_scale(draw, 512, 2**18), dim(draw, 1, 256), dim(draw, 1, 256)),
+            (log_scale(draw, 1, 4096), dim(draw, 1, 1024), dim(draw, 1, 1024), dim(draw, 1, 1024)),
+        )
+    )
+
+
+def _cost(product: tuple[int, int, int, int]) -> float:
+    batch, rows, depth, columns = product
+    inputs, outputs = batch * depth * (rows + columns), batch * rows * columns
+    return cost_of_layer(inputs, outputs, outputs * depth)
 
 
 def _operands(draw: Draw, dtype: str, a: Shape, b: Shape, bias: Shape | None) -> list[Operand]:
@@ -37,12 +73,17 @@ def _operands(draw: Draw, dtype: str, a: Shape, b: Shape, bias: Shape | None) ->
 
 @generator("MatMulFusion")
 def matmul(draw: Draw, dtype: str) -> KernelCase:
-    rows, depth, columns = _sizes(draw)
+    batch: Shape
+    if elements(draw):
+        count, rows, depth, columns = fitting(draw, _large_product, _cost)
+        batch = draw.choice(((count,), (1, count))) if count > 1 or draw.boolean() else ()
+    else:
+        rows, depth, columns = _sizes(draw)
+        rank = draw.choice((0, 0, 1, 1, 2, 3))
+        batch = tuple(draw.integer(1, 9 if rank == 1 else 3) for _ in range(rank))
     if draw.boolean(3):
         a, b = draw.choice((((), ()), ((rows,), ()), ((), (columns,))))
         return case(numbers(draw, (*a, depth), dtype), numbers(draw, (depth, *b), dtype))
-    rank = draw.choice((0, 0, 1, 1, 2, 3))
-    batch = tuple(draw.integer(1, 9 if rank == 1 else 3) for _ in range(rank))
     left, right = (thinned(draw, batch) if draw.boolean(percent) else batch for percent in (20, 50))
     flip_a, flip_b = draw.boolean(30), draw.boolean(40)
     a = left + ((depth, rows) if flip_a else (rows, depth))
@@ -54,9 +95,14 @@ def matmul(draw: Draw, dtype: str) -> KernelCase:
 
 @generator("FullConnection")
 def full_connection(draw: Draw, dtype: str) -> KernelCase:
-    rows, depth, units = _sizes(draw)
-    leading = (draw.integer(1, 3), rows) if draw.boolean(25) else (rows,)
-    pieces = draw.integer(1, 3) if draw.boolean(25) else 0
+    if elements(draw):
+        count, rows, depth, units = fitting(draw, _large_product, _cost)
+        leading, pieces = (count, rows) if count > 1 else (rows,), 0
+    else:
+        rows, depth, units = _sizes(draw)
+        depth = depth or 1  # Without a depth, nothing says how many rows the input has.
+        leading = (draw.integer(1, 3), rows) if draw.boolean(25) else (rows,)
+        pieces = draw.integer(1, 3) if draw.boolean(25) else 0
     features = (depth, pieces) if pieces else (depth,)
     has_bias = draw.boolean()
     weight = (units, depth * (pieces or 1))

@@ -5,7 +5,16 @@ from msgspec.structs import replace
 from nnconform.core.case import Shape
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import any_shape, case, generator, length, numbers, shape, with_specials
+from nnconform.strategies.kernel.data import (
+    any_shape,
+    case,
+    generator,
+    length,
+    numbers,
+    shape,
+    with_specials,
+)
+from nnconform.strategies.kernel.large import elements, share
 
 _EPSILONS = (1e-5, 1e-3, 0.25)
 
@@ -60,15 +69,22 @@ def layer_norm(draw: Draw, dtype: str) -> KernelCase:
 @generator("GroupNormFusion")
 def group_norm(draw: Draw, dtype: str) -> KernelCase:
     groups = draw.integer(1, 9 if draw.boolean(20) else 3)
-    channels = groups * draw.integer(1, 4)
-    dims = (draw.integer(1, 3), channels, *shape(draw, draw.choice((2, 2, 2, 2, 0, 1, 3))))
+    if elements(draw):
+        groups = draw.choice((groups, 8, 32))
+        batch, members, *pixels = shape(share(draw, groups), 4)
+    else:
+        batch, members = draw.integer(1, 3), draw.integer(1, 4)
+        pixels = list(shape(draw, draw.choice((2, 2, 2, 2, 0, 1, 3))))
+    channels = groups * members
+    dims = batch, channels, *pixels
     operands = _with_scale_and_bias(draw, dims, (channels,), dtype, "NCHW")
     return case(*operands, num_groups_=groups, epsilon_=draw.choice(_EPSILONS), affine_=True)
 
 
 @generator("LRN")
 def local_response_norm(draw: Draw, dtype: str) -> KernelCase:
-    dims = (draw.integer(1, 2), draw.integer(1, 3), draw.integer(1, 3), length(draw))
+    small = (draw.integer(1, 2), draw.integer(1, 3), draw.integer(1, 3), length(draw))
+    dims = shape(draw, 4) if elements(draw) else small
     return case(
         with_specials(draw, numbers(draw, dims, dtype), (10001,), 10),
         depth_radius_=draw.choice((1, 2, 1, 2, 3, 5, 0)),

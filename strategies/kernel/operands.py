@@ -10,7 +10,14 @@ from nnconform.core.dtypes import INT32_MAX, INT32_MIN
 from nnconform.oracles.kernel.case import Operand
 from nnconform.oracles.kernel.specs.fused import NO_ACTIVATION, RELU, RELU6
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import NOT_FINITE, any_shape, length, numbers, with_specials
+from nnconform.strategies.kernel.data import (
+    NOT_FINITE,
+    any_shape,
+    length,
+    multiples,
+    numbers,
+    with_specials,
+)
 
 EMPTY_PERCENT = 2
 _NOT_FINITE_PERCENT = 8
@@ -45,6 +52,16 @@ def operand_pair(draw: Draw, dtype: str, largest: float | None = None) -> list[O
     low = None if largest is None else -largest
     return [
         numbers(draw, dims, dtype, low, largest, constant=index == constant)
+        for index, dims in enumerate(shapes)
+    ]
+
+
+def whole_pair(draw: Draw, dtype: str, low: int, high: int, step: float = 1) -> list[Operand]:
+    """Likewise, with few values: from `low` to `high` times `step`."""
+    shapes = broadcasting_shapes(draw)
+    constant = draw.choice((None, None, 1, 0))
+    return [
+        multiples(draw, dims, dtype, low, high, step, constant=index == constant)
         for index, dims in enumerate(shapes)
     ]
 

@@ -14,9 +14,9 @@ from nnconform.strategies.kernel.data import (
     numbers,
     resized,
     shape,
-    widened,
 )
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
+from nnconform.strategies.kernel.large import elements
 
 
 def _span(draw: Draw, dim: int) -> tuple[int, int]:
@@ -66,7 +66,7 @@ def _stride_entry(draw: Draw, dim: int, may_reverse: bool) -> tuple[int, int, in
 def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     if draw.boolean(20):
         return from_shape_generator(draw, "StridedSlice", dtype)
-    dims = widened(draw, any_shape(draw, 1, 7, empty=2), 4)
+    dims = any_shape(draw, 1, 7, empty=2)
     x, may_reverse = distinct(draw, dims, dtype), draw.boolean(20)
     entries = [_stride_entry(draw, dim, may_reverse) for dim in dims]
     form, constant = (
@@ -111,7 +111,8 @@ def pad(draw: Draw, dtype: str) -> KernelCase:
     paddings = [[0, 0] for _ in dims]
     for _ in range(draw.integer(1, 3)):
         axis = draw.integer(0, len(dims) - 1)
-        most = min(dims[axis] - (mode == 1), 4) if mode and not oddity else 4
+        widest = max(dims[axis] // 4, 1) if elements(draw) else 4
+        most = min(dims[axis] - (mode == 1), widest) if mode and not oddity else widest
         paddings[axis] = [draw.integer(0, most), draw.integer(0, most)]
     if oddity == "negative":
         paddings[-1][draw.integer(0, 1)] = -min(dims[-1], 1)

@@ -1,11 +1,8 @@
 """Generators for the functions of one element."""
 
-import numpy as np
-from msgspec.structs import replace
-
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.strategies.draw import Draw
-from nnconform.strategies.kernel.data import any_shape, case, generator, numbers, with_specials
+from nnconform.strategies.kernel.data import any_shape, case, generator, multiples, numbers, with_specials
 from nnconform.strategies.kernel.operands import EMPTY_PERCENT, at_times_not_finite, wide_integers
 
 _MAGNITUDES = (4, 1.5, 100, 1e-3, 1e5, 1e10, 1e-12, 1e30)
@@ -38,13 +35,14 @@ def round_(draw: Draw, dtype: str) -> KernelCase:
 @generator("Sqrt", "Rsqrt", "Log", "Log1p")
 def positive_number(draw: Draw, dtype: str) -> KernelCase:
     largest = _magnitude(draw, dtype)
-    return case(with_specials(draw, arguments(draw, dtype, largest / 100, largest), (-0.5, -1, -2), 8))
+    low, high = (0.999, 1.001) if draw.boolean(10) else (largest / 100, largest)
+    return case(with_specials(draw, arguments(draw, dtype, low, high), (-0.5, -1, -2), 8))
 
 
 @generator("LogicalNot")
 def logical_not(draw: Draw, dtype: str) -> KernelCase:
-    x = numbers(draw, any_shape(draw, empty=EMPTY_PERCENT), dtype)
-    return case(x if dtype == "bool" else replace(x, data=np.asarray(x.data.round() / 2)))
+    dims = any_shape(draw, empty=EMPTY_PERCENT)
+    return case(numbers(draw, dims, dtype) if dtype == "bool" else multiples(draw, dims, dtype, -2, 2, 0.5))
 
 
 @generator("ExpFusion")

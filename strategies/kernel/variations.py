@@ -1,30 +1,93 @@
-"""What is drawn alike for every kernel: the dtype, the threads and an earlier run."""
+"""What is drawn alike for every kernel: size, dtype, a model's data, threads and an earlier run."""
 
 from msgspec.structs import replace
 
 from nnconform.core.outcome import OK
-from nnconform.oracles.kernel.case import KernelCase
-from nnconform.oracles.kernel.operator import Kernel
-from nnconform.strategies.draw import Draw
+from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, MAX_OUTPUT_BYTES, KernelCase
+from nnconform.oracles.kernel.operator import Kernel, size_in_bytes
+from nnconform.strategies.draw import Batch, Draw, RandomDraw
 from nnconform.strategies.kernel.data import GENERATORS, resized
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
+from nnconform.strategies.kernel.large import LargeDraw, ladder
+from nnconform.strategies.kernel.model_data import as_in_a_model
 
 _MOST_THREADS = 8
 _RESIZED_PERCENT = 12
 _FLOAT16_PERCENT = 5
+_MODEL_DATA_PERCENT = 12
+_VARIED_UP_TO = 1 << 17
+"""Elements. The larger cases are so few that each should be an ordinary one."""
+_MILLION = 1 << 20
+_HEAVY_FACTOR = 4
+"""A layer's smallest weights hold as many elements as a middling activation."""
+_ATTEMPTS = 8
 
 
 def draw_case(draw: Draw, op: Kernel) -> KernelCase:
-    usual = [dtype for dtype in op.dtypes if dtype != "float16"]
-    dtype = draw.choice(usual) if len(usual) > 1 and draw.boolean(60) else usual[0]
+    """A small case."""
+    dtype = _usual_dtype(draw, op)
     if "float16" in op.dtypes and draw.boolean(_FLOAT16_PERCENT):
         dtype = "float16"
+    return _varied(draw, op, _generated(draw, op, dtype))
+
+
+def draw_large_case(draw: Draw, op: Kernel, elements: int) -> KernelCase:
+    """A case whose largest tensor has about so many elements."""
+    dtype = _usual_dtype(draw, op) if elements < _MILLION else op.dtypes[0]
+    for _ in range(_ATTEMPTS):
+        case = _generated(LargeDraw(draw, elements), op, dtype)
+        if _is_within(op, case, 3 * elements):
+            return _varied(draw, op, case) if elements < _VARIED_UP_TO else case
+    return draw_large_case(draw, op, elements // 2) if elements > 1 else draw_case(draw, op)
+
+
+def draw_batch(draw: RandomDraw, op: Kernel, count: int) -> Batch:
+    """Small cases, and then large ones.
+
+    A large one has no tape. So it stands for a finding only if no small one does, and it shrinks by its dims.
+    """
+    batch, sizes = Batch([], [], []), ladder(draw, count)
+    if op.heavy:
+        sizes = [max(size, min(size * _HEAVY_FACTOR, _MILLION)) for size in sizes]
+    for size in [0] * (count - len(sizes)) + sizes:
+        draw.tape = []
+        case = draw_large_case(draw, op, size) if size else draw_case(draw, op)
+        batch.cases.append(case)
+        batch.tapes.append(None if size else draw.tape)
+        batch.expectations.append(op.expect(case))
+    return batch
+
+
+def _usual_dtype(draw: Draw, op: Kernel) -> str:
+    usual = [dtype for dtype in op.dtypes if dtype != "float16"]
+    return draw.choice(usual) if len(usual) > 1 and draw.boolean(60) else usual[0]
+
+
+def _generated(draw: Draw, op: Kernel, dtype: str) -> KernelCase:
     generate = GENERATORS.get(op.name)
     case = generate(draw, dtype) if generate else from_shape_generator(draw, op.shape_name, dtype)
     case.op, case.conditions = op.name, True
     case.threads = case.threads or (draw.integer(2, _MOST_THREADS) if draw.boolean(60) else 1)
-    if not case.before and draw.boolean(_RESIZED_PERCENT):
-        earlier = resized(draw, case.inputs)
-        if op.expect(replace(case, inputs=earlier)).status == OK:
-            case.before = [earlier]
     return case
+
+
+def _varied(draw: Draw, op: Kernel, case: KernelCase) -> KernelCase:
+    if case.before:
+        return case
+    if draw.boolean(_MODEL_DATA_PERCENT):
+        case.inputs = [as_in_a_model(draw, op, case.inputs[0]), *case.inputs[1:]]
+    elif draw.boolean(_RESIZED_PERCENT):
+        earlier = replace(case, inputs=resized(draw, case.inputs))
+        if op.expect(earlier).status == OK:
+            case.before = [earlier.inputs]
+    return case
+
+
+def _is_within(op: Kernel, case: KernelCase, most_elements: int) -> bool:
+    _, inferred = op.inferred(case)
+    outputs = inferred.outputs if inferred else ()
+    return (
+        all(each.size <= most_elements for each in outputs)
+        and size_in_bytes(outputs) <= MAX_OUTPUT_BYTES
+        and sum(each.data.nbytes for each in case.inputs) <= MAX_INPUT_BYTES
+    )

@@ -5,12 +5,26 @@ from collections.abc import Sequence
 from nnconform.core.case import Json
 from nnconform.oracles.shape.specs.sliding_window import EXPLICIT, PAD_FIELDS, SAME, VALID, Window
 from nnconform.strategies.draw import Draw
+from nnconform.strategies.kernel.large import dim
+from nnconform.strategies.sizes import BATCHES, CHANNELS, FEATURE_SIDES, IMAGE_SIDES, SAMPLE_RATES
 
 
 def pair(draw: Draw, low: int, high: int, alike: int = 60) -> tuple[int, int]:
     """A number for the rows and one for the columns, which agree in at least `alike` percent of draws."""
     first = draw.integer(low, high)
     return first, draw.integer(low, high) if draw.boolean(100 - alike) else first
+
+
+def large_image(draw: Draw) -> tuple[int, int, int, int]:
+    """The NHWC dims of pictures, feature maps or waveforms."""
+    batch, kind = draw.choice((1, 1, 1, dim(draw, 1, 256, BATCHES))), draw.integer(0, 5)
+    if kind == 0:
+        samples, channels = dim(draw, 100, 2**18, SAMPLE_RATES), draw.choice((1, dim(draw, 2, 512)))
+        return draw.choice(((batch, 1, samples, channels), (batch, samples, 1, channels)))
+    low, high, usual = (32, 1280, IMAGE_SIDES) if kind == 1 else (2, 256, FEATURE_SIDES)
+    height = dim(draw, low, high, usual)
+    width = draw.choice((height, height, dim(draw, low, high, usual)))
+    return batch, height, width, draw.choice((3, 3, 1, 4)) if kind == 1 else dim(draw, 8, 4096, CHANNELS)
 
 
 def pad_mode(draw: Draw) -> int:

@@ -20,7 +20,7 @@ def layer_norm(case, x, scale, bias):
     )
     variance = inverse.astype(np.float64) ** -2 - epsilon
     # The variance is only recovered from its inverse root if epsilon does not drown it.
-    return [y * scale + bias, mean, variance][: case.outputs if variance.min() > epsilon else 2]
+    return [y * scale + bias, mean, variance if variance.min() > epsilon else None][: case.outputs]
 
 
 @counterpart("GroupNormFusion")

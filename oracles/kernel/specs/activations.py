@@ -21,21 +21,42 @@ from nnconform.oracles.kernel.specs.fused import (
     defined_if,
 )
 from nnconform.oracles.kernel.specs.unary import error_function
-from nnconform.oracles.kernel.tolerances import CANCELLING, EXPONENTIAL, ROUNDED, SATURATING, Tolerance
+from nnconform.oracles.kernel.subnormals import LEAST_NORMAL
+from nnconform.oracles.kernel.tolerances import (
+    EXPONENTIAL,
+    POLYNOMIAL,
+    ROUNDED,
+    SATURATION,
+    Tolerance,
+    but_for_small_results,
+    exponent_growth,
+    keeping_small_results,
+    small_results,
+)
 from nnconform.oracles.shape.rules import CONVENTION
 
 HARD_TANH, GELU = 16, 19
-LEAST_NORMAL = float(np.finfo(np.float32).tiny)
 _NO_RANGE = Rule("A lower bound that is not under the upper gives the upper, or is refused.", "ONNX Clip")
 _SWISH = EXPONENTIAL._replace(floor=100 * EXPONENTIAL.floor)
 """Where the sigmoid is flushed to 0, x is about -100."""
+_HARD_SIGMOID = ROUNDED._replace(floor=0.5)
+_HARD_SWISH = ROUNDED._replace(of="its magnitude or of min(|x|, 3) / 2, whichever is more")
+_NEAR_ZERO = keeping_small_results(POLYNOMIAL)
+_GELU = keeping_small_results(Tolerance(1.5e-5, 4e-3, of="its magnitude, of min(|x|, 1)"))
+"""1 + erf cancels below 0, in every library. The short polynomials for erf are off by 2.5e-5."""
+_SATURATED = f"Where tanh's argument is from 3.5 to 7 in size, tanh may be off by {SATURATION:g}"
 
 
 class Function(NamedTuple):
     rule: str
     formula: str
     tolerance: Tolerance | None
-    apply: Callable[[Array, KernelCall], Array]
+    apply: Callable[[Array, KernelCall], Array | Output]
+
+    @property
+    def small_results_rule(self) -> str:
+        """Empty if they have no bound of their own."""
+        return f"small-{self.rule}" if self.tolerance and self.tolerance.if_small < math.inf else ""
 
 
 def _alpha(call: KernelCall) -> float:
@@ -51,6 +72,11 @@ def _clipped(call: KernelCall, x: Array, low: float, high: float) -> Array:
     return np.minimum(np.maximum(x, low), high)
 
 
+def _decaying(values: Array, x: Array) -> Output:
+    """A result that falls as exp(x) does below 0."""
+    return Output(values, np.abs(values) * exponent_growth(np.minimum(x, 0)))
+
+
 def _sigmoid(x: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-x)))
 
@@ -59,14 +85,31 @@ def _hard_sigmoid(x: Array) -> Array:
     return np.asarray(np.clip(x + 3, 0, 6) / 6)
 
 
+def _hard_swish(x: Array, _: KernelCall) -> Output:
+    values = x * _hard_sigmoid(x)
+    return Output(values, np.maximum(values, np.minimum(np.abs(x), 3) / 2))
+
+
+def _tanh(x: Array) -> Output:
+    return Output(np.tanh(x), slack=np.where((np.abs(x) > 3.5) & (np.abs(x) < 7), SATURATION, 0))
+
+
+def _gelu(x: Array, step: Output) -> Output:
+    """`step` rises from -1 to 1."""
+    values = x * (1 + step.values) / 2
+    return Output(values, np.maximum(values, np.minimum(np.abs(x), 1)), slack=np.abs(x) / 2 * step.slack)
+
+
 FUNCTIONS = {
     RELU: Function("values", "ReLU is max(x, 0)", None, lambda x, _: np.maximum(x, 0)),
-    2: Function("sigmoid", "Sigmoid is 1 / (1 + exp(-x))", EXPONENTIAL, lambda x, _: _sigmoid(x)),
+    2: Function(
+        "sigmoid", "Sigmoid is 1 / (1 + exp(-x))", EXPONENTIAL, lambda x, _: _decaying(_sigmoid(x), x)
+    ),
     RELU6: Function("relu6", "ReLU6 is min(max(x, 0), 6)", None, lambda x, _: np.clip(x, 0, 6)),
     4: Function(
         "elu",
         "ELU is x above 0, and alpha_ * (exp(x) - 1) elsewhere",
-        CANCELLING,
+        _NEAR_ZERO,
         lambda x, call: np.where(x > 0, x, _alpha(call) * np.expm1(x)),
     ),
     5: Function(
@@ -75,13 +118,21 @@ FUNCTIONS = {
         ROUNDED,
         lambda x, call: np.where(x > 0, x, _alpha(call) * x),
     ),
-    9: Function("softplus", "Softplus is log(1 + exp(x))", CANCELLING, lambda x, _: np.logaddexp(x, 0)),
-    10: Function("tanh", "Tanh is the hyperbolic tangent", SATURATING, lambda x, _: np.tanh(x)),
-    12: Function(
-        "hard-swish", "Hard swish is x * ReLU6(x + 3) / 6", CANCELLING, lambda x, _: x * _hard_sigmoid(x)
+    9: Function(
+        "softplus",
+        "Softplus is log(1 + exp(x))",
+        _NEAR_ZERO,
+        lambda x, _: Output(np.logaddexp(x, 0), slack=EXPONENTIAL.relative * EXPONENTIAL.floor),
     ),
+    10: Function(
+        "tanh",
+        f"Tanh is the hyperbolic tangent. {_SATURATED}",
+        _NEAR_ZERO,
+        lambda x, _: _tanh(x),
+    ),
+    12: Function("hard-swish", "Hard swish is x * ReLU6(x + 3) / 6", _HARD_SWISH, _hard_swish),
     13: Function(
-        "hard-sigmoid", "Hard sigmoid is ReLU6(x + 3) / 6", CANCELLING, lambda x, _: _hard_sigmoid(x)
+        "hard-sigmoid", "Hard sigmoid is ReLU6(x + 3) / 6", _HARD_SIGMOID, lambda x, _: _hard_sigmoid(x)
     ),
     HARD_TANH: Function(
         "hard-tanh",
@@ -89,19 +140,19 @@ FUNCTIONS = {
         None,
         lambda x, call: _clipped(call, x, *_attribute_bounds(call)),
     ),
-    18: Function("swish", "Swish is x * sigmoid(x)", _SWISH, lambda x, _: x * _sigmoid(x)),
+    18: Function("swish", "Swish is x * sigmoid(x)", _SWISH, lambda x, _: _decaying(x * _sigmoid(x), x)),
     GELU: Function(
         "gelu",
         "GELU is x * (1 + erf(x / sqrt(2))) / 2",
-        CANCELLING,
-        lambda x, _: x * (1 + error_function(x / math.sqrt(2))) / 2,
+        _GELU,
+        lambda x, _: _gelu(x, Output(error_function(x / math.sqrt(2)))),
     ),
 }
 _APPROXIMATE_GELU = Function(
     "approximate-gelu",
-    "With approximate_, GELU is x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x ** 3))) / 2",
-    SATURATING,
-    lambda x, _: x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2,
+    f"With approximate_, GELU is x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x ** 3))) / 2. {_SATURATED}",
+    _GELU,
+    lambda x, _: _gelu(x, _tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))),
 )
 _ALL = (*FUNCTIONS.values(), _APPROXIMATE_GELU)
 
@@ -116,6 +167,11 @@ _ALL = (*FUNCTIONS.values(), _APPROXIMATE_GELU)
     shared=EDGE_RULES,
     rules={
         **{each.rule: f"{each.formula}." for each in _ALL},
+        **{
+            each.small_results_rule: small_results(f"`{each.rule}`")
+            for each in _ALL
+            if each.small_results_rule
+        },
         "no-range": _NO_RANGE,
         "least-normal-bound": "A min_val_ of the least normal float32 keeps every result above 0.",
         "integers": Rule("A kernel that is registered for an integer type computes ReLU in it.", CONVENTION),
@@ -128,11 +184,15 @@ def activation(call: KernelCall, x: Array) -> Output:
     call.form(function.rule)
     call.unusual("integers", x.dtype.kind != "f")
     call.unusual("least-normal-bound", kind == HARD_TANH and _attribute_bounds(call)[0] == LEAST_NORMAL)
-    values = function.apply(x, call)
-    # Converters write the ends of float32 for a bound that is missing, so an infinity may pass them.
-    return Output(
-        values, also=np.where(np.abs(values) == FLOAT32_MAX, x, values) if kind == HARD_TANH else None
-    )
+    result = function.apply(x, call)
+    output = result if isinstance(result, Output) else Output(result)
+    if function.small_results_rule and function.tolerance:
+        output.roughly = but_for_small_results(function.small_results_rule, function.tolerance)
+    if (
+        kind == HARD_TANH
+    ):  # Converters write float32's ends for a missing bound, so an infinity may pass them.
+        output.also = np.where(np.abs(output.values) == FLOAT32_MAX, x, output.values)
+    return output
 
 
 @kernel(

@@ -19,7 +19,15 @@ from nnconform.oracles.kernel.specs.fused import (
     overflowing,
     within_int32,
 )
-from nnconform.oracles.kernel.tolerances import AMPLIFIED, LONG_SUM, ROUNDED, SUM, roundings
+from nnconform.oracles.kernel.subnormals import underflows
+from nnconform.oracles.kernel.tolerances import (
+    AMPLIFIED,
+    LONG_SUM,
+    ROUNDED,
+    SUM,
+    exponent_growth,
+    scale_of_sum,
+)
 from nnconform.oracles.shape.rules import CONVENTION
 
 PRODUCT, TOTAL, LARGEST = range(3)
@@ -149,7 +157,7 @@ def _floor_of_rounded(call: KernelCall, a: Array, b: Array) -> Array:
 def floor_divide(call: KernelCall, a: Array, b: Array) -> Output:
     quotient = a // b
     if not _divides_integers(call, a, b):
-        return Output(_floor_of_rounded(call, a, b), also=quotient)
+        return Output(_floor_of_rounded(call, a, b), also=quotient, free=underflows(a / b))
     call.region("negative-quotient", (quotient < 0).any())
     return within_int32(quotient)
 
@@ -169,7 +177,8 @@ def floor_mod(call: KernelCall, a: Array, b: Array) -> Output:
     if _divides_integers(call, a, b):
         return Output(a % b)
     remainder = a % b
-    return Output(remainder, np.abs(a) + np.abs(a - remainder), also=a - _floor_of_rounded(call, a, b) * b)
+    rounded = a - _floor_of_rounded(call, a, b) * b
+    return Output(remainder, np.abs(a) + np.abs(a - remainder), also=rounded, free=underflows(a / b))
 
 
 @_binary(
@@ -268,7 +277,8 @@ def logical_or(call: KernelCall, a: Array, b: Array) -> Array:
 def add_n(call: KernelCall, first: Array, *others: Array) -> Output:
     call.may_refuse("broadcast", any(each.shape != first.shape for each in others))
     magnitudes = reduce(np.add, map(np.abs, others), np.abs(first))
-    return Output(reduce(np.add, others, first), magnitudes * roundings(len(others)))
+    total = reduce(np.add, others, first)
+    return Output(total, scale_of_sum(total, magnitudes, len(others) + 1, call.dtype))
 
 
 @kernel(
@@ -338,4 +348,6 @@ def power(call: KernelCall, x: Array, y: Array) -> Output:
     cancelled = np.nan_to_num((np.abs(scaled) + abs(shift)) / np.abs(base), nan=1)
     values = overflowing(base**y)
     # Where the base is all rounding error, even its sign is open.
-    return Output(values, np.abs(values) * (1 + np.abs(y) * cancelled), free=cancelled > 1e4)
+    is_open = (cancelled > 1e4) | (underflows(base) & (base != x))
+    condition = exponent_growth(np.log(np.abs(values))) + np.abs(y) * cancelled
+    return Output(values, np.abs(values) * condition, free=is_open)

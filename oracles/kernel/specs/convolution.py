@@ -13,14 +13,19 @@ from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import Wrapper, kernel
 from nnconform.oracles.kernel.specs.fused import ACTIVATION_RULE, activated, defined_if
 from nnconform.oracles.kernel.specs.windows import patches, placed_windows
-from nnconform.oracles.kernel.tolerances import LONG_SUM, TRANSFORMED, roundings
+from nnconform.oracles.kernel.tolerances import (
+    LONG_SUM,
+    WINOGRAD,
+    scale_of_sum,
+)
 from nnconform.oracles.shape.rules import CONVENTION
 from nnconform.oracles.shape.specs.sliding_window import SAME, Window
 
 _MOST_UNFOLDED = 1 << 20
-"""Above so many elements, an image's patches are multiplied one tap at a time, to save memory."""
+"""So many elements of an image's patches are multiplied at a time, to save memory."""
 _TOLERANCE = LONG_SUM._replace(
-    of=f"{LONG_SUM.of}; where Winograd's method applies, 1e-05 of {TRANSFORMED.of}"
+    of=f"{LONG_SUM.of}; where Winograd's method applies, also within up to {WINOGRAD:g} of the largest "
+    "input's magnitude times the sum of the filter's"
 )
 
 _convolution = partial(kernel, dtypes="float32", tolerance=_TOLERANCE, heavy=True)
@@ -41,15 +46,22 @@ def _check_operands(call: KernelCall, x: Array, weight: Array) -> None:
 
 
 def _filtered(
-    apply: Callable[[Array, Array], Array], x: Array, weight: Array, bias: Array | None, by_winograd: bool
+    call: KernelCall,
+    apply: Callable[[Array, Array], Array],
+    x: Array,
+    weight: Array,
+    bias: Array | None,
+    by_winograd: bool,
 ) -> Output:
     """`weight` is [group, row, column, input channel, output channel]."""
-    values, terms = apply(x, weight), weight[0, ..., 0].size + 1
     added = 0 if bias is None else bias.ravel()
-    if not by_winograd:
-        return Output(values + added, (apply(np.abs(x), np.abs(weight)) + np.abs(added)) * roundings(terms))
-    largest = np.abs(x).max() * np.abs(weight).sum((1, 2, 3)).ravel() + np.abs(added)
-    return Output(values + added, largest * max(TRANSFORMED.relative / LONG_SUM.relative, roundings(terms)))
+    values, magnitudes = apply(x, weight) + added, apply(np.abs(x), np.abs(weight)) + np.abs(added)
+    output = Output(values, scale_of_sum(values, magnitudes, weight[0, ..., 0].size + 1, call.dtype))
+    if by_winograd:
+        # Each channel's transform errs on its own. Adding the transformed channels up costs the rest.
+        share = min(weight.shape[3] ** -0.5 + 0.25, 1)
+        output.slack = WINOGRAD * share * np.abs(x).max() * np.abs(weight).sum((1, 2, 3)).ravel()
+    return output
 
 
 def _grouped_product(pixels: Array, weight: Array) -> Array:
@@ -63,8 +75,10 @@ def _grouped_product(pixels: Array, weight: Array) -> Array:
 
 def _convolved(x: Array, weight: Array, windows: Sequence[Window], sizes: Sequence[int]) -> Array:
     unfolded = patches(x, windows, sizes)
-    if len(weight) == 1 and unfolded.size <= _MOST_UNFOLDED:
-        return np.tensordot(unfolded, weight[0], 3)
+    if len(weight) == 1:
+        axis = int(np.argmax(unfolded.shape[:3]))
+        slabs = np.array_split(unfolded, unfolded.size // _MOST_UNFOLDED + 1, axis)
+        return np.concatenate([np.tensordot(slab, weight[0], 3) for slab in slabs], axis)
     total = np.zeros((len(x), *sizes, len(weight) * weight.shape[4]))
     for row, column in product(*map(range, weight.shape[1:3])):
         total += _grouped_product(unfolded[:, :, :, row, column], weight[:, row, column])
@@ -121,7 +135,7 @@ def conv2d(call: KernelCall, x: Array, weight: Array, bias: Array | None = None)
     call.region("square-window", by_winograd and depth > 1)
     by_group = np.moveaxis(weight.reshape(groups, -1, height, width, depth), 1, -1)
     apply = partial(_convolved, windows=windows, sizes=call.shape[1:3])
-    return activated(call, "act_type_", _filtered(apply, x, by_group, bias, by_winograd))
+    return activated(call, "act_type_", _filtered(call, apply, x, by_group, bias, by_winograd))
 
 
 def _scattered(x: Array, weight: Array, windows: Sequence[Window], sizes: Sequence[int]) -> Array:
@@ -182,7 +196,7 @@ def conv2d_transpose(call: KernelCall, x: Array, weight: Array, bias: Array | No
     def answer(placed: Sequence[Window]) -> Output:
         apply = partial(_scattered, windows=placed, sizes=call.shape[1:3])
         return activated(
-            call, "act_type_", _filtered(apply, x, by_group, bias, is_strided and not is_dilated)
+            call, "act_type_", _filtered(call, apply, x, by_group, bias, is_strided and not is_dilated)
         )
 
     if call.param("pad_mode_") != SAME:

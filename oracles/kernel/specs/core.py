@@ -9,7 +9,9 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import NUMPY_TYPES, Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
-from nnconform.oracles.kernel.tolerances import ROUNDED
+from nnconform.oracles.kernel.tolerances import (
+    ROUNDED,
+)
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.specs.core import range_length
 

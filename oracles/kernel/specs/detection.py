@@ -8,12 +8,15 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
-from nnconform.oracles.kernel.tolerances import CANCELLING, Tolerance
+from nnconform.oracles.kernel.tolerances import (
+    AMPLIFIED,
+    ROUNDED,
+)
 
 _LINEAR, _NEAREST = range(2)
 _NEAR = 1e-4
-"""A float32 coordinate this close to a border or a tie may fall on either side of it."""
-_INTERPOLATED = Tolerance(1e-6, of="the image's largest magnitude times its longer side")
+"""A float32 coordinate this close to a border or a tie may fall on either side. More on a long axis."""
+_INTERPOLATED = AMPLIFIED._replace(floor=1e-30, of="the image's largest magnitude times its longer side")
 
 
 def _sample_points(first: float, last: float, count: int, dim: int) -> Array:
@@ -30,8 +33,9 @@ def _weights(points: Array, dim: int, method: int) -> Array:
 
 
 def _is_in_doubt(points: Array, dim: int, method: int, exact: bool) -> Array:
-    at_border = (np.abs(points) < _NEAR) | (np.abs(points - (dim - 1)) < _NEAR)
-    at_tie = np.abs(points % 1 - 0.5) < _NEAR
+    near = max(_NEAR, ROUNDED.relative * dim)
+    at_border = (np.abs(points) < near) | (np.abs(points - (dim - 1)) < near)
+    at_tie = np.abs(points % 1 - 0.5) < near
     return np.asarray(at_border & (not exact) | at_tie & (method == _NEAREST))
 
 
@@ -97,7 +101,7 @@ def _prior_sizes(call: KernelCall) -> list[tuple[float, float]]:
     shape="PriorBox",
     dtypes="float32",
     authority="SSD's Caffe PriorBox layer",
-    tolerance=CANCELLING,
+    tolerance=ROUNDED._replace(floor=1),
     rules={
         "values": "The corners of each pixel's boxes, as shares of the image, precede their variances.",
         "clip": "With clip, the corners are held to [0, 1].",
@@ -123,13 +127,13 @@ def prior_box(call: KernelCall, features: Array, image: Array) -> Array:
 
 
 def _overlaps(boxes: Array, from_centres: bool) -> Array:
-    """The intersection over union of each pair."""
+    """The intersection over union of each box with the first."""
     first, second = boxes[:, :2], boxes[:, 2:]
     corners = (first - second / 2, first + second / 2) if from_centres else (first, second)
     low, high = np.minimum(*corners), np.maximum(*corners)
     areas = (high - low).prod(-1)
-    common = np.maximum(np.minimum(high[:, None], high) - np.maximum(low[:, None], low), 0).prod(-1)
-    return np.asarray(np.where(common > 0, common / (areas[:, None] + areas - common), 0))
+    common = np.maximum(np.minimum(high[0], high) - np.maximum(low[0], low), 0).prod(-1)
+    return np.asarray(np.where(common > 0, common / (areas[0] + areas - common), 0))
 
 
 @kernel(
@@ -154,14 +158,12 @@ def non_max_suppression(call: KernelCall, boxes: Array, scores: Array, *limits: 
     most, overlap, least = [each.flat[0] for each in limits] + [0, 0.0, -math.inf][len(limits) :]
     selected = []
     for batch, class_ in np.ndindex(scores.shape[:2]):
-        overlaps = _overlaps(boxes[batch].astype(float), call.param("center_point_box_"))
+        ranked = np.argsort(-scores[batch, class_], kind="stable")
+        left = ranked[scores[batch, class_, ranked] > least]
         kept: list[int] = []
-        for box in np.argsort(-scores[batch, class_], kind="stable").tolist():
-            if (
-                len(kept) < most
-                and scores[batch, class_, box] > least
-                and (overlaps[box, kept] <= overlap).all()
-            ):
-                kept.append(box)
+        while left.size and len(kept) < most:
+            kept.append(left[0])
+            overlaps = _overlaps(boxes[batch, left].astype(float), call.param("center_point_box_"))
+            left = left[1:][overlaps[1:] <= overlap]
         selected += [(batch, class_, box) for box in kept]
     return np.array(selected, np.int32).reshape(-1, 3)

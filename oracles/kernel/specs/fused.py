@@ -1,6 +1,7 @@
 """What the specs of computing kernels share: fused activations, biases and the limits of int32."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from nnconform.core.dtypes import INT32_MAX, INT32_MIN
 from nnconform.core.operator import Rule
@@ -33,14 +34,17 @@ def activated(call: KernelCall, field: str, output: Output) -> Output:
     if call.is_in("values"):  # A form that the spec has named says more.
         call.form("activation")
     free = np.isnan(output.values) if output.free is None else output.free
-    return Output(np.clip(output.values, 0, 6 if kind == RELU6 else None), output.scale, free=free)
+    return replace(
+        output, values=np.clip(output.values, 0, 6 if kind == RELU6 else None), also=None, free=free
+    )
 
 
 def within_int32(values: Array) -> Output:
     """An integer result, which is open where int32 cannot hold it. Floats pass through."""
     if values.dtype.kind != "i":
         return Output(values)
-    return Output(values, free=(values < INT32_MIN) | (values > INT32_MAX))
+    beyond = (values < INT32_MIN) | (values > INT32_MAX)
+    return Output(values, free=beyond, overflows=bool(beyond.any()))
 
 
 def overflowing(values: Array) -> Array:

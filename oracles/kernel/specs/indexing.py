@@ -131,9 +131,9 @@ def one_hot(call: KernelCall, indices: Array, given: Array, values: Array, off: 
 def unique(call: KernelCall, x: Array) -> list[Array]:
     if x.ndim != 1:
         raise ValueError("only the shape function can say whether this is flattened")
-    places: dict[float, int] = {}
-    inverse = [places.setdefault(value, len(places)) for value in x.tolist()]
-    return [np.array(list(places), x.dtype), np.array(inverse, np.int32)]
+    _, firsts, places = np.unique(x, return_index=True, return_inverse=True, equal_nan=False)
+    order = np.argsort(firsts)
+    return [x[firsts[order]], np.argsort(order)[places].astype(np.int32)]
 
 
 def _triangle(name: str, side: str) -> Callable[[Spec], Spec]:

@@ -10,8 +10,11 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array, KernelCase
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import Wrapper, kernel
-from nnconform.oracles.kernel.specs.fused import ACTIVATION_RULE, NOT_FINITE_RULES, activated, defined_if
-from nnconform.oracles.kernel.tolerances import LONG_SUM, roundings
+from nnconform.oracles.kernel.specs.fused import ACTIVATION_RULE, EDGE_RULES, activated, defined_if
+from nnconform.oracles.kernel.tolerances import (
+    LONG_SUM,
+    scale_of_sum,
+)
 from nnconform.oracles.shape.rules import CONVENTION
 
 
@@ -29,7 +32,7 @@ _product = partial(
     kernel,
     dtypes="float32",
     tolerance=LONG_SUM,
-    shared=NOT_FINITE_RULES,
+    shared=EDGE_RULES,
     wrapper=Wrapper("MatmulStruct", _as_lite_sets_them),
     heavy=True,
 )
@@ -50,7 +53,7 @@ def _multiplied(call: KernelCall, a: Array, b: Array, bias: Array | None) -> Out
     if bias is not None:
         call.may_refuse("variable-bias", not call.is_constant(2))
         values, magnitudes = values + bias, magnitudes + np.abs(bias)
-    scale = magnitudes * roundings(a.shape[-1] + 1)
+    scale = scale_of_sum(values, magnitudes, a.shape[-1] + 1, call.dtype)
     return activated(call, "act_type_", Output(values.reshape(call.shape), scale.reshape(call.shape)))
 
 

@@ -12,13 +12,21 @@ from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
 from nnconform.oracles.kernel.specs.fused import defined_if
-from nnconform.oracles.kernel.tolerances import AMPLIFIED, SUM, roundings
+from nnconform.oracles.kernel.tolerances import (
+    AMPLIFIED,
+    MOST_CANCELLED,
+    SUM,
+    growth,
+    scale_of_sum,
+)
 from nnconform.oracles.shape.rules import CONVENTION
 
-_MOST_CANCELLATION = 1e5
-"""A one-pass variance or a running sum may lose this factor, which leaves a digit. More is a wrong answer."""
 _VARIABLE_STATISTICS = Rule("Per-channel values that are not constant are used, or refused.", CONVENTION)
-_LARGE_MEAN = "A mean that is over 300 times the standard deviation leaves at least a digit of the result."
+_LARGE_MEAN = (
+    "A mean that is large beside the standard deviation, as a constant row's is, leaves each normalised "
+    f"value z within {MOST_CANCELLED} * (1 + |z|)."
+)
+_NORMALISED = AMPLIFIED._replace(of="its terms' magnitudes, plus what a one-pass mean and variance can lose")
 
 
 def _batch_normalised(call: KernelCall, x: Array, *per_channel: Array) -> Output:
@@ -72,17 +80,19 @@ def _standardised(call: KernelCall, x: Array, length: int, scale: Array, offset:
     """Each run of `length` elements with a mean of 0 and a variance of 1, then their means and variances."""
     rows = x.reshape(-1, length)
     mean, variance = rows.mean(1, keepdims=True), rows.var(1, keepdims=True)
-    spread = variance + float32(call.param("epsilon_"))
-    scores, mean_square = (rows - mean) / np.sqrt(spread), mean * mean + variance
-    cancelled = 1 + mean * mean / spread
-    call.unusual("large-mean", (cancelled > _MOST_CANCELLATION).any())
-    summing = roundings(length)
-    lost = np.abs(scores) * np.minimum(cancelled * summing, _MOST_CANCELLATION)
-    error = (lost + np.sqrt(mean_square / spread) * summing).reshape(x.shape)
+    spread, mean_square = variance + float32(call.param("epsilon_")), mean * mean + variance
+    deviation, rounding = np.sqrt(spread), SUM.at(call.dtype)
+    scores = (rows - mean) / deviation
+    mean_error = rounding * scale_of_sum(mean, np.abs(rows).mean(1, keepdims=True), length, call.dtype)
+    variance_error = rounding * growth(length, call.dtype) * mean_square + 2 * np.abs(mean) * mean_error
+    shifted, stretched = mean_error / deviation, variance_error / (2 * spread)
+    call.unusual("large-mean", ((stretched > MOST_CANCELLED) & (mean * mean > 9 * spread)).any())
+    shifted, stretched = np.minimum(shifted, MOST_CANCELLED), np.minimum(stretched, MOST_CANCELLED)
+    scaled, lost = scores.reshape(x.shape) * scale, (shifted + stretched * np.abs(scores)).reshape(x.shape)
     return [
-        Output(scores.reshape(x.shape) * scale + offset, error * np.abs(scale) + np.abs(offset)),
-        Output(mean, np.sqrt(mean_square) * summing),
-        Output(variance, 3 * mean_square * summing),
+        Output(scaled + offset, np.abs(scaled) + np.abs(offset), slack=lost * np.abs(scale)),
+        Output(mean, slack=mean_error),
+        Output(variance, slack=2 * stretched * spread),
     ]
 
 
@@ -91,7 +101,7 @@ def _standardised(call: KernelCall, x: Array, length: int, scale: Array, offset:
     shape="LayerNorm",
     dtypes="float32 float16",
     authority="mindspore.ops.LayerNorm; ONNX LayerNormalization",
-    tolerance=AMPLIFIED,
+    tolerance=_NORMALISED,
     rules={
         "values": "Over the dims from begin_norm_axis_ on, each element is (x - mean) / sqrt(variance + "
         "epsilon_) * scale + bias. Outputs 1 and 2 are the mean and the variance.",
@@ -107,7 +117,7 @@ def layer_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> list[Ou
         call, x, math.prod(x.shape[first:]), scale.reshape(dims), bias.reshape(dims)
     )
     shaped = (
-        Output(each.values.reshape(shape), np.asarray(each.scale).reshape(shape))
+        Output(each.values.reshape(shape), slack=np.reshape(each.slack, shape))
         for each, shape in zip(statistics, call.shapes[1:], strict=False)
     )
     return [y, *shaped]
@@ -118,7 +128,7 @@ def layer_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> list[Ou
     shape="GroupNorm",
     dtypes="float32",
     authority="mindspore.ops.group_norm; ONNX GroupNormalization",
-    tolerance=AMPLIFIED,
+    tolerance=_NORMALISED,
     rules={
         "values": "Over each group of an NCHW item's channels, each element is (x - mean) / sqrt(variance + "
         "epsilon_), times its channel's scale, plus its bias.",
@@ -148,7 +158,7 @@ def group_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> Output:
         "the channels within depth_radius_.",
         "wide-window": "A window that is at least as wide as the channels is cut off at their ends.",
         "no-radius": Rule("A depth_radius_ of 0 may be refused.", CONVENTION),
-        "uneven-channels": "A large channel outside the window leaves at least a digit of the result.",
+        "uneven-channels": f"A large channel outside the window costs at most {MOST_CANCELLED:.0%}.",
     },
 )
 def local_response_norm(call: KernelCall, x: Array) -> Output:
@@ -160,9 +170,10 @@ def local_response_norm(call: KernelCall, x: Array) -> Output:
     call.region("wide-window", 2 * radius + 1 >= channels)
     squares = np.zeros((*x.shape[:-1], channels + 2 * radius))
     squares[..., radius : radius + channels] = x * x
-    base = bias + alpha * sliding_window_view(squares, 2 * radius + 1, -1).sum(-1)
+    base = bias + alpha * np.einsum("...i->...", sliding_window_view(squares, 2 * radius + 1, -1))
+    # A running sum adds each square and takes it off again, and keeps the errors of the largest.
     cancelled = base.max(-1, keepdims=True) / base
-    call.unusual("uneven-channels", (cancelled > _MOST_CANCELLATION).any())
+    lost = abs(beta) * SUM.at(call.dtype) * (2 + math.sqrt(channels) / 2) * cancelled
+    call.unusual("uneven-channels", (lost > MOST_CANCELLED).any())
     values = x * base**-beta
-    lost = np.minimum(cancelled * roundings(2 * channels), _MOST_CANCELLATION)
-    return Output(values, np.abs(values) * (1 + abs(beta) * lost))
+    return Output(values, slack=np.abs(values) * np.minimum(lost, MOST_CANCELLED))

@@ -11,7 +11,10 @@ from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
 from nnconform.oracles.kernel.specs.fused import ACTIVATION_RULE, activated, defined_if
 from nnconform.oracles.kernel.specs.windows import patches, placed_windows
-from nnconform.oracles.kernel.tolerances import LONG_SUM, roundings
+from nnconform.oracles.kernel.tolerances import (
+    LONG_SUM,
+    scale_of_sum,
+)
 from nnconform.oracles.shape.specs.sliding_window import PAD_FIELDS, SAME, Window
 
 MAX_POOL, AVERAGE_POOL = 1, 2
@@ -62,7 +65,7 @@ def average_pool(call: KernelCall, x: Array) -> Output:
         patches(each, windows, call.shape[1:3]).sum(_WINDOW)
         for each in (image, np.abs(image), np.ones((1, *x.shape[1:3], 1)))
     )
-    scale = magnitudes / count * roundings(windows[0].kernel * windows[1].kernel)
+    scale = scale_of_sum(total, magnitudes, windows[0].kernel * windows[1].kernel, call.dtype) / count
     return activated(
         call, "act_type_", Output((total / count).reshape(call.shape), scale.reshape(call.shape))
     )

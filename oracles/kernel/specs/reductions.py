@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from nnconform.core.dtypes import FLOAT32_EXACT, INT32_MAX, float32
 from nnconform.core.operator import Rule
@@ -11,8 +12,17 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
-from nnconform.oracles.kernel.specs.fused import EDGE_RULES, NOT_FINITE_RULES, defined_if
-from nnconform.oracles.kernel.tolerances import CANCELLING, EXPONENTIAL, LONG_SUM, roundings
+from nnconform.oracles.kernel.specs.fused import EDGE_RULES, defined_if
+from nnconform.oracles.kernel.subnormals import LEAST_NORMAL
+from nnconform.oracles.kernel.tolerances import (
+    EXPONENTIAL,
+    LONG_SUM,
+    POLYNOMIAL,
+    ROUNDED,
+    exponent_growth,
+    growth,
+    scale_of_sum,
+)
 from nnconform.oracles.shape.rules import CONVENTION
 from nnconform.oracles.shape.specs import losses
 
@@ -27,7 +37,19 @@ def _reduced_axes(call: KernelCall, rank: int, given: Array | None) -> tuple[int
     return tuple(range(axes[0], rank) if call.param("reduce_to_end_") else axes)
 
 
-def _reduced(rows: Array, mode: int) -> Output:
+def _product(rows: Array, dtype: str) -> Output:
+    values = rows.prod(-1)
+    if rows.dtype.kind != "f":
+        return Output(values)
+    sizes, limits = np.abs(rows), np.finfo(dtype)
+    grown, shrunk = np.maximum(sizes, 1).prod(-1), np.minimum(sizes, 1).prod(-1, where=sizes != 0)
+    # In some order, a partial product leaves the type's range although later factors would bring it back.
+    is_open = ((grown > limits.max) & (sizes < 1).any(-1)) | ((shrunk < limits.tiny) & (grown > 1))
+    scale = np.abs(values) * growth(rows.shape[-1], dtype)
+    return Output(values, scale, free=is_open & np.isfinite(rows).all(-1))
+
+
+def _reduced(rows: Array, mode: int, dtype: str) -> Output:
     """Along the last axis, in floats or in integers that may wrap."""
     count = rows.shape[-1]
     if mode in (MAX, MIN):
@@ -35,14 +57,15 @@ def _reduced(rows: Array, mode: int) -> Output:
             return Output(np.full(rows.shape[:-1], -np.inf if mode == MAX else np.inf))
         return Output(rows.max(-1) if mode == MAX else rows.min(-1), scale=0.0)
     if mode == PRODUCT:
-        return Output(rows.prod(-1), np.abs(rows).prod(-1, np.float64) * roundings(count))
+        return _product(rows, dtype)
     terms = np.abs(rows) if mode == SUM_OF_MAGNITUDES else rows if mode in (SUM, MEAN) else rows * rows
-    total, magnitudes = terms.sum(-1), np.abs(terms).sum(-1, np.float64)
+    total = terms.sum(-1)
+    scale = scale_of_sum(total, np.abs(terms).sum(-1, np.float64), count, dtype)
     if mode == L2:
-        total = magnitudes = np.sqrt(total)
-    elif mode == MEAN:
-        total, magnitudes = total / count, magnitudes / count
-    return Output(total, magnitudes * roundings(count))
+        return Output(
+            np.sqrt(total), np.sqrt(total) * growth(count, dtype), slack=math.sqrt(count * LEAST_NORMAL)
+        )
+    return Output(total / count, scale / count) if mode == MEAN else Output(total, scale)
 
 
 def _reduced_integers(call: KernelCall, rows: Array, mode: int) -> Output:
@@ -56,9 +79,10 @@ def _reduced_integers(call: KernelCall, rows: Array, mode: int) -> Output:
     overflows = (worst > INT32_MAX).any()
     call.may_refuse("integer-overflow", overflows)
     call.unusual("mean-above-2^24", mode == MEAN and not overflows and (worst > FLOAT32_EXACT).any())
-    exact = _reduced(rows, mode).values
+    exact = _reduced(rows, mode, call.dtype).values
+    is_open = overflows | ~np.isfinite(exact)
     return Output(
-        np.trunc(exact).astype(np.int64), also=np.floor(exact), free=overflows | ~np.isfinite(exact)
+        np.trunc(exact).astype(np.int64), also=np.floor(exact), free=is_open, overflows=bool(overflows)
     )
 
 
@@ -68,7 +92,7 @@ def _reduced_integers(call: KernelCall, rows: Array, mode: int) -> Output:
     dtypes="float32 int32 bool",
     authority="numpy.sum and the other reductions; Caffe Reduction layer",
     tolerance=LONG_SUM,
-    shared=NOT_FINITE_RULES,
+    shared=EDGE_RULES,
     rules={
         "values": "Mode 4 gives the sum over the axes.",
         "mean": "Mode 0 gives the mean.",
@@ -111,13 +135,13 @@ def reduce(call: KernelCall, x: Array, axes: Array | None = None) -> Output:
     if x.dtype.kind != "f":
         call.may_refuse("integers-with-a-fraction", factor)
         output = _reduced_integers(call, rows, mode)
-        return output if factor in (0, 1) else Output(output.values, free=np.array(True))
-    output = _reduced(rows, mode)
+        return output if factor in (0, 1) else replace(output, free=np.array(True), overflows=True)
+    output = _reduced(rows, mode, call.dtype)
     if factor in (0, 1):
         return output
     call.region("coefficient")
     rounded = np.abs(output.values) if mode in (MAX, MIN) else output.scale
-    return Output(output.values * factor, abs(factor) * np.asarray(rounded))
+    return replace(output, values=output.values * factor, scale=abs(factor) * np.asarray(rounded))
 
 
 _extreme = partial(
@@ -179,14 +203,14 @@ _SOFTMAX_RULES: dict[str, str | Rule] = {
 
 
 def _log_softmax(call: KernelCall, x: Array) -> tuple[Array, float]:
-    """The values, and how many times the error of a short axis this one can have."""
+    """The values, and the relative error that adding up a row can leave."""
     axis = call.param("axis_")
     call.region("negative-axis", axis < -1)
     rows = np.atleast_1d(x)
     shifted = rows - rows.max(axis, keepdims=True, initial=-np.inf)
     values = shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
     call.may_refuse("undefined-row", np.isnan(values).any())
-    return values.reshape(x.shape), max(roundings(rows.shape[axis]) / 8, 1)
+    return values.reshape(x.shape), LONG_SUM.at(call.dtype) * float(growth(rows.shape[axis], call.dtype))
 
 
 @kernel(
@@ -194,14 +218,14 @@ def _log_softmax(call: KernelCall, x: Array) -> tuple[Array, float]:
     shape="SoftMax",
     dtypes="float32 float16",
     authority="mindspore.ops.softmax; ONNX Softmax",
-    tolerance=EXPONENTIAL._replace(of="its magnitude, for every 128 elements of the axis,"),
+    tolerance=EXPONENTIAL._replace(of=f"{EXPONENTIAL.of}, plus the error of the sum,"),
     shared=EDGE_RULES,
     rules={"values": "Each element is exp(x) over the sum of exp(x) along axis_.", **_SOFTMAX_RULES},
 )
 def softmax(call: KernelCall, x: Array) -> Output:
-    logarithms, length = _log_softmax(call, x)
+    logarithms, summing = _log_softmax(call, x)
     values = np.exp(logarithms)
-    return Output(values, values * length)
+    return Output(values, values * exponent_growth(logarithms), slack=values * summing)
 
 
 @kernel(
@@ -209,7 +233,7 @@ def softmax(call: KernelCall, x: Array) -> Output:
     shape="LogSoftmax",
     dtypes="float32 float16",
     authority="mindspore.ops.log_softmax; ONNX LogSoftmax",
-    tolerance=CANCELLING._replace(of="its magnitude, for every 128 elements of the axis,"),
+    tolerance=POLYNOMIAL._replace(of="1, plus its own rounding and the relative error of the sum"),
     shared=EDGE_RULES,
     rules={
         "values": "Each element is x less the logarithm of the sum of exp(x) along axis_.",
@@ -217,8 +241,8 @@ def softmax(call: KernelCall, x: Array) -> Output:
     },
 )
 def log_softmax(call: KernelCall, x: Array) -> Output:
-    values, length = _log_softmax(call, x)
-    return Output(values, np.maximum(np.abs(values), 1) * length)
+    values, summing = _log_softmax(call, x)
+    return Output(values, 1.0, slack=ROUNDED.at(call.dtype) * np.abs(values) + summing)
 
 
 @kernel(
@@ -239,13 +263,14 @@ def nll_loss(call: KernelCall, logits: Array, labels: Array, weights: Array) -> 
     rows, labels = np.atleast_2d(logits), labels.ravel()
     call.require("label-out-of-range", ((labels >= 0) & (labels < len(weights))).all())
     call.may_refuse("int64-labels", call.inputs[1].dtype == "int64")
-    chosen, length = weights[labels], roundings(labels.size)
+    chosen = weights[labels]
     each = -rows[np.arange(labels.size), labels] * chosen
-    total = Output(chosen.sum(), np.abs(chosen).sum() * length)
+    total = Output(chosen.sum(), scale_of_sum(chosen.sum(), np.abs(chosen).sum(), labels.size, call.dtype))
     reduction = call.param("reduction_type_")
     if reduction == losses.NO_REDUCTION:
         return [Output(each.reshape(call.shape)), total]
-    loss, scale = each.sum(), np.abs(each).sum() * length
+    loss = each.sum()
+    scale = scale_of_sum(loss, np.abs(each).sum(), labels.size, call.dtype)
     if reduction == losses.MEAN:
         loss /= total.values
         scale = (scale + np.abs(loss) * total.scale) / np.abs(total.values)

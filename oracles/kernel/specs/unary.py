@@ -12,18 +12,31 @@ from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
 from nnconform.oracles.kernel.specs.fused import EDGE_RULES, defined_if, overflowing, within_int32
-from nnconform.oracles.kernel.tolerances import CANCELLING, ESTIMATED, EXPONENTIAL, ROUNDED
+from nnconform.oracles.kernel.tolerances import (
+    ELEMENTARY,
+    ESTIMATED,
+    EXPONENTIAL,
+    ROUNDED,
+    but_for_small_results,
+    exponent_growth,
+    keeping_small_results,
+    small_results,
+)
 from nnconform.oracles.shape.rules import CONVENTION
 
 _unary = partial(kernel, shape="Common", dtypes="float32 float16", shared=EDGE_RULES)
 _OUTSIDE_DOMAIN = Rule("An argument for which the result is NaN or a pole may be refused.", CONVENTION)
 _NAN_OR_EMPTY = ("nan", "empty-tensor")
 _PERIODIC = {"beyond-a-quarter-turn": "An argument beyond pi / 2 either way is reduced without loss."}
-_erf = np.frompyfunc(math.erf, 1, 1)
+_SMALL_RESULTS = {"small-results": small_results("the function")}
+_NEAR_ZERO = keeping_small_results(ELEMENTARY)
+_BUT_FOR_SMALL_RESULTS = but_for_small_results("small-results", _NEAR_ZERO)
+_TURNING = _NEAR_ZERO._replace(of="min(|x|, 1)")
+"""Taking whole turns off the argument leaves an absolute error, also where the result is near 0."""
 
 
 def error_function(x: Array) -> Array:
-    return np.asarray(_erf(x), np.float64)
+    return np.fromiter(map(math.erf, np.ravel(x).data), np.float64, np.size(x)).reshape(np.shape(x))
 
 
 @_unary(
@@ -111,12 +124,16 @@ def reciprocal(call: KernelCall, x: Array) -> Array:
 @_unary(
     "Log",
     authority="numpy.log",
-    tolerance=CANCELLING,
-    rules={"values": "Each element is the natural logarithm of x.", "outside-domain": _OUTSIDE_DOMAIN},
+    tolerance=_NEAR_ZERO,
+    rules={
+        "values": "Each element is the natural logarithm of x.",
+        "outside-domain": _OUTSIDE_DOMAIN,
+        **_SMALL_RESULTS,
+    },
 )
-def log(call: KernelCall, x: Array) -> Array:
+def log(call: KernelCall, x: Array) -> Output:
     call.may_refuse("outside-domain", (x <= 0).any())
-    return np.log(x)
+    return Output(np.log(x), roughly=_BUT_FOR_SMALL_RESULTS)
 
 
 @_unary(
@@ -140,27 +157,32 @@ def _angles(call: KernelCall, x: Array) -> Array:
     "Sin",
     shared=_NAN_OR_EMPTY,
     authority="numpy.sin",
-    tolerance=CANCELLING,
-    rules={"values": "Each element is sin x.", **_PERIODIC},
+    tolerance=_TURNING,
+    rules={"values": "Each element is sin x.", **_PERIODIC, **_SMALL_RESULTS},
 )
-def sin(call: KernelCall, x: Array) -> Array:
-    return np.sin(_angles(call, x))
+def sin(call: KernelCall, x: Array) -> Output:
+    return Output(np.sin(_angles(call, x)), np.minimum(np.abs(x), 1), roughly=_BUT_FOR_SMALL_RESULTS)
 
 
 @_unary(
     "Cos",
     shared=_NAN_OR_EMPTY,
     authority="numpy.cos",
-    tolerance=CANCELLING,
+    tolerance=ELEMENTARY._replace(floor=1),
     rules={"values": "Each element is cos x.", **_PERIODIC},
 )
 def cos(call: KernelCall, x: Array) -> Array:
     return np.cos(_angles(call, x))
 
 
-@_unary("Erf", authority="ONNX Erf", tolerance=CANCELLING, rules={"values": "Each element is erf x."})
-def erf(call: KernelCall, x: Array) -> Array:
-    return error_function(x)
+@_unary(
+    "Erf",
+    authority="ONNX Erf",
+    tolerance=_NEAR_ZERO,
+    rules={"values": "Each element is erf x.", **_SMALL_RESULTS},
+)
+def erf(call: KernelCall, x: Array) -> Output:
+    return Output(error_function(x), roughly=_BUT_FOR_SMALL_RESULTS)
 
 
 @_unary(
@@ -199,12 +221,13 @@ def logical_not(call: KernelCall, x: Array) -> Array:
         "largest-results": "A result above 1e38 that float32 holds is finite.",
     },
 )
-def exp(call: KernelCall, x: Array) -> Array:
+def exp(call: KernelCall, x: Array) -> Output:
     base, scale, shift = (float32(call.param(field)) for field in ("base_", "scale_", "shift_"))
-    values = overflowing(np.exp((scale * x + shift) * (1 if base == -1 else math.log(base))))
+    factor = 1 if base == -1 else math.log(base)
+    values = overflowing(np.exp((scale * x + shift) * factor))
     call.unusual("largest-results", (values > 1e38).any())
     if scale != 1:
         call.form("scale-and-shift" if shift else "scale")
     elif shift or base != -1:
         call.form("shift" if shift else "base")
-    return values
+    return Output(values, values * exponent_growth((np.abs(scale * x) + abs(shift)) * factor))

@@ -101,6 +101,8 @@ def has_new_wrong_element(expected: Json, observed: Json, was: Json) -> bool:
         return bool(new)
     if new["output"] != old["output"]:
         return bool(new["output"] < old["output"])
+    if observed["data"][new["output"]] and observed["data"] == was["data"]:
+        return False  # A stored answer may have been judged by looser bounds.
     if _has_spread(new, old):
         return True
     whole = [answer["data"][new["output"]] for answer in (observed, was, expected)]

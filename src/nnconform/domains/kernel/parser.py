@@ -101,7 +101,7 @@ def parse_operand(given: GivenOperand, field: str, room: int = MAX_INPUT_BYTES) 
         raise Invalid(f"{field}: the inputs hold more than the limit of {MAX_INPUT_BYTES >> 20} MiB")
     if not tensor.size and math.prod(filter(None, tensor.shape)) > MAX_OUTPUT_BYTES:
         raise Invalid(f"{field}.shape: the dims beside the 0 are too large for a kernel case")
-    formula = given.formula and _formula(given.formula, tensor.dtype, f"{field}.formula")
+    formula = _formula(given.formula, tensor.dtype, f"{field}.formula") if given.formula else None
     data = (
         formula.array(tensor.shape, dtype) if formula else np.array(tensor.data, dtype).reshape(tensor.shape)
     )
