@@ -159,7 +159,6 @@ def _scattered(x: Array, weight: Array, windows: Sequence[Window], sizes: Sequen
     "Conv2dTransposeFusion",
     shape="Deconv2d",
     authority="mindspore.nn.Conv2dTranspose; ONNX ConvTranspose",
-    lite_has_its_own=True,
     rules={
         "values": "Each pixel adds its products with the filters to a window of the output, which starts as "
         "the bias. The pads are cut off.",

@@ -117,6 +117,7 @@ def prior_box(call: KernelCall, features: Array, image: Array) -> Array:
     call.region("clip", call.param("clip"))
     call.region("image-from-input", min(given_size) <= 0)
     call.region("steps", min(given_steps) > 0)
+    call.region("values")  # A fault that shows without any of those is not theirs.
     size = np.array(given_size if min(given_size) > 0 else image.shape[2:0:-1])
     steps = given_steps if min(given_steps) > 0 else size / cells
     centres = (np.stack(np.meshgrid(*map(np.arange, cells)), -1)[:, :, None] + call.param("offset")) * steps
@@ -144,7 +145,7 @@ def _overlaps(boxes: Array, from_centres: bool) -> Array:
     authority="ONNX NonMaxSuppression",
     copies=True,
     sizes_outputs=lambda _: True,
-    lite_has_its_own=True,
+    screened="Lite always runs a C++ kernel of its own in place of this one.",
     rules={
         "values": "For each batch and class, the best boxes are listed that overlap no better one "
         "by more than the threshold.",

@@ -27,6 +27,7 @@ from nnconform.oracles.shape.rules import CONVENTION
 from nnconform.oracles.shape.specs import losses
 
 MEAN, MAX, MIN, PRODUCT, SUM, SUM_OF_SQUARES, SUM_OF_MAGNITUDES, ALL, L2 = range(9)
+_NEVER_SET = "No converter sets a coefficient other than 1."
 _FORMS = ("mean", "max", "min", "product", "values", "sum-of-squares", "sum-of-magnitudes", "all", "l2")
 
 
@@ -103,7 +104,11 @@ def _reduced_integers(call: KernelCall, rows: Array, mode: int) -> Output:
         "sum-of-magnitudes": "Mode 6 gives the sum of the magnitudes.",
         "all": "Mode 7 gives whether all the bools are true.",
         "l2": "Mode 8 gives the root of the sum of the squares.",
-        "coefficient": "With reduce_to_end_, a coeff other than 0 multiplies the result.",
+        "coefficient": Rule(
+            "With reduce_to_end_, a coeff other than 0 multiplies the result.",
+            screened=_NEVER_SET,
+            unusual=_NEVER_SET,
+        ),
         "scalar-input": "A scalar is reduced as a list of one element is.",
         "variable-axes": Rule("Axes that are not constant are obeyed, or refused.", CONVENTION),
         "integers": "Every mode is exact for int32.",
