@@ -137,7 +137,8 @@ def _judge_answer(
             answer.note = why
             return []
         rule = expectation.rule if expectation.rule in (INVALID_CALL, "float16") else WRONG_INFERENCE
-        return judge_faults(Expectation(expectation.status, rule), answer)
+        others = [WRONG_INFERENCE] if rule == "float16" else []
+        return judge_faults(Expectation(expectation.status, rule, others), answer)
     if answer.stage == SUPPORT and answer.status == REJECT:
         return [*judge_faults(expectation, answer), Divergence("dtype", "rejects-valid", answer)]
     return judge_values(expectation, answer)
@@ -147,6 +148,8 @@ def judge_values(expectation: KernelExpectation, answer: KernelAnswer) -> list[D
     """The status, the outputs and the faults of one answer, from a kernel or from a runtime."""
     rule, regions = expectation.rule, expectation.regions
     found = judge_faults(expectation, answer)
+    if expectation.overflows:
+        found = [each for each in found if each.kind != "overflow"]
     if kind := _kind_of_difference(expectation, answer):
         rule = _accuracy_rule(expectation, answer) or rule
         found.append(Divergence(rule, kind, answer, [each for each in regions if each != rule]))
