@@ -59,10 +59,7 @@ def one_node_model(
     Building a flatbuffer takes longer than running it. So models that differ only in dims and data share one,
     to which those vectors are appended.
     """
-    tensors = [
-        _Tensor(_CONSTANT if each.constant else _GRAPH_INPUT, each.dtype, each.format, quant_of(each))
-        for each in inputs
-    ]
+    tensors = list(map(_input_tensor, inputs))
     tensors += [_Tensor(_NODE_OUTPUT, each.dtype, "NHWC", each.quant) for each in outputs]
     settings = tuple((name, _hashable(value)) for name, value in fields.items())
     skeleton = _skeleton(primitive, settings, tuple(tensors))
@@ -73,6 +70,14 @@ def one_node_model(
         if operand.constant:
             _append_vector(content, skeleton.data_at[index], operand.data.nbytes, operand.data.tobytes())
     return bytes(content)
+
+
+def _input_tensor(operand: Operand) -> _Tensor:
+    if operand.constant:
+        return _Tensor(_CONSTANT, operand.dtype, operand.format, quant_of(operand))
+    # The runtime takes no weight's format for a graph input. This one has the same order as an image's.
+    layout = "NHWC" if operand.format == "KHWC" else operand.format
+    return _Tensor(_GRAPH_INPUT, operand.dtype, layout, quant_of(operand))
 
 
 def _hashable(value: Any) -> Any:

@@ -23,6 +23,7 @@ static const struct {
     {&lite.delete_model, "Model::~Model", "_ZN9mindspore5ModelD1Ev"},
     {&lite.build, "Model::Build", "_ZN9mindspore5Model5BuildEPKvmNS_9ModelTypeERKSt10shared_ptrINS_7ContextEE"},
     {&lite.inputs, "Model::GetInputs", "_ZN9mindspore5Model9GetInputsEv"},
+    {&lite.outputs, "Model::GetOutputs", "_ZN9mindspore5Model10GetOutputsEv"},
     {&lite.resize, "Model::Resize",
      "_ZN9mindspore5Model6ResizeERKSt6vectorINS_8MSTensorESaIS2_EERKS1_IS1_IlSaIlEESaIS8_EE"},
     {&lite.predict, "Model::Predict",

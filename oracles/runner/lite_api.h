@@ -35,6 +35,7 @@ typedef struct {
   void (*delete_model)(Object *);
   Status (*build)(Object *, const void *bytes, size_t, uint32_t model_type, const Handle *context);
   Vector (*inputs)(Object *);
+  Vector (*outputs)(Object *);
   Status (*resize)(Object *, const Vector *inputs, const Vector *shapes);
   Status (*predict)(Object *, const Vector *inputs, Vector *outputs, const Object *before, const Object *after);
   uint32_t (*status_code)(const Status *);

@@ -1,6 +1,7 @@
 /* Has the Lite runtime build a .ms model, resize it and predict, and emits the outputs or the log.
  *
- * A case has a session for the fresh phase, and perhaps one for the reused phase: a model and its predictions. */
+ * A case has a session for the fresh phase, and perhaps one for the reused phase: a model and its predictions.
+ * Without a prediction, its answer is the shapes that building inferred. */
 #include "lite_api.h"
 
 #include <fcntl.h>
@@ -189,6 +190,11 @@ static int run_session(Cursor cursor) {
   enter(BUILD);
   lite.new_model(&model);
   int code = code_of(lite.build(&model, bytes, (size_t)size, MINDIR_LITE, context));
+  if (!code && !predictions) {
+    Vector outputs = lite.outputs(&model);
+    show(&outputs, false);
+    delete_tensors(&outputs);
+  }
   while (!code && predictions--) {
     shared->in_earlier_call = predictions;
     code = predict(&model, &cursor);

@@ -10,9 +10,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { POLL_MS = 100, BLOCKED_FACTOR = 20 };
+enum { POLL_MS = 100, BLOCKED_FACTOR = 20, DEADLOCKED_MS = 10000 };
 
 Shared *shared;
 Batch batch;
@@ -120,11 +121,20 @@ static void on_child_ended(int signal) {
   if (write(child_ended[1], &signal, 1) < 0) _exit(1);
 }
 
+/* In nanoseconds, or -1 if it cannot be read. */
+static int64_t cpu_time_of(pid_t child) {
+  clockid_t clock;
+  struct timespec now;
+  if (clock_getcpuclockid(child, &clock) || clock_gettime(clock, &now)) return -1;
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
 /* The child's own watchdog counts CPU time, so a child that blocks is ended from here. */
 static int wait_for(pid_t child) {
   struct pollfd watched[] = {{.fd = child_ended[0], .events = POLLIN}, {.fd = requests}};
   uint32_t calls = shared->calls;
-  int idle_ms = 0, status = 0;
+  int64_t cpu_time = 0;
+  int idle_ms = 0, still_ms = 0, status = 0;
   char notices[64];
   while (waitpid(child, &status, WNOHANG) == 0) {
     int ready = poll(watched, 2, POLL_MS);
@@ -135,7 +145,10 @@ static int wait_for(pid_t child) {
     if (ready > 0 && read(child_ended[0], notices, sizeof notices) < 0) _exit(1);
     idle_ms = shared->calls == calls ? idle_ms + POLL_MS * !ready : 0;
     calls = shared->calls;
-    if (idle_ms > BLOCKED_FACTOR * batch.hang_ms) {
+    int64_t cpu_time_now = idle_ms ? cpu_time_of(child) : -1;
+    still_ms = cpu_time_now == cpu_time && cpu_time >= 0 ? still_ms + POLL_MS * !ready : 0;
+    cpu_time = cpu_time_now;
+    if (idle_ms > (int64_t)BLOCKED_FACTOR * batch.hang_ms || still_ms > DEADLOCKED_MS) {
       shared->current.ending = HUNG;
       kill(child, SIGKILL);
     }

@@ -6,6 +6,7 @@ CONVENTION = "NNACL calling convention"
 CODE_ONLY = "no authority but NNACL's own kernel and loader"
 
 NO_LOADER = "Lite has no parameter loader for this operator, so its scheduler refuses the node."
+NO_KERNEL = "Lite has no CPU kernel for this operator, so it refuses the model."
 NARROWED = "Source formats allow only int32 and int64 here, and the converter narrows int64 constants."
 EMPTY_CONSTANT = "An empty constant is loaded without data, and without it the node is refused."
 _AGAIN = "An unknown dim only passes to the first output, so the runtime infers the node again."

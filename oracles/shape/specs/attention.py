@@ -7,7 +7,7 @@ from nnconform.core.expectation import ANY, EVERYTHING
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import MANY, operator
-from nnconform.oracles.shape.rules import CODE_ONLY
+from nnconform.oracles.shape.rules import CODE_ONLY, NO_KERNEL
 
 _FUSION = "no authority but Lite's attention fusion and the graph that it replaces"
 _OPTIONAL = "Only the converter's transformer fusion makes this node, and that is off by default."
@@ -21,7 +21,7 @@ _OPTIONAL = "Only the converter's transformer fusion makes this node, and that i
     for_floats=True,
     authority=_FUSION,
     shared=("empty-input", "dim-above-int32"),
-    unusual=_OPTIONAL,
+    screened=NO_KERNEL,
     rules={
         "shape": "The output is like the query, with heads * head size as its last dim.",
         "other-width": "Where the query has another width than that, the output may keep the query's.",

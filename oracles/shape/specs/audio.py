@@ -7,7 +7,7 @@ from nnconform.core.dtypes import FLOAT32S, MAX_RANK, sized
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CODE_ONLY, NO_LOADER
+from nnconform.oracles.shape.rules import CODE_ONLY, NO_KERNEL, NO_LOADER
 
 
 @operator(
@@ -16,6 +16,7 @@ from nnconform.oracles.shape.rules import CODE_ONLY, NO_LOADER
     inputs=2,
     empty_is_valid=True,
     authority="TensorFlow Mfcc",
+    screened=NO_KERNEL,
     shared=("empty-input",),
     rules={
         "shape": "[channels, frames, bins] gives [channels, frames, coefficients].",

@@ -19,7 +19,7 @@ from nnconform.core.dtypes import (
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CONVENTION, NO_KERNEL
 
 RANGE_RULES: dict[str, str | Rule] = {
     "zero-delta": "A delta of 0 is refused.",
@@ -154,7 +154,9 @@ def range_(call: Call) -> Sequence[Tensor]:
         "axis-out-of-range": Rule("An axis past the input's last one is refused.", "Caffe Tile layer"),
         "axis-below-range": Rule("An axis under minus the input's rank is refused.", "Caffe Tile layer"),
         "negative-axis": Rule("A negative axis counts from the end, or is refused.", "Caffe Tile layer"),
-        "repeated-axis": Rule("An axis that is named twice is refused.", "Caffe Tile layer"),
+        "repeated-axis": Rule(
+            "An axis that is named twice may get any answer.", "none: Caffe's Tile has one axis"
+        ),
         "kernel-multiples": Rule(
             "Afterwards multiples_ holds one multiple for each axis, as the kernel reads it.", CONVENTION
         ),
@@ -184,7 +186,8 @@ def tile(call: Call) -> Sequence[Tensor]:
         call.require("axis-below-range", min(axes) >= -rank)
         call.may_refuse("negative-axis", min(axes) < 0)
         by_axis = {axis % rank: multiple for axis, multiple in zip(axes, multiples, strict=True)}
-        call.require("repeated-axis", len(by_axis) == count)
+        if len(by_axis) < count:
+            call.unspecified("repeated-axis")
         multiples = tuple([by_axis.get(axis, 1) for axis in range(rank)])
     elif size != rank:
         call.may_refuse("fewer-multiples", size < rank)
@@ -202,6 +205,7 @@ def tile(call: Call) -> Sequence[Tensor]:
     inputs=1,
     empty_is_valid=True,
     authority="TensorFlow AudioSpectrogram",
+    screened=NO_KERNEL,
     shared=("empty-input",),
     rules={
         "shape": "[samples, channels] gives [channels, frames, bins].",

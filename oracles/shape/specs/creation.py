@@ -8,7 +8,7 @@ from nnconform.core.expectation import ANY, Decided
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CONVENTION, NARROWED
+from nnconform.oracles.shape.rules import CONVENTION, NARROWED, NO_KERNEL
 from nnconform.oracles.shape.specs.core import RANGE_RULES, range_length
 from nnconform.oracles.shape.specs.integer_inputs import (
     NARROW_RULES,
@@ -160,6 +160,7 @@ def random_normal(call: Call) -> Sequence[Tensor]:
     "LinSpace",
     inputs=3,
     authority="mindspore.ops.LinSpace; TensorFlow LinSpace",
+    screened=NO_KERNEL,
     shared=("unknown-value", "empty-input"),
     rules={
         "shape": "The output is a vector of `num` values, of the type of the start.",

@@ -8,7 +8,7 @@ from nnconform.core.expectation import ANY
 from nnconform.core.operator import Rule
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.operator import operator
-from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION, INFERRED_AGAIN
+from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION, NO_KERNEL
 from nnconform.oracles.shape.specs.shapes import broadcast
 from nnconform.oracles.shape.specs.training import (
     FLOAT_RULES,
@@ -146,7 +146,7 @@ def assign(call: Call) -> Sequence[Tensor]:
     inputs=2,
     authority="mindspore.ops.AssignAdd",
     shared=("empty-input",),
-    screened=INFERRED_AGAIN,
+    screened=NO_KERNEL,
     rules={
         "shape": "The output has the variable's shape.",
         "operand-size": "A value that neither has the variable's size nor broadcasts to it is refused.",

@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def make_parser() -> argparse.ArgumentParser:
-    from nnconform.cli import building, checking, fuzzing, keeping, modelling, reporting, suite
+    from nnconform.cli import building, checking, fuzzing, keeping, modelling, reaching, reporting, suite
 
     parser = _Parser(
         prog="nnconform",
@@ -32,7 +32,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"nnconform {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (suite, fuzzing, checking, modelling, keeping, reporting, building):
+    for module in (suite, fuzzing, checking, modelling, keeping, reaching, reporting, building):
         module.register(commands)
     return parser
 

@@ -28,7 +28,7 @@ TIER_WORDS = [tier.word for tier in Tier]
 
 
 def tier_of(finding: Finding) -> Tier:
-    if finding.screened:
+    if finding.screened or is_out_of_reach(finding):
         return Tier.SCREENED
     if finding.end_to_end:
         return Tier.ORDINARY
@@ -37,12 +37,29 @@ def tier_of(finding: Finding) -> Tier:
     if finding.kind == "unchecked":
         return Tier.UNCHECKED
     if finding.expected["status"] in (REJECT, "unspecified"):
-        return Tier.UNSAFE if finding.kind in FATAL or finding.consequence in FATAL else Tier.UNCHECKED
-    if finding.kind in ("rejects-valid", "wrong-status"):
+        return Tier.UNSAFE if _is_fatal(finding) else Tier.UNCHECKED
+    if finding.reach == "refused" or (
+        finding.kind in ("rejects-valid", "wrong-status") and not finding.reach
+    ):
         return Tier.REFUSED
     # Where a library may refuse, the input is not what models commonly hold.
-    required = REJECT not in finding.expected.get("or_status", ())
-    return Tier.ORDINARY if finding.ordinary and required else Tier.VALID
+    return Tier.ORDINARY if finding.ordinary and not _may_be_refused(finding) else Tier.VALID
+
+
+def is_out_of_reach(finding: Finding) -> bool:
+    """Whether Lite was seen to do nothing wrong with its case."""
+    return finding.reach == "right" or (finding.reach == "refused" and _may_be_refused(finding))
+
+
+def _may_be_refused(finding: Finding) -> bool:
+    expected = finding.expected
+    return expected["status"] in (REJECT, "unspecified") or REJECT in expected.get("or_status", ())
+
+
+def _is_fatal(finding: Finding) -> bool:
+    if finding.reach:
+        return finding.reach == "fatal"
+    return finding.kind in FATAL or finding.consequence in FATAL
 
 
 def fails(finding: Finding, fail_on: str) -> bool:

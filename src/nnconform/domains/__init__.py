@@ -10,6 +10,8 @@ from nnconform.domains.interface import AnyDomain
 from nnconform.domains.kernel.consequences import consequence as consequence
 from nnconform.domains.kernel.domain import KernelDomain
 from nnconform.domains.lite.domain import LiteDomain
+from nnconform.domains.lite.reach import measure_reach as measure_reach
+from nnconform.domains.lite.survey import require_a_runtime as require_a_runtime
 from nnconform.domains.nnrt.domain import NnrtDomain
 from nnconform.domains.presenter import Presenter
 from nnconform.domains.shape.domain import ShapeDomain

@@ -3,38 +3,29 @@
 from collections.abc import Iterator, Mapping
 
 from nnconform.core.case import Json
-from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import OK
-from nnconform.core.results import Finding, OracleRun
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort
-from nnconform.domains.kernel import answers, elements
+from nnconform.domains.kernel import elements
 from nnconform.domains.kernel import judge as kernel_judge
-from nnconform.domains.kernel import text as kernel_text
 from nnconform.domains.kernel.domain import KernelDomain
-from nnconform.domains.lite import judge, parser, survey, text
+from nnconform.domains.lite import judge, parser, survey
+from nnconform.domains.lite.presenter import LitePresenter
 from nnconform.domains.numbers import CaseNumbers
-from nnconform.domains.presenter import Presenter, Reproducer
 from nnconform.oracles.lite import specs
 from nnconform.oracles.lite.case import LiteCase
 from nnconform.oracles.lite.encoding import LiteFunction
 from nnconform.oracles.lite.operator import OPERATORS, PREFIX, LiteExpectation, LiteOperator
-from nnconform.oracles.lite.rules import ALWAYS
+from nnconform.oracles.lite.rules import ALWAYS, WHERE_THEY_APPLY
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
 from nnconform.strategies import lite as generators
 from nnconform.strategies.lite import variations
 
-
-class _Presenter(Presenter):
-    expected_type, observed_type = answers.Expected, answers.Observed
-
-    def reproducer(self, finding: Finding, oracle: OracleRun) -> Reproducer:
-        raise CannotRun("a finding on Lite has no C program; take --format=case")
-
-    call_text = staticmethod(text.call_text)
-    expected_text = staticmethod(kernel_text.expected_text)
-    observed_text = staticmethod(text.observed_text)
+_SHARED_RULES = {
+    "Rules of every operator of Lite": ALWAYS,
+    "Rules of Lite's operators, wherever they apply": WHERE_THEY_APPLY,
+}
 
 
 class _Numbers(CaseNumbers):
@@ -46,9 +37,11 @@ class _Numbers(CaseNumbers):
 
 class LiteDomain(Domain[LiteOperator, LiteCase]):
     name, prefix = "lite", PREFIX
-    shared_rules = {"Rules of every operator of Lite": ALWAYS}  # noqa: RUF012
-    presenter = _Presenter()
+    shared_rules = _SHARED_RULES
     numbers = _Numbers()
+
+    def __init__(self) -> None:
+        self.presenter = LitePresenter(self.operators)
 
     def operators(self) -> Mapping[str, LiteOperator]:
         KernelDomain().operators()

@@ -21,13 +21,13 @@ def judge(
     op: LiteOperator, case: LiteCase, expectation: LiteExpectation, outcome: Outcome
 ) -> list[Divergence]:
     fresh, reused = cast("tuple[LiteAnswer, LiteAnswer | None]", (outcome.fresh, outcome.reused))
-    found = _judge_answer(expectation, fresh)
+    found = judge_answer(expectation, fresh)
     if reused and fresh.was_judged and fresh.status == expectation.status == OK:
-        found += judge_reuse(op, case, found, _judge_answer(expectation, reused))
+        found += judge_reuse(op, case, found, judge_answer(expectation, reused))
     return found
 
 
-def _judge_answer(expectation: LiteExpectation, answer: LiteAnswer) -> list[Divergence]:
+def judge_answer(expectation: LiteExpectation, answer: LiteAnswer) -> list[Divergence]:
     answer.expectation = expectation
     if expectation.rule == INVALID_CALL:
         answer.note = "the operator does not define this node, so it was not judged"

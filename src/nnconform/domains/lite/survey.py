@@ -26,13 +26,11 @@ _NO_KERNEL = re.compile(
 
 
 def survey(library: Library, ops: Sequence[LiteOperator]) -> Survey:
-    require_interface(library)
+    require_a_runtime(library)
     found = Survey(untested={PREFIX + primitive: why for primitive, why in UNTESTED.items()})
     simplest = [LiteFunction(library, op).encode(draw_case(TapeDraw([]), op)) for op in ops]
     answers = _answers(library, simplest)
     found.absent = [op.name for op, answer in zip(ops, answers, strict=True) if has_no_kernel(answer)]
-    if not any(answer.status == OK for answer in answers):
-        _require_a_working_runtime(library)
     if not _is_pool_replaced(library):
         found.notes.append(
             f"{library.oracle.name} hides its memory pool, so its buffers are poisoned, "
@@ -63,7 +61,9 @@ def _addition(library: Library) -> LiteAnswer:
     return answer
 
 
-def _require_a_working_runtime(library: Library) -> None:
+def require_a_runtime(library: Library) -> None:
+    """A build may have been cut down to some operators, but it has to read a model."""
+    require_interface(library)
     if (answer := _addition(library)).status != OK and not has_no_kernel(answer):
         raise CannotRun(
             f"{library.oracle.name} cannot run a .ms model of one addition: {observed_text(answer.to_json())}"

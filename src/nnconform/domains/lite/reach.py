@@ -1,0 +1,191 @@
+"""Measures a finding's reach: what a Lite runtime does with its case."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple, cast
+
+from msgspec.structs import asdict, replace
+
+from nnconform.core.case import AnyCase, Case
+from nnconform.core.dtypes import sized
+from nnconform.core.expectation import ANY, Expectation
+from nnconform.core.operator import AnyOperator
+from nnconform.core.outcome import FATAL, OK, REJECT
+from nnconform.domains.interface import AnyDomain
+from nnconform.domains.lite import replays
+from nnconform.domains.lite.judge import judge_answer
+from nnconform.domains.lite.replays import MOST_ELEMENTS, UNKNOWN_AT_FIRST, Replay
+from nnconform.domains.lite.text import observed_text
+from nnconform.domains.shape.judge import wrong_shapes
+from nnconform.oracles.kernel import trial as trials
+from nnconform.oracles.kernel.case import KernelCase
+from nnconform.oracles.kernel.expectation import KernelExpectation
+from nnconform.oracles.kernel.operator import Kernel, size_in_bytes
+from nnconform.oracles.lite import runtime
+from nnconform.oracles.lite.case import LiteCase
+from nnconform.oracles.lite.encoding import graph_inputs, model_file, output_types, request, run_requests
+from nnconform.oracles.lite.ms_file import one_node_model
+from nnconform.oracles.lite.operator import OPERATORS, PREFIX, LiteExpectation, LiteOperator
+from nnconform.oracles.lite.runtime import LiteAnswer
+from nnconform.oracles.native.library import Library
+from nnconform.oracles.shape.operator import Operator
+from nnconform.strategies.draw import RandomDraw
+
+DIES, WRONG, REFUSED, RIGHT = _MOST_HARMFUL_FIRST = ("fatal", "wrong", "refused", "right")
+_MOST_GUARDED_BYTES = 4 << 20
+_LARGE_MODEL_SECONDS = 20
+_DRAWN, _MOST_SIBLINGS = 1000, 12
+_UNSEEN_FROM_OUTSIDE = frozenset(
+    {
+        trials.RELEASE,
+        trials.GROWTH,
+        trials.RACE,
+        trials.SHARED_WEIGHTS,
+        trials.FAILED_ALLOCATION,
+        trials.AVX512,
+    }
+)
+_FOR_TRAINING = (
+    *("Grad", "Backprop", "CrossEntropy", "SmoothL1Loss"),
+    *("Adam", "ApplyMomentum", "SGD", "Dropout", "UnsortedSegmentSum"),
+)
+"""In the names of operators that only a session for training has kernels for."""
+
+
+class Reach(NamedTuple):
+    word: str = ""
+    """Empty if the runtime cannot tell."""
+    answer: str = ""
+    """What it did, in words."""
+
+
+def measure_reach(
+    library: Library, domain: AnyDomain, op: AnyOperator, finding_id: str, cases: Iterable[AnyCase]
+) -> Reach:
+    """The worst that the runtime does with any of a finding's cases."""
+    _, rule, kind, *_ = finding_id.split("/")
+    if rule in _UNSEEN_FROM_OUTSIDE:
+        return Reach()
+    models = [replay for case in cases for replay in _replays(op, case, rule)]
+    measured = filter(lambda reach: reach.word, (_replay(library, rule, each) for each in models))
+    reach = min(measured, key=lambda each: _MOST_HARMFUL_FIRST.index(each.word), default=Reach())
+    if reach.word not in (RIGHT, REFUSED) or isinstance(op, LiteOperator) or kind == "rejects-valid":
+        return reach
+    # Harmless is a claim about every such model, and a pinned case is the smallest one.
+    harmful = (DIES,) if kind in FATAL and reach.word == RIGHT else (DIES, WRONG)
+    siblings = islice(_siblings(domain, op, rule), _MOST_SIBLINGS)
+    return Reach() if any(_replay(library, rule, each).word in harmful for each in siblings) else reach
+
+
+def _siblings(domain: AnyDomain, op: AnyOperator, rule: str) -> Iterator[Replay]:
+    """Small models of other cases that fall under this rule, and under no other that could be at fault."""
+    draw = RandomDraw(f"reach/{op.name}")
+    for _ in range(_DRAWN):
+        case = domain.draw_case(draw, op)
+        expectation = op.expect(case)
+        if expectation.rule == rule and set(expectation.regions) <= {rule}:
+            yield from islice(filter(_is_small, _replays(op, case, rule)), 1)
+
+
+def _replays(op: AnyOperator, case: AnyCase, rule: str) -> Iterator[Replay]:
+    if isinstance(case, Case | KernelCase) and not rule.startswith("reuse"):
+        case = replace(case, before=())
+    if isinstance(op, LiteOperator) and isinstance(case, LiteCase):
+        yield Replay(replace(case, output_types=output_types(op, case)), op.expect(case))
+    elif isinstance(op, Kernel) and isinstance(case, KernelCase):
+        yield from replays.of_kernel_case(op, case, rule)
+    elif isinstance(op, Operator) and isinstance(case, Case):
+        yield from filter(_is_for_inference, replays.of_shape_case(op, case, rule))
+
+
+def _is_for_inference(replay: Replay) -> bool:
+    name = replay.model.op.removeprefix(PREFIX)
+    return name != "Assign" and not any(part in name for part in _FOR_TRAINING)
+
+
+def _is_small(replay: Replay) -> bool:
+    tensors = [*replay.model.input_tensors(), *replay.expectation.outputs]
+    return not _is_only_built(replay) and size_in_bytes(tensors) <= _MOST_GUARDED_BYTES
+
+
+def _is_only_built(replay: Replay) -> bool:
+    tensors = [*replay.model.input_tensors(), *replay.expectation.outputs]
+    is_huge = any(max(each.size, *each.shape, 0) > MOST_ELEMENTS for each in tensors)
+    return is_huge or replay.expectation.rule == "dim-above-int32"
+
+
+def _replay(library: Library, rule: str, replay: Replay) -> Reach:
+    answer = _run(library, rule, replay)
+    if answer is None:
+        return Reach()
+    if answer.status in FATAL:
+        word = DIES
+    elif answer.status == REJECT:
+        # Whether an absurd output can be allocated depends on the machine.
+        word = "" if any("Malloc tensor data failed" in each for each in answer.errors[:1]) else REFUSED
+    else:
+        word = _word_for_success(replay, answer)
+    return Reach(word, observed_text(answer.to_json()))
+
+
+def _run(library: Library, rule: str, replay: Replay) -> LiteAnswer | None:
+    """None if a case on reuse did not get as far as its last prediction."""
+    model, types = replay.model, replay.model.output_types
+    inputs = graph_inputs(model.inputs)
+    if _is_only_built(replay):
+        steps = runtime.guarded_request(model.threads, runtime.session(model_file(model, types), []))
+    elif not _is_small(replay):
+        content = model_file(model, types)
+        return runtime.run_model(
+            library, content, inputs, seconds=_LARGE_MODEL_SECONDS, threads=model.threads
+        )
+    elif rule in UNKNOWN_AT_FIRST:
+        steps = runtime.guarded_request(
+            model.threads, runtime.session(_with_an_unknown_batch(model), [inputs])
+        )
+    else:
+        steps = request(model, types)
+    (outcome,) = run_requests(library, [steps])
+    return cast("LiteAnswer | None", outcome.reused if model.before else outcome.fresh)
+
+
+def _with_an_unknown_batch(model: LiteCase) -> bytes:
+    shapes = [
+        each.shape if each.constant or not each.shape else (-1, *each.shape[1:]) for each in model.inputs
+    ]
+    return one_node_model(
+        model.op.removeprefix(PREFIX), model.params, model.inputs, model.output_types, shapes
+    )
+
+
+def _word_for_success(replay: Replay, answer: LiteAnswer) -> str:
+    expectation, is_only_built = replay.expectation, _is_only_built(replay)
+    if is_only_built and any(each.shape == (-1,) for each in answer.outputs):
+        return ""  # Inference waits for the data.
+    if expectation.status == REJECT:
+        return WRONG
+    if expectation.status != OK:
+        return ""
+    if isinstance(expectation, LiteExpectation):
+        return _word_for_values(expectation, answer)
+    if isinstance(expectation, KernelExpectation):
+        return _word_for_values(LiteExpectation(**asdict(expectation)), answer)
+    if _has_wrong_tensors(expectation, answer):
+        return WRONG
+    op = OPERATORS.get(replay.model.op)
+    return _word_for_values(op.expect(replay.model), answer) if op and not is_only_built else ""
+
+
+def _word_for_values(expectation: LiteExpectation, answer: LiteAnswer) -> str:
+    if judge_answer(expectation, answer):
+        return WRONG
+    return RIGHT if answer.was_judged else ""
+
+
+def _has_wrong_tensors(expectation: Expectation, answer: LiteAnswer) -> bool:
+    answer = replace(answer, outputs=answer.outputs[: len(expectation.outputs)])
+    pairs = zip(expectation.outputs, answer.outputs, strict=True)
+    has_wrong_type = any(
+        want.dtype is not ANY and sized(want.dtype) != sized(got.dtype) for want, got in pairs
+    )
+    return has_wrong_type or bool(wrong_shapes(expectation, answer))
