@@ -15,6 +15,7 @@ from nnconform.core.outcome import CRASH, HANG, MEMORY, Report
 from nnconform.oracles.native.trace import Novelty, novelties
 
 JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES, JOB_LITE, JOB_LITE_INTERFACE = range(7)
+JOB_COMPARE = 7
 FRESH, POISONED, REUSED = range(3)
 RETURN_PARAMS, RETURN_DATA, WRITE_COVERAGE, TRACE, FORGET_TRACE, LARGE_HEAP = 1, 2, 4, 8, 16, 32
 ENDINGS = ("", CRASH, MEMORY, HANG)

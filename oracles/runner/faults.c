@@ -50,7 +50,7 @@ void end_call(enum Ending ending, int code, const char *check) {
   end_child();
 }
 
-static const void *faulting_instruction(const ucontext_t *context) {
+const void *faulting_instruction(const ucontext_t *context) {
 #ifdef __aarch64__
   return (const void *)context->uc_mcontext.pc;
 #else

@@ -1,5 +1,5 @@
 /* The fork server: reads a batch, forks until every case has an answer, writes the answers. */
-#include "runner.h"
+#include "compare.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@ static Cursor *cases;
 static bool (*const JOBS[])(Cursor, enum Phase) = {
     [JOB_LOOKUP] = lookup_job, [JOB_INFER] = infer_job, [JOB_NNRT] = nnrt_job,
     [JOB_KERNEL] = kernel_job, [JOB_KERNEL_TYPES] = kernel_types_job,
-    [JOB_LITE] = lite_job, [JOB_LITE_INTERFACE] = lite_interface_job};
+    [JOB_LITE] = lite_job, [JOB_LITE_INTERFACE] = lite_interface_job, [JOB_COMPARE] = compare_job};
 
 static void transfer(bool reading, void *bytes, size_t size) {
   for (char *at = bytes; size;) {
@@ -164,6 +164,7 @@ static void run_batch(void) {
   *record = (Record){0};
   shared->used = 0;
   begin_trace();
+  if (batch.job == JOB_COMPARE) begin_comparison();
   shared->finished = shared->in_earlier_call = false;
   while (record->index < batch.count && !shared->finished && !hung) {
     pid_t child = fork();
@@ -175,6 +176,7 @@ static void run_batch(void) {
       record->ending = CRASHED;
       record->code = signal;
     }
+    if (batch.job == JOB_COMPARE && resume_comparison()) continue;
     hung = record->ending == HUNG;
     keep_fault();
   }
