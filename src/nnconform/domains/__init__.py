@@ -15,6 +15,7 @@ from nnconform.domains.lite.survey import require_a_runtime as require_a_runtime
 from nnconform.domains.nnrt.domain import NnrtDomain
 from nnconform.domains.presenter import Presenter
 from nnconform.domains.shape.domain import ShapeDomain
+from nnconform.oracles.lite.operator import LiteOperator
 
 DOMAINS: tuple[AnyDomain, ...] = (ShapeDomain(), KernelDomain(), NnrtDomain(), LiteDomain())
 
@@ -29,6 +30,11 @@ def domain_of(op: str) -> AnyDomain:
 def shared_rules(domain: AnyDomain) -> list[str]:
     """The rules that can give a finding on any of its operators."""
     return [STATE_RULE, *(name for rules in domain.shared_rules.values() for name in rules)]
+
+
+def borrowed_rules(op: AnyOperator) -> list[str]:
+    """The rules of another spec that can give a finding on it, though its generator need not reach them."""
+    return LiteDomain.borrowed_rules(op) if isinstance(op, LiteOperator) else []
 
 
 def presenter_of(op: str) -> Presenter:

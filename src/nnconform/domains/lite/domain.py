@@ -48,6 +48,13 @@ class LiteDomain(Domain[LiteOperator, LiteCase]):
         import_all(specs, generators)
         return OPERATORS
 
+    @staticmethod
+    def borrowed_rules(op: LiteOperator) -> list[str]:
+        """Its shape spec's, and the kernel's as they hold in int8."""
+        shape_rules = op.kernel.shape.rules if op.kernel.shape else {}
+        in_int8 = [f"int8-{name}" for name in (*op.kernel.rules, "empty-tensor") if "int8" in op.rules]
+        return [*shape_rules, *op.kernel.rules, *in_int8]
+
     def fits(self, oracle: Oracle) -> bool:
         return oracle.binary.is_lite
 
