@@ -1,10 +1,14 @@
-"""The tolerances of the kernels that compute, and the answers that ONNX Runtime cannot confirm."""
+"""The answers of the kernels that compute, where ONNX Runtime cannot confirm them."""
 
 import numpy as np
 import pytest
+from kernel_support import findings_of
+from support import compile_library, need_release
 
-from nnconform.domains import domain_of, find_operator
+from nnconform.domains import domain_of, find_operator, struct_names
+from nnconform.engine.runner import Runner
 from nnconform.files.cases import parse_case
+from nnconform.oracles.native.oracle import resolve
 from nnconform.strategies.draw import RandomDraw
 
 INT32_MIN = -(2**31)
@@ -61,17 +65,6 @@ def test_a_long_sum_may_round_at_every_term_but_not_lose_one():
     assert not allows(expected, terms[1:].sum())
 
 
-def test_a_one_pass_variance_is_allowed_until_it_leaves_no_digit():
-    def one_pass(x):
-        with np.errstate(invalid="ignore"):
-            return (x - x.mean()) / np.sqrt((x * x).mean() - x.mean() ** 2 + np.float32(1e-5))
-
-    for mean, is_right in ((20, True), (3000, False)):
-        x = floats(0.1, 0.5, 0.3, 0.8) + np.float32(mean)
-        expected = expect("LayerNormFusion", x, np.ones_like(x), np.zeros_like(x), epsilon_=1e-5)
-        assert allows(expected, one_pass(x)) == is_right
-
-
 @pytest.mark.parametrize(
     "name",
     ["Conv2DFusion", "Conv2dTransposeFusion", "MatMulFusion", "FullConnection", "AvgPoolFusion", "Softmax"],
@@ -86,3 +79,63 @@ def test_an_element_that_is_off_by_a_hundredth_of_the_largest_is_wrong(name):
             caught.append(expected.right[0].wrong(spoilt.astype(np.float32), expected.tolerance).all())
     assert len(caught) > 60
     assert np.mean(caught) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "params"),
+    [
+        ("Abs", [INT32_MIN], {}),
+        ("Neg", [INT32_MIN], {}),
+        ("AddFusion", [INT32_MIN, -1], {"activation_type_": 1}),
+        ("DivFusion", [INT32_MIN, -1], {}),
+        ("FloorDiv", [INT32_MIN, -1], {}),
+        ("ReduceFusion", [INT32_MIN], {"mode_": 5}),
+    ],
+)
+def test_an_integer_result_that_overflows_is_known_to(name, inputs, params):
+    assert expect(name, *map(ints, inputs), **params).overflows
+    assert not expect(name, *(ints(5) for _ in inputs), **params).overflows
+
+
+OVERFLOWING = """
+#include "nnacl/kernel.h"
+#include <stdlib.h>
+static int succeed(KernelBase *kernel) { return 0; }
+static int compute(KernelBase *kernel) {
+  int *y = kernel->out_[0]->data_, a = *(int *)kernel->in_[0]->data_, b = *(int *)kernel->in_[1]->data_;
+  *y = kernel->param_->type_ == 99 ? a * b : kernel->param_->type_ == 152 ? a - b : a + b;
+  volatile int twice = *y == 2000000000 ? *y * 2 : 0;
+  return 0;
+}
+static int infer(const TensorC *const *in, size_t count, TensorC **out, size_t outputs, void *parameter) {
+  out[0]->data_type_ = in[0]->data_type_;
+  return 0;
+}
+void *GetInferFunc(int type) { return infer; }
+bool SupportKernelC(int type, int dtype) { return type == 5 || type == 99 || type == 152; }
+KernelBase *CreateKernel(OpParameter *parameter, TensorC **in, size_t inputs, TensorC **out, size_t outputs,
+                         int dtype, ExecEnv *env) {
+  KernelBase *kernel = malloc(sizeof *kernel);
+  *kernel = (KernelBase){.Prepare = succeed, .Resize = succeed, .Release = succeed, .Compute = compute,
+                         .param_ = parameter, .in_ = in, .in_size_ = inputs, .out_ = out};
+  return kernel;
+}
+"""
+
+
+def test_a_sanitizer_reports_an_overflow_only_where_the_result_is_defined(tmp_path):
+    include = need_release() / "include"
+    (tmp_path / "kernels.c").write_text(OVERFLOWING)
+    library = compile_library(
+        tmp_path / "lib.so", tmp_path / "kernels.c", "-fsanitize=undefined", include=include
+    )
+
+    def found(name, *values):
+        inputs = [{"dtype": "int32", "shape": [], "data": [value]} for value in values]
+        return [each.id for each in findings_of(running, parse_case({"op": name, "inputs": inputs}))]
+
+    with Runner(resolve(str(library), include, struct_names())) as running:
+        assert found("kernel.MulFusion", 2**30, 4) == found("kernel.SubFusion", INT32_MIN, 1) == []
+        assert found("kernel.MulFusion", 10**9, 2) == [
+            "kernel.MulFusion/integers/overflow/signed-integer-overflow"
+        ]

@@ -5,6 +5,7 @@ A library chooses among many implementations by the sizes. Each layer below aims
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from nnconform.core.case import Shape
@@ -13,10 +14,10 @@ from nnconform.oracles.shape.specs.sliding_window import EXPLICIT, Window
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.edges import with_dim
 from nnconform.strategies.kernel.data import case, generator, length, numbers, rearranged
-from nnconform.strategies.kernel.large import cost_of_layer, dim, elements, fitting
+from nnconform.strategies.kernel.large import any_fitting, cost_of_layer, dim, elements
 from nnconform.strategies.kernel.operands import fused_activation
 from nnconform.strategies.kernel.windows import fitted, large_image, pad_mode, pair, window_params
-from nnconform.strategies.sizes import CHANNELS, log_scale
+from nnconform.strategies.sizes import CHANNELS, FEATURE_SIDES, log_scale
 
 Pair = tuple[int, int]
 
@@ -104,8 +105,26 @@ def _grouped(draw: Draw) -> Layer:
     return layer._replace(sizes=pair(draw, 1, 2), strides=(1, 1)) if draw.boolean(20) else layer
 
 
+def _backbone_layer(draw: Draw) -> Layer:
+    """About as many filters as channels, mostly of 3 x 3."""
+    side, kernel = dim(draw, 4, 64, FEATURE_SIDES), draw.choice((3, 3, 3, 3, 1))
+    channels = dim(draw, 8, 512 if kernel == 3 else 2048, CHANNELS)
+    filters, stride = (
+        draw.choice((channels, channels, 2 * channels, channels // 2)),
+        draw.choice((1, 1, 1, 2)),
+    )
+    return Layer(channels, filters, (side, side), (kernel, kernel), (stride, stride), batch=1)
+
+
+def _wide_layer(draw: Draw) -> Layer:
+    """Thousands of channels or filters, on few pixels."""
+    many, few, side = dim(draw, 64, 8192, CHANNELS), dim(draw, 1, 128), draw.choice((1, 1, 3))
+    inputs, outputs = draw.choice(((many, few), (few, many)))
+    return Layer(inputs, outputs, pair(draw, side, 14), (side, side), _steps(draw, 20), batch=1)
+
+
 def _model_layer(draw: Draw) -> Layer:
-    """A stem, a patch embedding, a block of a backbone, or a window over audio."""
+    """A stem, a patch embedding, a depthwise or grouped block, or a window over audio."""
     batch, height, width, channels = large_image(draw)
     side, stride, dilation = draw.choice((3, 3, 3, 3, 1, 1, 5, 7, 2, 4)), draw.choice((1, 1, 1, 2)), 1
     kind = draw.integer(0, 5)
@@ -183,7 +202,7 @@ def _widest_pad(draw: Draw, window: Window, unusual: str) -> int:
 @generator("Conv2DFusion")
 def conv2d(draw: Draw, dtype: str) -> KernelCase:
     if elements(draw):
-        layer = fitting(draw, _model_layer, Layer.cost)
+        layer = any_fitting(draw, _backbone_layer, (_model_layer, _model_layer, _wide_layer), Layer.cost)
     else:
         layer = (_wide_image if draw.boolean(2) else draw.choice(_FORWARD))(draw)
     if draw.boolean(6):  # An image so narrow that every window starts in the padding.
@@ -222,8 +241,13 @@ def _transposed_wide_image(draw: Draw) -> Layer:
     return Layer(draw.integer(1, 5), outputs, sizes, pair(draw, 2, 7, 70), strides)
 
 
+def _decoder_layer(draw: Draw) -> Layer:
+    kernel = draw.integer(2, 4)
+    return _backbone_layer(draw)._replace(kernel=(kernel, kernel), strides=(2, 2))
+
+
 def _model_upsampling(draw: Draw) -> Layer:
-    """A block of a decoder or a vocoder. It is ungrouped or depthwise."""
+    """Of any image, or of a vocoder's frames. It is ungrouped or depthwise."""
     batch, height, width, channels = large_image(draw)
     side, stride = draw.choice(((2, 2), (4, 2), (3, 2), (3, 1), (5, 2), (4, 4), (8, 4), (16, 8)))
     kernel, strides = zip(*[(1, 1) if size == 1 else (side, stride) for size in (height, width)], strict=True)
@@ -243,7 +267,12 @@ def _cropped(draw: Draw, window: Window, mode: int) -> Window:
 @generator("Conv2dTransposeFusion")
 def conv2d_transpose(draw: Draw, dtype: str) -> KernelCase:
     if elements(draw):
-        layer = fitting(draw, _model_upsampling, lambda each: each.cost(is_transposed=True))
+        layer = any_fitting(
+            draw,
+            _decoder_layer,
+            (_model_upsampling, _model_upsampling, _wide_layer),
+            partial(Layer.cost, is_transposed=True),
+        )
     else:
         usual = draw.choice((_transposed, _transposed, _transposed_depthwise))
         layer = (_transposed_wide_image if draw.boolean(4) else usual)(draw)

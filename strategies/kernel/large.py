@@ -86,6 +86,14 @@ def fitting(draw: Draw, make: Callable[[Draw], T], cost: Callable[[T], float]) -
     return min(candidates, key=lambda each: each[0])[1]
 
 
+def any_fitting(
+    draw: Draw, staple: Callable[[Draw], T], others: Sequence[Callable[[Draw], T]], cost: Callable[[T], float]
+) -> T:
+    """A layer. Models spend their time in the staple kind, so most of the few huge cases are of that."""
+    is_staple = draw.integer(0, 9) < (6 if elements(draw) >= _HUGE else 2)
+    return fitting(draw, staple if is_staple else draw.choice(others), cost)
+
+
 def cost_of_layer(inputs: int, outputs: int, products: int) -> float:
     """In elements. The time limit grows with the inputs' size, so a layer may not do too much with few."""
     return max(inputs, outputs, products / 128) if products <= 512 * inputs else math.inf
@@ -107,5 +115,5 @@ def large_shape(draw: Draw, rank: int) -> Shape:
         room = max(total // math.prod(sides), 1)
         side = draw.choice((1, 1, 2, 3)) if style == "long" else dim(draw, 1, room)
         sides.insert(draw.integer(0, len(sides)), min(side, room))
-    last = rank - 1 if draw.boolean() else draw.integer(0, rank - 1)
+    last = rank - 1 if draw.integer(0, 2) == 0 else draw.integer(0, rank - 1)
     return (*sides[:last], -(-total // math.prod(sides)), *sides[last:])

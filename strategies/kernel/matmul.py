@@ -1,5 +1,7 @@
 """Generators for the matrix products."""
 
+from typing import NamedTuple
+
 from nnconform.core.case import Shape
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.strategies.draw import Draw
@@ -11,7 +13,7 @@ from nnconform.strategies.kernel.data import (
     numbers,
     with_specials,
 )
-from nnconform.strategies.kernel.large import cost_of_layer, dim, elements, fitting
+from nnconform.strategies.kernel.large import any_fitting, cost_of_layer, dim, elements
 from nnconform.strategies.kernel.operands import EMPTY_PERCENT, at_times_not_finite, fused_activation, thinned
 from nnconform.strategies.sizes import CLASSES, HEADS, SEQUENCES, VOCABULARIES, WIDTHS, log_scale
 
@@ -32,29 +34,45 @@ def _sizes(draw: Draw) -> tuple[int, int, int]:
     return draw.choice((1, rows)), min(depth, 17), draw.integer(120, 200)
 
 
-def _large_product(draw: Draw) -> tuple[int, int, int, int]:
-    """A batch, rows, depth and columns."""
-    tokens, width = dim(draw, 1, 4096, SEQUENCES), dim(draw, 16, 16384, WIDTHS)
-    heads, head_size = draw.choice(HEADS)
-    return draw.choice(
-        (
-            (1, tokens, width, dim(draw, 16, 4096, WIDTHS)),
-            (1, tokens, width, width),
-            (1, draw.choice((1, 1, 2, 4)), width, dim(draw, 1, 4096)),
-            (1, draw.integer(1, 13), dim(draw, 4, 64), dim(draw, 1000, 2**17, (*CLASSES, *VOCABULARIES))),
-            (heads, tokens, head_size, tokens),
-            (heads, tokens, tokens, head_size),
-            (1, draw.integer(1, 13), log_scale(draw, 512, 2**18), draw.integer(1, 17)),
-            (1, log_scale(draw, 512, 2**18), dim(draw, 1, 256), dim(draw, 1, 256)),
-            (log_scale(draw, 1, 4096), dim(draw, 1, 1024), dim(draw, 1, 1024), dim(draw, 1, 1024)),
-        )
+class _Product(NamedTuple):
+    batch: int
+    rows: int
+    depth: int
+    columns: int
+
+    def cost(self) -> float:
+        inputs = self.batch * self.depth * (self.rows + self.columns)
+        outputs = self.batch * self.rows * self.columns
+        return cost_of_layer(inputs, outputs, outputs * self.depth)
+
+
+def _projection(draw: Draw) -> _Product:
+    """Of a prompt's tokens, or of the one that is being generated."""
+    tokens, width = draw.choice((1, *[dim(draw, 8, 1024, SEQUENCES)] * 3)), dim(draw, 16, 2048, WIDTHS)
+    depth, columns = draw.choice(((width, width), (width, width), (width, 4 * width), (4 * width, width)))
+    return _Product(1, tokens, depth, columns)
+
+
+def _attention(draw: Draw) -> _Product:
+    (heads, size), tokens = draw.choice(HEADS), dim(draw, 1, 1024, SEQUENCES)
+    return _Product(heads, tokens, *draw.choice(((size, tokens), (tokens, size))))
+
+
+def _any_product(draw: Draw) -> _Product:
+    return _Product(draw.choice((1, log_scale(draw, 1, 4096))), *(dim(draw, 1, 4096) for _ in range(3)))
+
+
+def _one_long_side(draw: Draw) -> _Product:
+    """Many boxes, a long sum or a vocabulary."""
+    sides = [dim(draw, 1, 128), dim(draw, 1, 128)]
+    sides.insert(draw.integer(0, 2), dim(draw, 256, 2**18, (*CLASSES, *VOCABULARIES)))
+    return _Product(1, *sides)
+
+
+def _large_product(draw: Draw) -> _Product:
+    return any_fitting(
+        draw, _projection, (_attention, _any_product, _one_long_side, _one_long_side), _Product.cost
     )
-
-
-def _cost(product: tuple[int, int, int, int]) -> float:
-    batch, rows, depth, columns = product
-    inputs, outputs = batch * depth * (rows + columns), batch * rows * columns
-    return cost_of_layer(inputs, outputs, outputs * depth)
 
 
 def _operands(draw: Draw, dtype: str, a: Shape, b: Shape, bias: Shape | None) -> list[Operand]:
@@ -75,7 +93,7 @@ def _operands(draw: Draw, dtype: str, a: Shape, b: Shape, bias: Shape | None) ->
 def matmul(draw: Draw, dtype: str) -> KernelCase:
     batch: Shape
     if elements(draw):
-        count, rows, depth, columns = fitting(draw, _large_product, _cost)
+        count, rows, depth, columns = _large_product(draw)
         batch = draw.choice(((count,), (1, count))) if count > 1 or draw.boolean() else ()
     else:
         rows, depth, columns = _sizes(draw)
@@ -96,7 +114,7 @@ def matmul(draw: Draw, dtype: str) -> KernelCase:
 @generator("FullConnection")
 def full_connection(draw: Draw, dtype: str) -> KernelCase:
     if elements(draw):
-        count, rows, depth, units = fitting(draw, _large_product, _cost)
+        count, rows, depth, units = _large_product(draw)
         leading, pieces = (count, rows) if count > 1 else (rows,), 0
     else:
         rows, depth, units = _sizes(draw)

@@ -116,9 +116,10 @@ def softmax(draw: Draw, dtype: str) -> KernelCase:
         x = with_outlier(draw, x, x.data.max() + 10)
     if draw.boolean(15):
         return case(x, axis_=edges.axis(draw, len(dims)))
-    return case(
-        *at_times_not_finite(draw, [x]), axis_=draw.integer(0, len(dims) - 1) if draw.boolean() else -1
-    )
+    axis = draw.integer(0, len(dims) - 1) if draw.boolean() else -1
+    if elements(draw) and draw.boolean():
+        axis = dims.index(max(dims))
+    return case(*at_times_not_finite(draw, [x]), axis_=axis)
 
 
 @generator("NLLLoss")

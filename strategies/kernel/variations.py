@@ -20,6 +20,8 @@ _VARIED_UP_TO = 1 << 17
 _MILLION = 1 << 20
 _HEAVY_FACTOR = 4
 """A layer's smallest weights hold as many elements as a middling activation."""
+_WHOLE_LAYER = (600_000, 1_000_000)
+"""768 x 768 weights, or 256 filters of 3 x 3 x 256. These take the place of a heavy kernel's least sizes."""
 _ATTEMPTS = 8
 
 
@@ -46,9 +48,7 @@ def draw_batch(draw: RandomDraw, op: Kernel, count: int) -> Batch:
 
     A large one has no tape. So it stands for a finding only if no small one does, and it shrinks by its dims.
     """
-    batch, sizes = Batch([], [], []), ladder(draw, count)
-    if op.heavy:
-        sizes = [max(size, min(size * _HEAVY_FACTOR, _MILLION)) for size in sizes]
+    batch, sizes = Batch([], [], []), sizes_in(draw, op, count)
     for size in [0] * (count - len(sizes)) + sizes:
         draw.tape = []
         case = draw_large_case(draw, op, size) if size else draw_case(draw, op)
@@ -56,6 +56,16 @@ def draw_batch(draw: RandomDraw, op: Kernel, count: int) -> Batch:
         batch.tapes.append(None if size else draw.tape)
         batch.expectations.append(op.expect(case))
     return batch
+
+
+def sizes_in(draw: Draw, op: Kernel, count: int) -> list[int]:
+    """Of the large ones among so many cases."""
+    sizes = ladder(draw, count)
+    if not op.heavy:
+        return sizes
+    whole_layers = [draw.integer(*_WHOLE_LAYER) for _ in range(len(sizes) // 10)]
+    grown = [max(size, min(size * _HEAVY_FACTOR, _MILLION)) for size in sizes[len(whole_layers) :]]
+    return sorted(grown + whole_layers)
 
 
 def _usual_dtype(draw: Draw, op: Kernel) -> str:

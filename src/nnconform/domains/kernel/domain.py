@@ -41,7 +41,7 @@ class KernelDomain(Domain[Kernel, KernelCase]):
         return {*INTERFACE, *(op.struct for op in ops), *(op.wrapper.struct for op in ops if op.wrapper)}
 
     def effort(self, op: Kernel) -> Effort:
-        return Effort(30 if op.heavy else 60, 1000)
+        return Effort(30, 1500) if op.heavy else Effort(60, 1000)
 
     def bind(self, library: Library, op: Kernel) -> KernelFunction:
         return KernelFunction(library, op)
