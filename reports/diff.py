@@ -1,34 +1,25 @@
-"""What changed between two runs, and whether the later build is safe to take."""
+"""What changed between two runs."""
 
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from nnconform.core.errors import COULD_NOT_RUN, NEW_FINDINGS, NOTHING_NEW
 from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.core.standing import Fate, Standing
 from nnconform.core.tiers import Tier, tier_of
 from nnconform.files.migrations import current_id
-from nnconform.reports import overview
 from nnconform.reports.builds import REFERENCE
 from nnconform.reports.ranking import by_harm
-from nnconform.reports.wording import counted
 
-_MOST_NOTES = 10
 _HAS_IT = "has it"
-_NOT_MET = "did not show it"
+NOT_MET = "did not show it"
 _LACKS_OPERATOR = "lacks the operator"
-_NOT_REPLAYED = "did not replay its case"
+NOT_REPLAYED = "did not replay its case"
 _FATES: dict[str, str] = {
     Fate.SUPERSEDED: "gets its case wrong in another way",
     Fate.SKIPPED: "could not run its case",
     Fate.WITHDRAWN: "no longer holds it to be a fault",
 }
-
-
-def quoted(name: str) -> str:
-    """Runs have names such as old and new, which would otherwise read as words of the sentence."""
-    return f'"{name}"'
 
 
 class State(StrEnum):
@@ -84,11 +75,6 @@ class Change(NamedTuple):
         return self.pair.later.name if self.pair else self.finding.oracle
 
 
-class Advice(NamedTuple):
-    verdict: overview.Verdict
-    exit_status: int
-
-
 class Comparison(NamedTuple):
     before: Results
     after: Results
@@ -119,65 +105,6 @@ class Comparison(NamedTuple):
     @property
     def gained(self) -> list[str]:
         return sorted({op for pair in self.pairs for op in pair.gained})
-
-    @property
-    def advice(self) -> Advice:
-        build = self._later_build()
-        if harms := list(self._harms()):
-            verdict = overview.Verdict("Not safe to take", "bad", f"{build} {' and '.join(harms)}.")
-            return Advice(verdict, NEW_FINDINGS)
-        if not self.after.cases or overview.gaps(self.after):
-            extent = "only part of what was asked for" if self.after.cases else "no cases"
-            verdict = overview.Verdict("Not known to be safe", "unsure", f"{build} ran {extent}.")
-            return Advice(verdict, COULD_NOT_RUN)
-        if unadopted := self.of(State.UNADOPTED):
-            found = counted(len(unadopted), "finding")
-            reason = f"{build} has nothing new but {found} that its baseline is too old to judge."
-            return Advice(overview.Verdict("Safe as far as was compared", "unsure", reason), NOTHING_NEW)
-        reason = f"{build} has no new finding, and has lost no operator."
-        if overview.caveats(self.after) or self._builds_left_out():
-            return Advice(overview.Verdict("Safe as far as was tested", "unsure", reason), NOTHING_NEW)
-        return Advice(overview.Verdict("Safe to take", "good", reason), NOTHING_NEW)
-
-    def _later_build(self) -> str:
-        libraries = [pair for pair in self.pairs if pair.later.name != REFERENCE]
-        if len(libraries) == 1 and libraries[0].later.name != libraries[0].earlier.name:
-            return libraries[0].later.name
-        return f"the library in {quoted(self.names[1])}"
-
-    def _harms(self) -> Iterator[str]:
-        if self.lost:
-            yield f"has lost {counted(len(self.lost), 'operator')}"
-        if new := self.of(State.NEW):
-            yield f"has {counted(len(new), 'new finding')} (at worst: {new[0].tier.value.lower()})"
-
-    def _builds_left_out(self) -> list[str]:
-        compared = {pair.earlier.name for pair in self.pairs} | {REFERENCE}
-        return [oracle.name for oracle in self.before.oracles if oracle.name not in compared]
-
-    @property
-    def notes(self) -> list[str]:
-        first, second = map(quoted, self.names)
-        notes = []
-        for name, run in ((first, self.before), (second, self.after)):
-            if not run.cases:
-                notes.append(f"{name} has no cases, so it proves nothing.")
-            notes += [f"In {name}: {caveat}" for caveat in overview.caveats(run)[:_MOST_NOTES]]
-        notes += [f"{second} has no build in place of {name}." for name in self._builds_left_out()]
-        for earlier, later, *_ in self.pairs:
-            if earlier.machine != later.machine:
-                notes.append(
-                    f"{later.name} is built for {later.machine}, and is compared with a build for "
-                    f"{earlier.machine}. So what is new or not seen may be due to the machine."
-                )
-        if any(change.before == _NOT_MET and not change.finding.was for change in self.changes):
-            notes.append(
-                f"Where {first} {_NOT_MET}, its cases may have missed it. To be sure, make {second} again "
-                "with the earlier library as --baseline-oracle."
-            )
-        if any(change.after == _NOT_REPLAYED for change in self.changes):
-            notes.append(f"To learn what is fixed, make {second} again with --baseline={self.names[0]}.")
-        return notes
 
 
 def _counterparts(before: list[OracleRun], after: list[OracleRun]) -> dict[str, OracleRun]:
@@ -237,7 +164,7 @@ def _of_later(finding: Finding, old: Finding | None, pair: Pair | None) -> Chang
     elif old:
         before = "has it in another way"
     else:
-        before = _LACKS_OPERATOR if finding.op in pair.gained else _NOT_MET
+        before = _LACKS_OPERATOR if finding.op in pair.gained else NOT_MET
     state = State.UNADOPTED if finding.standing is Standing.UNADOPTED else State.NEW
     return Change(state, pair, old, finding, before, after)
 
@@ -249,7 +176,7 @@ def _of_earlier(finding: Finding, fate: str, pair: Pair | None) -> Change:
     elif finding.op in pair.lost:
         after = _LACKS_OPERATOR if finding.op in pair.later.absent else "cannot test the operator"
     elif fate != Fate.FIXED:
-        after = _FATES.get(fate, _NOT_REPLAYED)
+        after = _FATES.get(fate, NOT_REPLAYED)
     elif pair.earlier.machine != pair.later.machine:
         after = "gets its case right, but on another machine"
     else:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from nnconform.core.errors import printable, some
-from nnconform.reports.diff import Comparison, State, quoted
+from nnconform.reports.advice import advise, notes, quoted
+from nnconform.reports.diff import Comparison, State
 from nnconform.reports.terminal import brief_rows
 from nnconform.reports.wording import counted
 
@@ -15,7 +16,7 @@ def comparison_text(comparison: Comparison) -> str:
 
 
 def _lines(comparison: Comparison) -> Iterator[str]:
-    verdict = comparison.advice.verdict
+    verdict = advise(comparison).verdict
     yield f"{verdict.title}: {verdict.reason}"
     for pair in comparison.pairs:
         for verb, ops in (("lost", pair.lost), ("gained", pair.gained)):
@@ -34,6 +35,6 @@ def _lines(comparison: Comparison) -> Iterator[str]:
     for why in dict.fromkeys(change.after for change in not_seen):
         ids = dict.fromkeys(change.finding.id for change in not_seen if change.after == why)
         yield f"not seen, as {quoted(comparison.names[1])} {why}: {some(list(ids), 3)}"
-    yield from (f"Note: {note}" for note in comparison.notes)
+    yield from (f"Note: {note}" for note in notes(comparison))
     compared = "; ".join(f"{pair.earlier.name} -> {pair.later.name}" for pair in comparison.pairs)
     yield f"{compared}: {', '.join(f'{count} {state}' for state, count in comparison.counts.items())}"

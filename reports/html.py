@@ -17,13 +17,15 @@ from nnconform.core.results import REACHES, Results
 from nnconform.core.templates import template_environment
 from nnconform.core.tiers import Tier, tier_of
 from nnconform.domains import domain_of, presenter_of
+from nnconform.domains.marks import differing_elements
 from nnconform.domains.text import sanitizer_remark, value_text
-from nnconform.reports import builds, causes, evidence, overview, timeline, wording
-from nnconform.reports.diff import Comparison, State, quoted
+from nnconform.reports import advice, builds, causes, evidence, overview, timeline, wording
+from nnconform.reports.diff import Comparison, State
 from nnconform.reports.packing import pack_reproducers
-from nnconform.reports.picture import elements_to_draw, picture
+from nnconform.reports.picture import picture
 
 _PAGE = Path(__file__).with_name("page")
+_SCRIPTS = ("address.js", "reproducers.js", "filters.js", "links.js")
 
 
 def _visible(value: Any) -> Any:
@@ -51,14 +53,14 @@ def _templates() -> jinja2.Environment:
         "duration": overview.duration,
         "breakable": lambda name: Markup("<wbr>").join(re.split("(?===|[@/])", printable(name))),
         "share": lambda part, whole: f"{part / whole:.0%}" if whole else "none",
-        "quoted": quoted,
+        "quoted": advice.quoted,
         "some": some,
         "value": value_text,
         "number": "{:,}".format,
         "link": _link,
     }
-    script = (_PAGE / "report.js").read_text("utf-8")
     environment.globals |= {
+        "advice": advice,
         "builds": builds,
         "causes": causes,
         "evidence": evidence,
@@ -67,7 +69,7 @@ def _templates() -> jinja2.Environment:
         "domain_of": domain_of,
         "presenter_of": presenter_of,
         "wording": wording,
-        "elements_to_draw": elements_to_draw,
+        "differing_elements": differing_elements,
         "picture": picture,
         "sanitizer_remark": sanitizer_remark,
         "Tier": Tier,
@@ -75,14 +77,19 @@ def _templates() -> jinja2.Environment:
         "KINDS": KINDS,
         "REACHES": REACHES,
         "style": Markup((_PAGE / "report.css").read_text("utf-8")),
-        "script": Markup(script),
-        "script_hash": Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
     }
     return environment
 
 
-def page(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(values)
+def page(template: str, *own_scripts: str, **values: Any) -> str:
+    """`own_scripts` are the names of files that follow the common script."""
+    script = "\n".join((_PAGE / name).read_text("utf-8") for name in (*_SCRIPTS, *own_scripts))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return (
+        _templates()
+        .get_template(template)
+        .render({"script": Markup(script), "script_hash": Markup(digest)} | values)
+    )
 
 
 def render(results: Results) -> str:

@@ -11,8 +11,8 @@ from nnconform.core.expectation import UNSPECIFIED
 from nnconform.core.outcome import FATAL, REJECT
 from nnconform.core.results import Example, Finding, Location
 from nnconform.domains import presenter_of
+from nnconform.domains.marks import differing_elements
 from nnconform.domains.text import sanitizer_check, sanitizer_remark, value_text
-from nnconform.reports.picture import elements_to_draw
 
 SECURITY_ADVICE = "Send memory findings to the library's security contact, not to a public tracker."
 _CONSEQUENCES = {
@@ -92,7 +92,7 @@ def fault(finding: Finding) -> str:
         return f"{kind_of_input.capitalize()} ends in {observed}."
     if finding.kind == "accepts-invalid":
         return f"Accepts invalid input, and gives {observed}."
-    if wrong := elements_to_draw(finding.expected, finding.observed):
+    if wrong := differing_elements(finding.expected, finding.observed):
         first = wrong.first[0]
         seen = "was never written" if first.observed is None else f"is {value_text(first.observed)}"
         return (

@@ -1,5 +1,7 @@
 """The HTML report, in headless Chromium."""
 
+import zipfile
+
 import pytest
 from msgspec.structs import replace
 from sample_runs import HOSTILE, REFUSAL, WRONG_ELEMENTS, finding, oracle, pin, release_run, run, success
@@ -250,6 +252,7 @@ def test_bools_that_are_not_1_are_drawn(page, monkeypatch):
     page.open(html.render(run(each)), f"#{each.id}")
     assert page.one("path.wrong[d^='M0 1H2']").is_displayed()
     assert page.texts(".elements tbody tr") == ["[1, 0] true 255", "[1, 1] true 255"]
+    assert page.texts(".finding dd mark") == ["true", "true", "255", "255"]
 
 
 def test_a_kernels_wrong_values_are_marked():
@@ -267,6 +270,22 @@ def test_a_top_tier_finding_has_its_reproducers_however_large(page):
     page.open(html.render(run(replace(WORST, case=large), replace(HUGE, case=large))), f"#{WORST.id}")
     assert "int main" in page.reproducer()
     assert "too large" in page.one(f"[id='{HUGE.id}'] .repro").get_property("textContent")
+
+
+def test_a_model_is_saved_as_a_zip_file(page, monkeypatch, tmp_path):
+    files = {"model.ms": bytes(range(256)), "input0.bin": b"\0\0\x80?"}
+    monkeypatch.setattr(type(presenter_of(WORST.op)), "model_files", lambda *_: files)
+    page.open(html.render(run(WORST)), f"#{WORST.id}")
+    page.browser.execute_cdp_cmd(
+        "Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
+    page.reproducer()
+    page.click("[value=ms]")
+    page.wait_for(lambda: "--format=ms" in page.reproducer())
+    page.click(".save")
+    page.wait_for(lambda: zipfile.is_zipfile(tmp_path / "model.zip"))
+    with zipfile.ZipFile(tmp_path / "model.zip") as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == files
 
 
 def test_all_that_a_run_knows_is_shown(page):

@@ -12,6 +12,7 @@ from sample_runs import HOSTILE, REFUSAL, finding, nnconform, oracle, pin, run, 
 from nnconform.core.progress import Progress
 from nnconform.core.results import Location
 from nnconform.engine.campaign.schedule import Budget
+from nnconform.oracles.kernel import trial
 from nnconform.reports.progress import CampaignProgress
 from nnconform.reports.summary import summary
 from nnconform.reports.wording import fault
@@ -135,3 +136,9 @@ def test_whole_and_half_fixes_and_those_of_another_machine():
 )
 def test_a_fault_in_one_sentence(each, sentence):
     assert fault(each) == sentence
+
+
+def test_a_fault_under_a_condition_names_it():
+    observed = {"status": "crash", "stage": "Compute", "trial": {"rule": trial.SHARED_WEIGHTS}}
+    each = finding("kernel.MatMulFusion/shared-weights/crash", observed=observed)
+    assert fault(each) == "With shared weights: valid input ends in a crash in Compute."

@@ -153,6 +153,7 @@ def _write_folder(folder: Path | None, files: dict[str, bytes]) -> None:
 
 def diff(arguments: argparse.Namespace) -> int:
     from nnconform.reports import html
+    from nnconform.reports.advice import advise
     from nnconform.reports.diff import compare
     from nnconform.reports.diff_text import comparison_text
 
@@ -162,4 +163,4 @@ def diff(arguments: argparse.Namespace) -> int:
         reports = (_path_to_report(before, arguments.html), _path_to_report(after, arguments.html))
         write_file(arguments.html, html.render_comparison(comparison, reports), is_our_page)
     print(comparison_text(comparison))
-    return comparison.advice.exit_status
+    return advise(comparison).exit_status

@@ -3,16 +3,19 @@
 Private-use characters carry them through a domain's text.py, which stays the one place that words an answer.
 """
 
+import math
 import re
+from itertools import product
 
 import msgspec
 from markupsafe import Markup, escape
 
 from nnconform.core.case import Json
 from nnconform.core.errors import printable
-from nnconform.core.wrong_elements import WrongElements
+from nnconform.core.wrong_elements import Grid, WrongElement, WrongElements, wrong_elements
 from nnconform.domains.text import value_text
 
+_MOST_LISTED = 8
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _MARKED = re.compile(f"{_OPEN}(.*?){_CLOSE}")
 
@@ -24,6 +27,31 @@ def marked(text: object) -> str:
 def to_html(text: str) -> Markup:
     pieces = (escape(printable(each)) for each in _MARKED.split(text))
     return Markup("".join(f"<mark>{each}</mark>" if i % 2 else each for i, each in enumerate(pieces)))
+
+
+def differing_elements(expected: Json, observed: Json) -> WrongElements | None:
+    return wrong_elements(observed) or _odd_bools(expected, observed)
+
+
+def _odd_bools(expected: Json, observed: Json) -> WrongElements | None:
+    """A true that is not 1 has the right value, so the run did not list it as wrong. It stored the byte."""
+    outputs = zip(
+        observed.get("shapes") or (), observed.get("data") or (), expected.get("data") or (), strict=False
+    )
+    for output, (shape, seen, right) in enumerate(outputs):
+        if not (seen and right and min(shape, default=1) > 0 and len(seen) == len(right) == math.prod(shape)):
+            continue
+        is_odd = [wanted is True and value not in (0, 1) for value, wanted in zip(seen, right, strict=True)]
+        if not any(is_odd):
+            continue
+        elements = zip(product(*map(range, shape)), seen, is_odd, strict=True)
+        odd = [WrongElement(list(index), True, value) for index, value, wrong in elements if wrong]
+        marks, width = "".join("x" if wrong else "." for wrong in is_odd), shape[-1] if shape else 1
+        rows = [marks[start : start + width] for start in range(0, len(marks), width)]
+        axes = list(range(len(shape)))
+        grid = Grid(rows, row_axes=axes[:-1], column_axes=axes[-1:], cell=(1, 1))
+        return WrongElements(output, shape, len(odd), 0, len(seen), odd[:_MOST_LISTED], grid)
+    return None
 
 
 def _flat_indices(wrong: WrongElements) -> set[int]:

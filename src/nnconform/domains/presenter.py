@@ -9,8 +9,7 @@ from markupsafe import Markup
 
 from nnconform.core.case import Json
 from nnconform.core.results import Finding, OracleRun
-from nnconform.core.wrong_elements import wrong_elements
-from nnconform.domains.marks import to_html, with_marked_elements
+from nnconform.domains.marks import differing_elements, to_html, with_marked_elements
 
 
 class Reproducer(NamedTuple):
@@ -36,7 +35,7 @@ class Presenter(ABC):
 
     def marked_answers(self, expected: Json, observed: Json) -> tuple[Markup, Markup]:
         """Both texts as HTML, with the parts that differ marked."""
-        if wrong := wrong_elements(observed):
+        if wrong := differing_elements(expected, observed):
             expected, observed = with_marked_elements(expected, wrong), with_marked_elements(observed, wrong)
         return to_html(self.expected_text(expected)), to_html(self.observed_text(observed))
 
