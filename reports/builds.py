@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from nnconform.core.case import Json
 from nnconform.core.results import Disagreement, OracleRun, Pin, Results
 from nnconform.core.standing import Fate
@@ -51,6 +53,15 @@ def pins_by_fate(results: Results, oracle: str | None = None) -> dict[str, list[
             is_unproven = pin.state == Fate.FIXED and pin.oracle in foreign
             pins[OTHER_MACHINE if is_unproven else pin.state].append(pin)
     return pins
+
+
+def without_unproven_fixes(results: Results) -> Results:
+    """A pinned case that is right on another machine is no more half a fix than a whole one."""
+    foreign = {each.name for each in results.oracles if _has_foreign_baseline(each)}
+    findings = [
+        replace(each, partly_fixed=False) if each.oracle in foreign else each for each in results.findings
+    ]
+    return replace(results, findings=findings)
 
 
 def by_id(pins: Iterable[Pin]) -> list[list[Pin]]:

@@ -8,7 +8,7 @@ from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.core.standing import Fate, Standing
 from nnconform.core.tiers import Tier, tier_of
 from nnconform.files.migrations import current_id
-from nnconform.reports.builds import REFERENCE
+from nnconform.reports.builds import REFERENCE, without_unproven_fixes
 from nnconform.reports.ranking import by_harm
 
 _HAS_IT = "has it"
@@ -185,6 +185,7 @@ def _of_earlier(finding: Finding, fate: str, pair: Pair | None) -> Change:
 
 
 def compare(before: Results, after: Results, names: tuple[str, str] = ("A", "B")) -> Comparison:
+    after = without_unproven_fixes(after)
     pairs = list(_pairs(before, after))
     changes = []
 

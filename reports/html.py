@@ -93,6 +93,7 @@ def page(template: str, *own_scripts: str, **values: Any) -> str:
 
 
 def render(results: Results) -> str:
+    results = builds.without_unproven_fixes(results)
     packs = pack_reproducers(results, results.findings)
     return page("report.html.jinja", results=results, packs=packs)
 

@@ -164,6 +164,7 @@ def _notes(results: Results) -> Iterator[str]:
 
 def summary(results: Results) -> str:
     """Its size is bounded, since GitHub drops a job summary of more than 1 MiB."""
+    results = builds.without_unproven_fixes(results)
     verdict, found = overview.verdict(results), headline(causes(results.findings))
     new, known, unadopted = ([cause for cause in found if cause.standing is each] for each in STANDINGS)
     parts = [SIGNATURE, f"## nnconform: {_text(_short(verdict.title))}", _text(_short(verdict.reason))]

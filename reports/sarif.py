@@ -13,7 +13,7 @@ from nnconform.core.results import Finding, OracleRun, Results
 from nnconform.core.standing import Fate, Standing
 from nnconform.core.tiers import Tier, tier_of
 from nnconform.domains import domain_of
-from nnconform.reports import overview
+from nnconform.reports import builds, overview
 from nnconform.reports.ranking import by_harm
 from nnconform.reports.wording import baseline_answer, change, earlier_calls, place_text, remarks, wording
 
@@ -181,6 +181,7 @@ def _run(results: Results, oracle: OracleRun, findings: list[Finding], repositor
 
 def render(results: Results, repository: Repository, *, only_new: bool = False) -> str:
     """One SARIF run for each oracle. One without results closes that oracle's old alerts."""
+    results = builds.without_unproven_fixes(results)
     findings = by_harm(results.new_findings if only_new else results.findings)
     runs = [
         _run(results, oracle, [each for each in findings if each.oracle == oracle.name], repository)

@@ -20,6 +20,7 @@ _NEW_BASELINE = "known.json"
 
 def summary(results: Results, folder: Path) -> Iterator[str]:
     """`folder` holds the run's report."""
+    results = builds.without_unproven_fixes(results)
     found = headline(causes(results.findings))
     new = [cause for cause in found if cause.standing is Standing.NEW]
     known = [cause for cause in found if cause.standing is Standing.KNOWN]
@@ -29,7 +30,7 @@ def summary(results: Results, folder: Path) -> Iterator[str]:
         list(_limits(results)),
         list(_new_causes(new) if new else _known_causes(known)),
         [
-            *(f"Not a pass: {gap}" for gap in overview.gaps(results)),
+            *(f"Gap: {gap}" for gap in overview.gaps(results)),
             f"{verdict.title}: {verdict.reason} {overview.effort(results)}, {overview.origin(results)}.",
             f"Report: {folder.absolute() / PAGE}",
             *dict.fromkeys(_next_steps(results, new, folder)),

@@ -12,6 +12,7 @@ from support import INCLUDE, need_release
 from nnconform.cli import main
 from nnconform.core.results import Finding, OperatorRun, OracleRun, Pin, Results, Signature
 from nnconform.domains import domain_of
+from nnconform.files import baseline
 from nnconform.files.store import load_results
 
 HOSTILE = (
@@ -91,9 +92,10 @@ def release_run(base):
     """Every pin of the shipped baseline's shape functions, replayed on the release."""
     need_release()
     folder = base / "release-run"
-    ops = [f"--op={name}" for name in domain_of("Tile").operators()]
+    had = baseline.shipped("mindspore==2.10.0").operators_of("mindspore==2.10.0")
+    ops = [f"--op={name}" for name in domain_of("Tile").operators() if name in had]
     done = support.nnconform(
         "fuzz", "--oracle=mindspore==2.10.0", *ops, "--cases=1", "--seed=1", "-n1", f"--report={folder}"
     )
-    assert done.returncode in (0, 1), done.stderr
+    assert done.returncode in (0, 1), done.stdout + done.stderr
     return load_results(folder)

@@ -99,6 +99,7 @@ def test_whole_and_half_fixes_and_those_of_another_machine():
     results.oracles[0].baseline_machine = "aarch64"
     lines = ending(results)
     assert f"  not showing on x86_64: {mended.id}" in lines
+    assert f"  partly fixed: {half.id}" not in lines
     assert ("0 fixed" in lines[0], commands(lines)) == (True, [])
 
 

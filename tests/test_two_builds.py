@@ -220,7 +220,7 @@ def test_the_release_for_arm_against_the_baseline_for_x86_64(page, tmp_path):
     page.open((tmp_path / "index.html").read_text())
     assert "its baseline is for x86_64" in page.one(".alert").text
     assert "kernel.FloorDiv/least-by-minus-1/crash" in page.texts("[id='pins:other-machine'] .id")
-    assert page.all(".tiles .fixed") == []
+    assert page.all(".tiles :is(.fixed, .partly-fixed)") == []
     assert "mindspore==2.10.0 wrong" in page.texts("#disagreements .bad dt")
     page.click(".tiles .new")
     assert len(page.listed()) == int(page.one(".tiles .new b").text)
