@@ -5,25 +5,36 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
-from nnconform.core.expectation import Expectation
+from nnconform.core.expectation import UNSPECIFIED, Expectation
 from nnconform.core.operator import Rule
-from nnconform.core.outcome import REJECT
-from nnconform.oracles.kernel.case import KernelCase
+from nnconform.core.outcome import OK, REJECT
+from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.oracles.kernel.expectation import KernelExpectation
 from nnconform.oracles.kernel.operator import KERNELS, Kernel, Spec, kernel
 from nnconform.oracles.kernel.operator import PREFIX as KERNEL_PREFIX
 from nnconform.oracles.kernel.rules import INVALID_CALL
-from nnconform.oracles.lite.case import LiteCase
+from nnconform.oracles.lite.case import LiteCase, quant_of
+from nnconform.oracles.lite.quantisation import Int8, Weights
+from nnconform.oracles.lite.quantised_expectation import (
+    describes_its_outputs,
+    in_int8,
+    is_fully_quantised,
+    real_inputs,
+    with_int8_weights,
+)
 from nnconform.oracles.lite.relations import Relation
-from nnconform.oracles.lite.rules import SHARED
+from nnconform.oracles.lite.rules import INT8, INT8_BROADCAST, INT8_PER_CHANNEL, INT8_WEIGHTS, SHARED
 from nnconform.oracles.lite.schema import defaults_of
 from nnconform.oracles.lite.table import RELATIONS
 
 PREFIX = "lite."
 _OWN_SPECS: dict[str, Kernel] = {}
 """Specs in the kernels' vocabulary, of the operators that NNACL has no kernel for."""
+IN_INT8: dict[str, Int8] = {}
+WEIGHTS: dict[str, Weights] = {}
+_UNDEFINED = KernelExpectation(UNSPECIFIED, INVALID_CALL, (), (INVALID_CALL,))
 
 
 class LiteExpectation(KernelExpectation, gc=False):
@@ -33,7 +44,7 @@ class LiteExpectation(KernelExpectation, gc=False):
 
 @dataclass(frozen=True, eq=False)
 class LiteOperator:
-    """docs/lite.md explains the fields."""
+    """docs/lite-operators.md explains the fields."""
 
     primitive: str
     family: str
@@ -65,22 +76,45 @@ class LiteOperator:
         """The types that every Lite runs it in. Any other may be refused."""
         return self.own_dtypes or [dtype for dtype in self.kernel.dtypes if dtype != "float16"]
 
+    @property
+    def int8(self) -> Int8 | None:
+        return IN_INT8.get(self.primitive)
+
+    @property
+    def weights(self) -> Weights | None:
+        return WEIGHTS.get(self.primitive)
+
     @cached_property
     def rules(self) -> Mapping[str, Rule]:
-        kept = (name for name in self.kernel.rules if name not in self.without)
-        return {name: self._stated(name) for name in kept}
+        names = [name for name in self.kernel.rules if name not in self.without]
+        int8, weights = self.int8, self.weights
+        quantised = {
+            INT8: int8,
+            INT8_BROADCAST: int8 and int8.broadcasts,
+            INT8_PER_CHANNEL: int8 and int8.bias and weights and weights.axis,
+            INT8_WEIGHTS: weights,
+        }
+        names += [name for name, applies in quantised.items() if applies]
+        return {name: self._stated(name) for name in names}
 
     def _stated(self, name: str) -> Rule:
         if name in self.kernel.rules and name not in ("inputs-unchanged", "reuse"):
             return self.kernel.rules[name]
+        if name == INT8 and self.int8:
+            return SHARED[name]._replace(statement=f"{SHARED[name].statement} {self.int8.sentence}")
+        if name not in SHARED and name.startswith(f"{INT8}-") and self.int8:
+            real = self._stated(name.removeprefix(f"{INT8}-"))
+            formula = real.statement.partition(" A float result is within")[0]
+            return real._replace(statement=f"In int8: {formula} {self.int8.sentence}")
         if name in SHARED or not (shape := self.kernel.shape):
             return SHARED[name]
         return shape.rule(name)
 
     def rule(self, name: str) -> Rule:
-        """Nothing is screened, since a model file is what shows the fault."""
+        """Nothing is screened, since a model file is what shows the fault. But no converter may write it."""
         rule = self._stated(name)
-        return Rule(rule.statement, rule.authority or self.authority, unusual=rule.unusual)
+        unusual = rule.unusual or (rule.screened if name in self.kernel.rules else "")
+        return Rule(rule.statement, rule.authority or self.authority, unusual=unusual)
 
     def kernel_case(self, case: LiteCase) -> KernelCase:
         """The call that Lite's loader makes of the node. A spec of Lite's own reads the fields too."""
@@ -91,23 +125,48 @@ class LiteOperator:
 
     def expect(self, case: LiteCase) -> LiteExpectation:
         call = self.kernel_case(case)
-        computed = self.kernel.expect(call)
+        is_int8 = is_fully_quantised(case)
+        if is_int8 or any(map(quant_of, case.inputs)):
+            computed, call = self._quantised(case, call, is_int8)
+        else:
+            computed = self.kernel.expect(call)
         _, inferred = self.kernel.inferred(call)
         if computed.rule == INVALID_CALL and inferred and inferred.status == REJECT:
             return LiteExpectation(REJECT, inferred.rule, inferred.regions, inferred=inferred)
         expectation = LiteExpectation(**asdict(computed), inferred=inferred)
-        expectation.may_refuse |= self.kernel.dtype_of(call) not in self.dtypes
+        expectation.may_refuse |= not is_int8 and self.kernel.dtype_of(call) not in self.dtypes
         # The interface has no way to hand over an empty tensor's data, and Predict may insist on some.
         expectation.may_refuse |= not all(operand.data.size for operand in case.inputs)
         return expectation
+
+    def _quantised(
+        self, case: LiteCase, call: KernelCase, is_int8: bool
+    ) -> tuple[KernelExpectation, KernelCase]:
+        """Also the call that inference sees, in which only the weights of a float model are dequantised."""
+
+        def expect(inputs: Sequence[Operand]) -> KernelExpectation:
+            return self.kernel.expect(replace(call, inputs=inputs))
+
+        try:
+            inputs = real_inputs(case, self.weights)
+        except (ValueError, IndexError):
+            return _UNDEFINED, call
+        if not is_int8:
+            real = expect(inputs)
+            return with_int8_weights(real) if real.status == OK else real, replace(call, inputs=inputs)
+        if not self.int8 or not describes_its_outputs(case):
+            return _UNDEFINED, call
+        computed = in_int8(self.int8, case, inputs, expect)
+        return computed, call
 
 
 OPERATORS: dict[str, LiteOperator] = {}
 
 
-def from_kernel(primitive: str, *, family: str, dtypes: str = "", without: Sequence[str] = ()) -> None:
-    """Registers an operator that the kernel spec of the same name describes."""
-    OPERATORS[PREFIX + primitive] = LiteOperator(primitive, PREFIX + family, dtypes.split(), without)
+def from_kernel(primitives: str, *, family: str, dtypes: str = "", without: Sequence[str] = ()) -> None:
+    """Registers operators that the kernel specs of the same names describe."""
+    for primitive in primitives.split():
+        OPERATORS[PREFIX + primitive] = LiteOperator(primitive, PREFIX + family, dtypes.split(), without)
 
 
 def lite(primitive: str, **arguments: Any) -> Callable[[Spec], Spec]:

@@ -1,20 +1,27 @@
-"""What is drawn alike for every operator of Lite: the dtype, the threads and an earlier prediction."""
+"""What is drawn alike for every operator of Lite: dtype, quantisation, threads and an earlier prediction."""
 
 from collections.abc import Callable
 
+import numpy as np
 from msgspec.structs import replace
 
 from nnconform.core.outcome import OK
 from nnconform.oracles.kernel.case import KernelCase, Operand
-from nnconform.oracles.lite.case import LiteCase
+from nnconform.oracles.lite.case import LiteCase, OutputType
 from nnconform.oracles.lite.operator import PREFIX, LiteOperator
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel import data
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
+from nnconform.strategies.lite import quantiser
 
 _MOST_THREADS = 4
 _THREADED_PERCENT = 25
 _RESIZED_PERCENT = 12
+_INT8_PERCENT = 35
+_INT8_WEIGHTS_PERCENT = 15
+_ATTEMPTS = 3
+_MOST_QUANTISED = 20_000
+"""Elements. Quantised data has no formula, so a case file lists it."""
 
 GENERATORS: dict[str, data.Generator] = {}
 """Their cases have the schema's fields as `params`."""
@@ -28,20 +35,8 @@ def generator(*primitives: str) -> Callable[[data.Generator], data.Generator]:
     return register
 
 
-def _plain_case(draw: Draw, op: LiteOperator, dtype: str) -> KernelCase:
-    if own := GENERATORS.get(op.name):
-        return own(draw, dtype)
-    generate = data.GENERATORS.get(op.kernel.name)
-    call = generate(draw, dtype) if generate else from_shape_generator(draw, op.relation.shape, dtype)
-    return replace(call, params=op.relation.to_fields(call.params))
-
-
 def draw_case(draw: Draw, op: LiteOperator) -> LiteCase:
-    dtype = draw.choice(op.dtypes) if len(op.dtypes) > 1 and draw.boolean(60) else op.dtypes[0]
-    plain = _plain_case(draw, op, dtype)
-    case = LiteCase(op.name, plain.params, _with_a_graph_input(plain), plain.outputs, plain.threads)
-    if isinstance(plain, LiteCase):
-        case.output_types = plain.output_types
+    case = _quantised_case(draw, op) or _plain_case(draw, op, _dtype(draw, op))
     if not case.threads:
         case.threads = draw.integer(2, _MOST_THREADS) if draw.boolean(_THREADED_PERCENT) else 1
     case.threads = min(case.threads, _MOST_THREADS)
@@ -52,8 +47,55 @@ def draw_case(draw: Draw, op: LiteOperator) -> LiteCase:
     return case
 
 
-def _with_a_graph_input(case: KernelCase) -> list[Operand]:
-    """The converter folds a node whose inputs are all constant. And a file cannot hold an empty constant."""
-    first, *others = [each if each.data.size else replace(each, constant=False) for each in case.inputs]
-    is_folded = all(operand.constant for operand in (first, *others))
-    return [replace(first, constant=False) if is_folded else first, *others]
+def _dtype(draw: Draw, op: LiteOperator) -> str:
+    return draw.choice(op.dtypes) if len(op.dtypes) > 1 and draw.boolean(60) else op.dtypes[0]
+
+
+def _quantised_case(draw: Draw, op: LiteOperator) -> LiteCase | None:
+    int8 = op.int8 if op.int8 and op.int8.from_floats and draw.boolean(_INT8_PERCENT) else None
+    if not int8 and not (op.weights and draw.boolean(_INT8_WEIGHTS_PERCENT)):
+        return None
+    for _ in range(_ATTEMPTS):
+        real = _plain_case(draw, op, "float32")
+        is_small = sum(each.data.size for each in real.inputs) <= _MOST_QUANTISED
+        if is_small and real.inputs[0].dtype == "float32" and quantiser.is_ordinary(real.inputs):
+            case = (
+                quantiser.in_int8(draw, op, int8, real)
+                if int8
+                else quantiser.with_int8_weights(draw, op, real)
+            )
+            if case:
+                return case
+    return None
+
+
+def _plain_case(draw: Draw, op: LiteOperator, dtype: str) -> LiteCase:
+    if own := GENERATORS.get(op.name):
+        drawn = own(draw, dtype)
+    else:
+        generate = data.GENERATORS.get(op.kernel.name)
+        drawn = generate(draw, dtype) if generate else from_shape_generator(draw, op.relation.shape, dtype)
+        drawn.params = op.relation.to_fields(drawn.params)
+    case = LiteCase(op.name, drawn.params, _as_converted(drawn, dtype), drawn.outputs, drawn.threads)
+    if isinstance(drawn, LiteCase):
+        case.output_types = drawn.output_types
+    elif op.kernel.sizes_outputs(case):  # Inference gives these outputs no type, so the file has to.
+        case.output_types = [OutputType(each.dtype) for each in op.expect(case).outputs]
+    return case
+
+
+def _as_converted(case: KernelCase, dtype: str) -> list[Operand]:
+    """The converter narrows int64, and folds a node of constants. A file cannot hold an empty constant."""
+    inputs = [each if each.data.size else replace(each, constant=False) for each in case.inputs]
+    if dtype != "int64":
+        inputs = [_narrowed(each) if each.dtype == "int64" else each for each in inputs]
+    if all(each.constant for each in inputs):
+        inputs[0] = replace(inputs[0], constant=False)
+    return inputs
+
+
+def _narrowed(operand: Operand) -> Operand:
+    limits = np.iinfo(np.int32)
+    return replace(
+        operand, data=np.asarray(operand.data.clip(limits.min, limits.max), np.int32), dtype="int32"
+    )

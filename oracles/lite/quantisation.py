@@ -1,0 +1,95 @@
+"""Quantised models are judged in real numbers: dequantise, apply the float spec, and requantise."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnconform.core.case import Json
+from nnconform.oracles.kernel.case import NUMPY_TYPES, Array, Operand
+from nnconform.oracles.kernel.expectation import Output
+from nnconform.oracles.kernel.tolerances import Tolerance
+from nnconform.oracles.lite.case import OutputType, Quant, quant_of
+
+ChannelAxis = Callable[[Json, Sequence[Operand]], int]
+"""From a node's fields and inputs, the axis of its weight that has a scale for each index."""
+
+
+class Weights(NamedTuple):
+    """The constant inputs that a quantiser treats as weights."""
+
+    inputs: Sequence[int] = (1,)
+    axis: ChannelAxis | None = None
+    """None if they have one scale."""
+
+
+class Int8(NamedTuple):
+    """How an operator runs on quantised tensors. docs/lite-operators.md explains the fields."""
+
+    steps: int = 1
+    keeps_scale: bool = False
+    fixed_scale: Callable[[Json], Quant] = lambda _: ()
+    gives_floats: bool = False
+    from_floats: bool = True
+    jumps: bool = False
+    broadcasts: bool = False
+    inputs: Sequence[int] = ()
+    bias: int | None = None
+    forms: Sequence[str] = ()
+    ranks: Sequence[int] = range(1, 5)
+
+    @property
+    def sentence(self) -> str:
+        return f"It is within {self.steps} of the nearest step." if self.steps else "It is the nearest step."
+
+    def usual_quant(self, fields: Json, first: Operand) -> Quant:
+        """The output's scale and zero point, if TensorFlow Lite's quantisation spec prescribes them."""
+        return quant_of(first) if self.keeps_scale else self.fixed_scale(fields)
+
+
+class Steps(Output, eq=False, gc=False):
+    """Integers, each of which is right from `low` to `high`."""
+
+    low: Array | int = 0
+    high: Array | int = 0
+
+    def wrong(self, seen: Array, tolerance: Tolerance | None) -> Array:
+        outside = (seen < self.low) | (seen > self.high)
+        return np.asarray(outside if self.free is None else outside & ~self.free)
+
+
+def along(quant: Quant, rank: int, axis: int) -> tuple[Array, Array]:
+    """The scales and the zero points, shaped to broadcast against their tensor."""
+    dims = [-1 if each == axis % rank else 1 for each in range(rank)] if len(quant) > 1 else []
+    scales, zero_points = np.array(quant).T
+    return scales.reshape(dims), zero_points.reshape(dims)
+
+
+def dequantised(operand: Operand, axis: int = 0) -> Operand:
+    """Raises ValueError unless there is one scale, or one for each index of the axis."""
+    if not (quant := quant_of(operand)):
+        return operand
+    if len(quant) > 1 and operand.shape[axis:][:1] != (len(quant),):
+        raise ValueError("the scales do not fit the channels")
+    scales, zero_points = along(quant, operand.data.ndim, axis)
+    real = np.asarray((operand.data - zero_points) * scales, np.float32)
+    return Operand(real, "float32", operand.constant, operand.format)
+
+
+def within_steps(levels: Sequence[Array], steps: int, dtype: str, free: Array | None = None) -> Steps:
+    """Each of `levels` is a right result before it is rounded. It saturates at the ends of the type."""
+    limits, first = np.iinfo(NUMPY_TYPES[dtype]), levels[0]
+    rounded = np.rint(np.broadcast_arrays(*levels))
+    nearest, low, high = (
+        np.clip(each, limits.min, limits.max)
+        for each in (rounded[0], rounded.min(0) - steps, rounded.max(0) + steps)
+    )
+    undefined = ~np.isfinite(first)
+    values = np.where(undefined, 0, nearest).astype(NUMPY_TYPES[dtype])
+    return Steps(values, free=undefined if free is None else undefined | free, low=low, high=high)
+
+
+def requantised(real: Output, output: OutputType, steps: int) -> Steps:
+    ((scale, zero_point),) = output.quant
+    answers = [real.values] if real.also is None else [real.values, real.also]
+    return within_steps([each / scale + zero_point for each in answers], steps, output.dtype, real.free)
