@@ -12,7 +12,6 @@ from nnconform.reports.causes import causes, count_ids, grouped
 from nnconform.reports.wording import counted
 
 INCOMPLETE = "The run did not finish. This is only what it had found by then."
-STALE = "These results are out of date: a later run into the same folder began, and left none."
 KNOWN = "Known findings are real faults that the baseline lists. They do not fail a run."
 UNADOPTED = (
     "The suite could not report these findings when the baseline was written, so they fail nothing yet."
@@ -60,12 +59,7 @@ def verdict(results: Results) -> Verdict:
 
 def gaps(results: Results) -> list[str]:
     """What keeps the run from being a pass, a sentence each."""
-    lines = []
-    if results.stale:
-        lines.append(STALE)
-    if not results.complete:
-        lines.append(INCOMPLETE)
-    return lines + results.gaps
+    return results.gaps if results.complete or results.stale else [INCOMPLETE, *results.gaps]
 
 
 def caveats(results: Results) -> list[str]:

@@ -14,7 +14,7 @@ _MOST_ELEMENTS = 1 << 16
 
 
 class CaseNumbers:
-    """For cases with tensors of `shape` and `data`, named `params`, and perhaps `before` and `threads`."""
+    """For cases with tensors of `shape` and `data`, named `params`, and perhaps extras such as `threads`."""
 
     def of(self, case: Json) -> dict[Place, Number]:
         """Dims, parameters and values. Not counts of outputs, nor the indices that tie a model together."""
@@ -36,8 +36,9 @@ class CaseNumbers:
 
     def without_extras(self, case: Json) -> Iterator[Json]:
         """Variants that make the same call in a plainer way."""
-        if "before" in case:
-            yield {name: value for name, value in case.items() if name != "before"}
+        for extra in ("before", "conditions"):
+            if extra in case:
+                yield {name: value for name, value in case.items() if name != extra}
         for threads in range(1, case.get("threads", 1)):
             yield case | {"threads": threads}
 

@@ -14,7 +14,7 @@ from nnconform.core.operator import rule_of
 from nnconform.core.results import OperatorRun, OracleRun, Results
 from nnconform.core.scope import Scope
 from nnconform.core.validation import convert
-from nnconform.domains import domain_of, operators, shared_rules
+from nnconform.domains import borrowed_rules, domain_of, operators, shared_rules
 from nnconform.files import migrations
 from nnconform.files.entries import Entry as Entry
 from nnconform.files.entries import entry_for, migrate, parse_entry
@@ -220,4 +220,5 @@ def _rules_tested(results: Results, run: OperatorRun) -> list[str]:
     op, domain = operators()[run.op], domain_of(run.op)
     today = {*op.rules, *shared_rules(domain)}
     then = today & {*run.rules, *results.shared_rules.get(domain.name, today)}
+    then |= set(borrowed_rules(op))
     return [rule for rule in then if run.rules.get(rule) or not rule_of(op, rule).host_dependent]

@@ -9,7 +9,7 @@ from nnconform.core.divergence import KINDS
 from nnconform.core.errors import Invalid
 from nnconform.core.results import Finding, Remarks
 from nnconform.core.validation import convert, known_name
-from nnconform.domains import domain_of, find_operator, shared_rules
+from nnconform.domains import borrowed_rules, domain_of, find_operator, shared_rules
 from nnconform.files.cases import parse_case
 from nnconform.files.migrations import current_id, withdrawal
 
@@ -65,7 +65,7 @@ def parse_entry(value: Any) -> Entry:
         raise Invalid(f"earlier_cases: expected cases of {op.name}")
     entry.id = "/".join([op.name, *parts])
     if not withdrawal(entry.id) and current_id(entry.id, entry.case) == entry.id:
-        rules = (*op.rules, *shared_rules(domain_of(op.name)))
+        rules = (*op.rules, *shared_rules(domain_of(op.name)), *borrowed_rules(op))
         rule = known_name(parts[0], {each.lower(): each for each in rules}, "id.rule")
         kind = known_name(parts[1], {each: each for each in KINDS}, "id.kind")
         entry.id = "/".join([op.name, rule, kind, *parts[2:]])

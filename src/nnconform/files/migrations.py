@@ -23,6 +23,7 @@ WITHDRAWN = {
     "Where/output-count/wrong-status": _SURPLUS_OUTPUTS,
     "AudioSpectrogram/input-count/accepts-invalid": _SURPLUS_INPUTS,
     "Lstm/input-count/accepts-invalid": _SURPLUS_INPUTS,
+    "Tile/repeated-axis/accepts-invalid": "No authority refuses it: Caffe's Tile has only one axis.",
     "SoftmaxCrossEntropy/loss-rank": "A loss of [batch, 1] is NNACL's convention: its kernel "
     "and its unit test agree on it.",
 }
