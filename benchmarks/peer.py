@@ -17,9 +17,11 @@ from mutation import INCLUDES, SANITIZERS, SHAPE_FUNCTIONS
 
 from nnconform import domains
 from nnconform.core.errors import CannotRun
+from nnconform.core.tiers import fails
 from nnconform.engine.campaign.schedule import Budget, Schedule
 from nnconform.engine.campaign.serving import perform
-from nnconform.engine.plan import Options, prepare
+from nnconform.engine.options import Options
+from nnconform.engine.plan import prepare
 from nnconform.engine.totals import RunTotals
 from nnconform.engine.worker import Worker
 from nnconform.oracles.native.toolchain import REFERENCE, TRACING, find_tool
@@ -132,19 +134,21 @@ def cpu_seconds() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def time_nnconform(library: Path, op: str, seed: int, cap: float) -> float:
-    """A campaign's own jobs, up to its first confirmed finding."""
-    options = Options(oracles=[str(library)], include=REFERENCE / "include", baseline="none")
+def time_nnconform(options: Options, op: str, seed: int, cap: float) -> float:
+    """A campaign's own jobs, up to its first new finding that is confirmed."""
     with prepare(options, [domains.find_operator(op)]) as plan:
         totals, start = RunTotals(plan, "fuzz", seed), cpu_seconds()
         schedule = Schedule(totals, Budget(seed, cases=10**9), {}, 1)
+        operator = totals.of((options.oracles[0], op))
         with closing(Worker(plan)) as worker:
-            # The runner's time shows only once it has ended, so it is on top of the cap.
-            while not totals.of((str(library), op)).findings() and cpu_seconds() - start < cap:
+            # A runner's time shows only once it has ended, so it is on top of the cap.
+            while not (found := any(fails(each, "") for each in operator.findings())):
+                if cpu_seconds() - start > cap:
+                    break
                 job = schedule.next_job(math.inf)
                 schedule.record(job, perform(worker, job))
     spent = cpu_seconds() - start
-    return spent if totals.of((str(library), op)).findings() and spent <= cap else math.inf
+    return spent if found and spent <= cap else math.inf
 
 
 def time_libfuzzer(program: Path, seed: int, cap: int) -> float:
@@ -184,8 +188,9 @@ def race(fault: Fault, seeds: range, cap: int) -> tuple[list[float], list[float]
         source.write_text(planted(fault, fault.wrong_for_libfuzzer or fault.wrong))
         fuzzer = ["-fsanitize=fuzzer", "-fno-sanitize-recover=all", f"-D{op}", str(HARNESS)]
         subprocess.run([*build, *fuzzer, "-o", program], check=True)
+        options = Options(oracles=[str(library)], include=REFERENCE / "include", baseline="none")
         return (
-            [time_nnconform(library, op, seed, cap) for seed in seeds],
+            [time_nnconform(options, op, seed, cap) for seed in seeds],
             [time_libfuzzer(program, seed, cap) for seed in seeds],
         )
 

@@ -90,7 +90,9 @@ def test_generated_cases(
     seed = pytestconfig.option.seed or 0
     search = worker.search(oracle, op)
     search.replay_pins(worker.plan.targets[oracle].pins(op))
-    _conclude(search, _run_generated_cases(search, op, seed), worker, search_results)
+    hypothesis_cases = _run_generated_cases(search, op, seed)
+    search.run_comparisons(str(seed))
+    _conclude(search, hypothesis_cases, worker, search_results)
 
 
 def test_builder_states(

@@ -33,6 +33,10 @@ class Mutable(Protocol):
     def highest(self) -> int:
         """The largest number that is worth trying."""
 
+    @property
+    def mutants_per_case(self) -> int:
+        """For each generated case. They take less than half as long as it does."""
+
     def suits(self, case: Any) -> bool:
         """Whether a valid case is small and plain enough to be mutated."""
 

@@ -36,7 +36,7 @@ typedef struct {
   const Phrase *phrases;
 } Dictionary;
 
-/* `changed` has a bit for each number that is not its parent's. */
+/* `changed` has a bit for each number that was given another value than its parent's. */
 typedef struct {
   uint64_t changed;
   int32_t steps, first_changed, values[MOST_NUMBERS];
@@ -85,7 +85,7 @@ bool resume_comparison(void);
 
 /* compare_mutants.c */
 void start_from(Mutant *mutant, const Parent *parent);
-void mutate(Mutant *mutant, const Parent *parent, const Dictionary *dictionary, uint64_t seed);
+void mutate(const Dictionary *dictionary, uint64_t seed);
 
 /* compare_shapes.c and compare_kernels.c */
 extern const Callee SHAPE_FUNCTION, KERNEL;

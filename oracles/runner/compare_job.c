@@ -123,9 +123,9 @@ static int call(enum Running running, Digest *digest) {
   return callee->call(&progress->mutant, digest);
 }
 
-static void run_mutant(const Parent *parent) {
+static void run_mutant(void) {
   Answer answer = {.index = current_index()};
-  mutate(&progress->mutant, parent, &dictionary, (uint64_t)(uint32_t)request.seed << 32 | (uint32_t)answer.index);
+  mutate(&dictionary, (uint64_t)(uint32_t)request.seed << 32 | (uint32_t)answer.index);
   int code = progress->mutant.changed ? call(MUTANT, &answer.digest) : NOT_CALLED;
   if (!is_old()) {
     compare_with_old(code, &answer.digest);
@@ -160,7 +160,7 @@ static void run_brood(void) {
   if (signal) note_fault(signal);
   recovery_point = callee->survives_faults ? &after_fault : NULL;
   while (is_within(parent)) {
-    run_mutant(&parents[parent]);
+    run_mutant();
     if (statics_changed && !is_stateful) end_child(); /* the next mutant would not meet the library as it was */
   }
   recovery_point = NULL;

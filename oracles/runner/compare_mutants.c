@@ -35,63 +35,55 @@ static int64_t redrawn(const Number *number) {
   static const int SCALES[] = {6, 8, 12, 12, 12, 17, 17, 31};
   int bits = SCALES[below(sizeof SCALES / sizeof *SCALES)], most_bits = bit_length(number->highest);
   int64_t value = logarithmic(bits < most_bits ? bits : most_bits);
-  return -value >= number->lowest && chance(25) ? -value : value;
+  bool is_negative = chance(25);
+  return is_negative & (-value >= number->lowest) ? -value : value;
 }
 
 static int32_t some_place(void) {
-  bool any = !parent->size_count || chance(ANY_NUMBER_PERCENT);
+  bool any = chance(ANY_NUMBER_PERCENT) | !parent->size_count;
   return below(any ? parent->number_count : parent->size_count);
 }
 
 static int64_t some_value(void) { return mutant->values[some_place()]; }
 
+/* To work out every choice is quicker than to branch on a random number. */
 static int64_t blind_value(int32_t place) {
   const Number *number = &parent->numbers[place];
-  int64_t value = mutant->values[place], other = some_value(), fresh = redrawn(number), step = below(3) - 1;
-  switch (below(16)) {
-    case 0: return value + 1 + below(4);
-    case 1: return value - 1 - below(4);
-    case 2: return other;
-    case 3: return other * (1 + below(3)) + step;
-    case 4: return value * fresh; /* stays divisible */
-    case 5: return value + other * fresh;
-    case 6: return ((int64_t)1 << below(bit_length(number->highest))) + step;
-    case 7: return 1;
-    default: return fresh;
-  }
+  int64_t value = mutant->values[place], other = some_value(), fresh = redrawn(number);
+  int64_t step = below(3) - 1, few = 1 + below(4), power = (int64_t)1 << below(bit_length(number->highest));
+  int64_t choices[] = {
+      value + few,   value - few,           other, other * few + step, power + step, 1,
+      value * fresh, value + other * fresh, /* these two keep what it is divisible by */
+  };
+  int64_t related = choices[below(sizeof choices / sizeof *choices)];
+  return chance(50) ? fresh : related;
 }
 
 /* The library may compare its constant with the number, or with a sum, a product or a quotient of it. */
 static int64_t value_towards(int32_t place, int64_t constant) {
-  int64_t value = mutant->values[place], other = some_value();
-  int64_t derived = parent->derived_count ? parent->derived[below(parent->derived_count)] : value;
-  switch (below(12)) {
-    case 0: return constant + 1 + below(3);
-    case 1: return constant - 1 - below(3);
-    case 2: return constant * other;
-    case 3: return value + constant - derived;
-    case 4: return value + (constant - derived) * other;
-    case 5: return derived ? value * constant / derived : constant;
-    default: return constant;
-  }
+  int64_t value = mutant->values[place], other = some_value(), few = 1 + below(3);
+  int64_t derived = parent->derived_count ? parent->derived[below(parent->derived_count)] : 1, gap = constant - derived;
+  int64_t choices[] = {
+      constant + few, constant - few, constant * other, value + gap, value + gap * other, value * constant / derived,
+  };
+  int64_t related = choices[below(sizeof choices / sizeof *choices)];
+  return chance(50) ? constant : related;
 }
 
-static void set(int32_t place, int64_t value) {
-  const Number *number = &parent->numbers[place];
-  if (value < number->lowest || value > number->highest) return;
-  uint64_t bit = (uint64_t)1 << place;
-  mutant->values[place] = (int32_t)value;
-  mutant->changed = value == number->value ? mutant->changed & ~bit : mutant->changed | bit;
-}
-
-/* Equal sizes often have to be equal, and small ones are often equal by chance. */
+/* Equal sizes often have to be equal, and small ones are often equal by chance. So all, some or none follow. */
 static void set_with_twins(int32_t place, int64_t value) {
-  int32_t old = mutant->values[place], choice = below(4);
-  uint64_t twins = choice == 0 ? 0 : choice == 1 ? random_bits() : UINT64_MAX;
-  for (int32_t other = 0; twins && place < parent->size_count && other < parent->size_count; other++) {
-    if (mutant->values[other] == old && twins >> other & 1) set(other, value);
+  uint64_t twins = 0, bits = random_bits(), choices[] = {0, bits >> 2, UINT64_MAX, UINT64_MAX};
+  for (int32_t other = 0; other < parent->size_count; other++) {
+    twins |= (uint64_t)(mutant->values[other] == mutant->values[place]) << other;
   }
-  set(place, value);
+  twins = place < parent->size_count ? twins & choices[bits % 4] : 0;
+  for (uint64_t left = twins | (uint64_t)1 << place; left; left &= left - 1) {
+    int each = __builtin_ctzll(left);
+    const Number *number = &parent->numbers[each];
+    if (value < number->lowest || value > number->highest) continue;
+    mutant->values[each] = (int32_t)value;
+    mutant->changed |= (uint64_t)(value != number->value) << each;
+  }
 }
 
 /* Leaves room for one dim to be large, or to be the whole count of elements. */
@@ -106,7 +98,7 @@ static void flatten_around(int32_t place) {
 
 static const Phrase *some_phrase(const Dictionary *dictionary) {
   if (!dictionary->count || !chance(DICTIONARY_PERCENT)) return NULL;
-  return &dictionary->phrases[(logarithmic(bit_length(dictionary->count)) - 1) % dictionary->count];
+  return &dictionary->phrases[(uint32_t)(logarithmic(bit_length(dictionary->count)) - 1) % (uint32_t)dictionary->count];
 }
 
 void start_from(Mutant *first, const Parent *from) {
@@ -116,10 +108,13 @@ void start_from(Mutant *first, const Parent *from) {
   for (int32_t place = 0; place < parent->number_count; place++) mutant->values[place] = parent->numbers[place].value;
 }
 
-/* Turns one mutant of a parent into another. */
-void mutate(Mutant *earlier, const Parent *from, const Dictionary *dictionary, uint64_t seed) {
+/* Turns what `start_from` was given into the mutant of this seed, whatever it was before. */
+void mutate(const Dictionary *dictionary, uint64_t seed) {
   static const int32_t STEPS[] = {1, 1, 1, 2, 2, 2, 3, 4};
-  start_from(earlier, from);
+  for (; mutant->changed; mutant->changed &= mutant->changed - 1) {
+    int place = __builtin_ctzll(mutant->changed);
+    mutant->values[place] = parent->numbers[place].value;
+  }
   state = seed;
   state = random_bits();
   const Phrase *phrase = some_phrase(dictionary);

@@ -53,19 +53,11 @@ void watch_statics(bool watched) {
   statics_changed = !watched;
 }
 
-static const void *instruction_of(const ucontext_t *context) {
-#ifdef __aarch64__
-  return (const void *)context->uc_mcontext.pc;
-#else
-  return (const void *)context->uc_mcontext.gregs[REG_RIP];
-#endif
-}
-
 static void on_fault(int signal, siginfo_t *info, void *context) {
   const Segment *accessed = signal == SIGSEGV ? segment_at(info->si_addr) : NULL;
   if (is_watching && accessed && accessed->writable) return watch_statics(false);
   /* Elsewhere, the fault may have left libc's heap or a lock half changed. */
-  if (recovery_point && !statics_changed && segment_at(instruction_of(context))) siglongjmp(*recovery_point, signal);
+  if (recovery_point && !statics_changed && segment_at(faulting_instruction(context))) siglongjmp(*recovery_point, signal);
   end_call(CRASHED, signal, NULL);
 }
 

@@ -94,8 +94,8 @@ static void begin(const Parent *given) {
 static void end(void) { release_buffers(); }
 
 __attribute__((noinline)) static void clear_stack(void) {
-  void *area = alloca(STACK_CLEARED);
-  fill_words(area, STACK_CLEARED, 0);
+  static volatile size_t size = STACK_CLEARED; /* for a constant, the compiler has its own and slower memset */
+  void *area = memset(alloca(STACK_CLEARED), 0, size);
   __asm__ volatile("" : : "r"(area) : "memory");
 }
 

@@ -7,13 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nnconform.core.case import Case, Inputs, OutputSlot, Tensor
+from nnconform.core.case import Case, Inputs, OutputSlot, Place, Tensor
 from nnconform.core.dtypes import DTYPE_NAMES, DTYPES, FORMAT_NAMES, FORMATS, MAX_RANK
 from nnconform.core.outcome import DEFER, OK, REJECT, UNSET, UNSET_DIM, Answer, Outcome
 from nnconform.oracles.native.layout import TENSOR_FIELDS, Field, StructLayout
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.parameters import ParameterEncoder, packer
 from nnconform.oracles.native.process import FRESH, INT, JOB_INFER, POISONED, RETURN_DATA, RETURN_PARAMS, Job
+from nnconform.oracles.native.template import Slot
 from nnconform.oracles.shape.operator import Operator
 from nnconform.oracles.shape.operator_types import types_of
 
@@ -112,6 +113,22 @@ class ShapeFunction:
         if any(value for name, value in params.items() if name not in declared):
             return None
         return replace(case, params=case.params and {n: v for n, v in params.items() if n in declared})
+
+    @property
+    def job(self) -> Job:
+        """That of its first function."""
+        return self._jobs[0]
+
+    def parameter_slots(self, case: Case) -> dict[Place, Slot]:
+        return self._parameters.slots(case.params or {}, _HEADER.size)
+
+    def filled_outputs(self, case: Case) -> int:
+        return self._op.filled_outputs(case.output_count)
+
+    def rewritten_spans(self) -> list[tuple[int, int]]:
+        """The offset and the size of each field of the parameter that the function has to write."""
+        fields = filter(None, map(self._parameter.fields.get, self._op.rewrites))
+        return [(field.offset, packer(field.length or 1, field.code).size) for field in fields]
 
     def encode(self, case: Case) -> bytes:
         outputs, params, inputs = case.outputs, case.params, case.inputs

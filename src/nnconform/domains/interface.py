@@ -15,6 +15,7 @@ from nnconform.domains.numbers import CaseNumbers
 from nnconform.domains.presenter import Presenter
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
+from nnconform.oracles.native.template import Mutable
 from nnconform.strategies.draw import Batch, Draw, RandomDraw
 
 Op = TypeVar("Op", bound=AnyOperator)
@@ -105,6 +106,10 @@ class Domain(ABC, Generic[Op, C]):
 
     @abstractmethod
     def bind(self, library: Library, op: Op) -> Function: ...
+
+    def mutable(self, op: Op, function: Any) -> Mutable | None:
+        """How the runner mutates the cases of what `bind` gave. None if it cannot."""
+        return None
 
     @abstractmethod
     def entry_point(self, library: Library, op: Op) -> int:

@@ -1,8 +1,6 @@
 """Guided search: keeps the cases that took an instrumented library somewhere new, and mutates them."""
 
 import random
-import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -18,14 +16,13 @@ from nnconform.domains.interface import Function
 from nnconform.oracles.native.trace import Comparison, Novelty
 from nnconform.strategies.mutation import Numbers, derivations, is_worth_solving, random_change, substitutions
 from nnconform.strategies.numbers import Change, Place
+from nnconform.strategies.parameter_roles import ParameterRoles
 
 MOST_KEPT = 200
 """Cases for each operator and oracle."""
 _LARGEST_KEPT = 20_000
 """Bytes of JSON."""
 _GUESSES_PER_COMPARISON = 60
-_CODE = re.compile("mode|type|method|format|num|flag|mask", re.IGNORECASE)
-_FEW_VALUES = 12
 
 
 class KeptCase(Struct, frozen=True):
@@ -57,23 +54,11 @@ class Guide:
         self._parents: list[_Parent] = []
         self._untried: list[tuple[_Parent, Iterator[Change]]] = []
         self._edges: set[int] = set()
-        self._drawn: dict[str, set[object]] = defaultdict(set)
-        self._lengths: set[str] = set()
+        self._roles = ParameterRoles()
         self._made: set[bytes] = set()
 
     def learn_parameters(self, drawn: Sequence[AnyCase]) -> None:
-        """Tells codes, and the lengths of lists, from sizes, by what the generator gives each parameter."""
-        given: Counter[str] = Counter()
-        as_length: Counter[str] = Counter()
-        for case in drawn:
-            params = self._domain.numbers.parameters(case.to_json())
-            lengths = {len(value) for value in params.values() if isinstance(value, list)}
-            for name, value in params.items():
-                if not isinstance(value, list):
-                    self._drawn[name].add(value)
-                    given[name] += 1
-                    as_length[name] += value in lengths
-        self._lengths |= {name for name, count in as_length.items() if 2 * count > given[name]}
+        self._roles = ParameterRoles(self._domain.numbers.parameters(case.to_json()) for case in drawn)
 
     def keep(self, novel: Iterable[tuple[AnyCase, Novelty]], tried: frozenset[bytes] = frozenset()) -> None:
         for case, novelty in novel:
@@ -114,14 +99,10 @@ class Guide:
         return list(islice(filter(None, made), count))
 
     def _may_hold(self, place: Place, number: float) -> bool:
-        """A loader writes no unknown code, and no length other than that of its list."""
         if self._domain.numbers.is_dim(place):
             return number >= 0
-        if (name := self._domain.numbers.parameter_at(place)) is None:
-            return True
-        drawn = self._drawn[name]
-        is_code = drawn <= {0, 1} or (_CODE.search(name) and len(drawn) <= _FEW_VALUES)
-        return bool(drawn) and name not in self._lengths and (not is_code or number in drawn)
+        name = self._domain.numbers.parameter_at(place)
+        return name is None or self._roles.may_hold(name, number)
 
     def _mutant(self, parent: _Parent, change: Change) -> AnyCase | None:
         try:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from nnconform.core.case import AnyCase
@@ -16,6 +16,7 @@ from nnconform.core.results import Pin
 from nnconform.core.standing import Verdict
 from nnconform.domains import domain_of
 from nnconform.engine.checker import Checker
+from nnconform.engine.comparing import Comparer, is_regression
 from nnconform.engine.confirming import confirm, state_id, trace_state
 from nnconform.engine.disagreements import find_disagreements
 from nnconform.engine.evidence import Evidence
@@ -64,6 +65,7 @@ class Search:
         self._evidence = Evidence(checker.oracle.name, known.op)
         self._tallies: dict[Group, Tally] = {}
         self._result = SearchResult(self._evidence.run)
+        self._comparer = Comparer.of(checker, known)
 
     @property
     def cases(self) -> int:
@@ -108,20 +110,39 @@ class Search:
             self.run_cases([cases[index] for index in fitting], [tapes[index] for index in fitting], deadline)
             return
         self._evidence.add(judged_cases)
-        process_start = 0
+        self._collect(judged_cases, tapes)
+        if self._comparer:
+            self._comparer.offer(judged_cases)
+        if self._peer and judged_cases:
+            name, peer = self._checker.oracle.name, self._peer.runner
+            self._result.disagreements += find_disagreements(op, name, judged_cases, peer, deadline)
+
+    def run_comparisons(self, seed: str, deadline: float = math.inf) -> None:
+        """Of mutants of the cases so far, in proportion to them. Nothing without the baseline's library."""
+        if self._comparer:
+            count, judged_cases = self._comparer.compare(f"{seed}/{self._op.name}", self.cases, deadline)
+            self._evidence.run.comparisons += count
+            self._collect(judged_cases, [None] * len(judged_cases), is_regression)
+
+    def _collect(
+        self,
+        judged_cases: Sequence[JudgedCase],
+        tapes: Sequence[Tape | None],
+        counts: Callable[[KnownFaults, JudgedCase, Verdict], bool] | None = None,
+    ) -> None:
+        cases, process_start = [judged.case for judged in judged_cases], 0
         for position, judged in enumerate(judged_cases):
             for divergence in judged.divergences:
                 verdict = verdict_of(self._known, judged, divergence)
-                group = Group.of(divergence.id(op.name), verdict)
+                if counts and not counts(self._known, judged, verdict):
+                    continue
+                group = Group.of(divergence.id(self._op.name), verdict)
                 self._count(group, judged, divergence)
                 if self._have.get(group) != 0:
                     earlier = cases[process_start:position]
                     self._consider(group, _Candidate(judged, divergence, verdict, tapes[position], earlier))
             if judged.outcome.fresh.status in FATAL:
                 process_start = position + 1
-        if self._peer and judged_cases:
-            name, peer = self._checker.oracle.name, self._peer.runner
-            self._result.disagreements += find_disagreements(op, name, judged_cases, peer, deadline)
 
     def _count(self, group: Group, judged: JudgedCase, divergence: Divergence) -> None:
         tally = self._tallies.get(group) or self._tallies.setdefault(group, Tally(group))

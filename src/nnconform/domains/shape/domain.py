@@ -15,6 +15,7 @@ from nnconform.oracles.shape import specs
 from nnconform.oracles.shape.encoding import ShapeFunction, locate
 from nnconform.oracles.shape.operator import OPERATORS, Operator
 from nnconform.oracles.shape.rules import ALWAYS, WHERE_THEY_APPLY
+from nnconform.oracles.shape.template import MutableShapeFunction
 from nnconform.strategies import shape as generators
 from nnconform.strategies.shape import variations
 
@@ -61,6 +62,9 @@ class ShapeDomain(Domain[Operator, Case]):
         function, lost = ShapeFunction(library, op), loss(library, op)
         function.missing_fields, function.unreachable_rules = lost.fields, lost.rules
         return function
+
+    def mutable(self, op: Operator, function: ShapeFunction) -> MutableShapeFunction:
+        return MutableShapeFunction(function)
 
     draw_case = staticmethod(variations.draw_case)
     draw_batch = staticmethod(variations.draw_batch)

@@ -1,5 +1,7 @@
 """The messages between a campaign's coordinator and its workers."""
 
+import math
+
 from msgspec import Struct
 
 from nnconform.core.case import Json
@@ -20,6 +22,8 @@ class SearchJob(Struct, tag=True):
     seconds: float | None = None
     kept: list[KeptCase] = []
     """For an instrumented library, the cases that have taken it furthest, the latest last."""
+    seconds_left: float = math.inf
+    """Of the whole campaign."""
 
 
 class ShrinkJob(Struct, tag=True):

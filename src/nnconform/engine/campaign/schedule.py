@@ -126,6 +126,7 @@ class Schedule:
                 replay,
                 seconds,
                 operator.kept,
+                self._seconds_left,
             )
         return None
 

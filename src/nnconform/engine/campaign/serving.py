@@ -20,6 +20,8 @@ from nnconform.engine.search import Search
 from nnconform.engine.worker import Worker, unpack
 from nnconform.files.cases import parse_case
 
+_COMPARING_TIME = 0.5
+"""At most, for each second that a job has spent on cases."""
 _GENERATIONS = 2
 """Batches of mutants in a chunk. Each builds on what the one before it reached."""
 
@@ -66,15 +68,30 @@ def _search(worker: Worker, job: SearchJob, deadline: float) -> Reply:
     search, target = worker.search(job.oracle, job.op, job.have), worker.plan.targets[job.oracle]
     if job.replay is not None:
         search.replay_pins(target.pins(job.op))
+    started, guidance = time.monotonic(), None
     if target.oracle.binary.is_traced:
         guidance = _search_guided(search, worker.checker(job.oracle).runner, job, deadline)
-        return Reply(result=search.result(deadline), guidance=guidance)
+    else:
+        _search_blindly(search, job, deadline)
+    _compare(search, job, time.monotonic() - started)
+    return Reply(result=search.result(deadline), guidance=guidance)
+
+
+def _compare(search: Search, job: SearchJob, spent: float) -> None:
+    """Against the clock, every operator has its pins and some cases before any has comparisons."""
+    seed = f"{job.seed}/{job.chunks[:1]}"
+    if job.seconds is None:
+        search.run_comparisons(seed)
+    elif job.replay is None and (seconds := min(spent, job.seconds_left - spent) * _COMPARING_TIME) > 0:
+        search.run_comparisons(seed, time.monotonic() + seconds)
+
+
+def _search_blindly(search: Search, job: SearchJob, deadline: float) -> None:
     search.run_cases([parse_case(case) for case in job.replay or ()])
     for chunk, count in job.chunks:
         search.run_chunk(job.seed, chunk, count, deadline)
         if time.monotonic() > deadline:
-            break
-    return Reply(result=search.result(deadline))
+            return
 
 
 def _search_guided(search: Search, runner: Runner, job: SearchJob, deadline: float) -> Guidance:
@@ -90,7 +107,8 @@ def _search_guided(search: Search, runner: Runner, job: SearchJob, deadline: flo
         for number, (chunk, count) in enumerate(job.chunks):
             goal = search.cases + count
             drawn = search.run_chunk(job.seed, chunk, count - count // 2, deadline)
-            guide.learn_parameters(drawn if number == 0 else ())
+            if number == 0:
+                guide.learn_parameters(drawn)
             for _ in range(_GENERATIONS):
                 guide.keep(novel)
                 novel.clear()
