@@ -11,7 +11,7 @@ permissions:
 jobs:
   fuzz:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -25,11 +25,11 @@ jobs:
       - name: Install what runs the Arm build
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -y -qq --no-install-recommends qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+          sudo apt-get install -y -qq --no-install-recommends qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross libstdc++6-arm64-cross
       - uses: actions/cache@v5
         with:
           path: ~/.cache/nnconform/mindspore-*
-          key: nightly-releases-2.10.0-2.7.0rc1
+          key: nightly-releases-2.10.0-2.7.0rc1-lite-2.0.0
       - uses: actions/cache/restore@v5
         with:
           path: corpus
@@ -42,7 +42,8 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         run: >
           nnconform fuzz --oracle=reference --oracle=mindspore==2.10.0
-          --oracle=mindspore==2.7.0rc1 --oracle=mindspore==2.7.0rc1@aarch64 --time=30m
+          --oracle=mindspore==2.7.0rc1 --oracle=mindspore==2.7.0rc1@aarch64
+          --oracle=mindspore-lite==2.0.0 --oracle=mindspore-lite==2.0.0@aarch64 --time=40m
           --seed="$GITHUB_RUN_ID" --shard="$SHARD" --corpus=corpus --report="runs/${SHARD%/*}"
           || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v7
