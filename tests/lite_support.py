@@ -2,9 +2,10 @@
 
 from functools import cache
 
+from support import unavailable
+
 from nnconform.core.errors import CannotRun
 from nnconform.oracles.native.oracle import LITE_RELEASE, resolve
-from support import unavailable
 
 LITE = f"--oracle={LITE_RELEASE}"
 

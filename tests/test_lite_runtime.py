@@ -1,0 +1,147 @@
+"""The Lite oracle: where it is found, what gets one line, and what the driver sees."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from lite_support import LITE, constant, need_lite, node, tensor
+from support import DATA, assert_one_line_error, compile_library, need_tools, nnconform
+
+from nnconform.core.errors import Invalid
+from nnconform.domains import find_operator
+from nnconform.engine.runner import Runner
+from nnconform.files.cases import parse_case
+from nnconform.oracles.lite import runtime
+from nnconform.oracles.lite.encoding import model_file, output_types
+from nnconform.oracles.native.oracle import LITE_RELEASE, resolve
+
+SUM = node("AddFusion", tensor([1, 2]), tensor([10, 20], constant=True))
+TILED_PAST_THE_END = node("TileFusion", tensor([True], [1, 1], "bool"), constant(2), params={"dims": [1]})
+
+
+@pytest.fixture(scope="module")
+def lite():
+    with Runner(need_lite()) as running:
+        yield running
+
+
+def judged(runner, value):
+    case = parse_case(value)
+    (result,) = runner.judge(find_operator(case.op), [case])
+    return result.outcome, [each.id(case.op) for each in result.divergences]
+
+
+def check(oracle, case=SUM):
+    return nnconform("check", "-", f"--oracle={oracle}", "--json", input=json.dumps(case))
+
+
+def test_check_flags_every_certain_fault_and_no_conforming_case():
+    need_lite()
+    lines = nnconform("check", DATA / "lite.jsonl", LITE, "--json").stdout.splitlines()
+    notes = [json.loads(line)["note"] for line in (DATA / "lite.jsonl").read_text().splitlines()]
+    for note, result in zip(notes, map(json.loads, lines), strict=True):
+        assert "note" not in result["observed"]
+        assert not note["certain"] or bool(result["findings"]) == (note["kind"] == "fault"), result
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_model_gives_its_values(lite, threads):
+    outcome, found = judged(lite, SUM | {"threads": threads})
+    assert (outcome.fresh.array(0).tolist(), found) == ([11, 22], [])
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_a_model_is_resized_between_predictions(lite, dynamic):
+    earlier, last = ([tensor([1] * 2 * rows, [rows, 2]), SUM["inputs"][1]] for rows in (1, 3))
+    outcome, found = judged(lite, node("AddFusion", *last, before=[earlier], dynamic=dynamic))
+    assert (outcome.reused.array(0).tolist(), found) == ([[11, 21]] * 3, [])
+
+
+def test_a_write_of_one_byte_past_an_output_is_seen(lite):
+    assert judged(lite, TILED_PAST_THE_END)[1] == ["lite.TileFusion/chosen-axes/memory"]
+
+
+def test_an_unwritten_element_is_seen(lite):
+    case = node("CumSum", tensor([1] * 5, [1, 5], "int32"), constant(0), params={"exclusive": True})
+    outcome, _ = judged(lite, case)
+    assert outcome.fresh.wrong["unwritten"] == 1
+
+
+def test_a_refusal_has_the_runtime_s_reason(lite):
+    outcome, _ = judged(lite, node("TileFusion", tensor([1]), constant(0)))
+    assert outcome.fresh.to_json()["reason"] == "tile_base.cc: Tile input1 data must be greater than 0"
+
+
+def test_the_log_is_read_with_glog_and_without():
+    log = (
+        "[WARNING] ME(7,7f,a):2023-06-09-10:00:00.1 [src/numa.cc:1] Open] no libnuma\n"
+        "[ERROR] ME(7,7f,a):2023-06-09-10:00:00.2 [src/litert/a.cc:12] Run] dims[0] is wrong\n"
+        "ERROR [mindspore-lite/src/b.cc:3] operator()] failed\n"
+    )
+    assert runtime.logged_errors(log) == ["a.cc: dims[0] is wrong", "b.cc: failed"]
+
+
+def test_a_whole_model_may_have_outputs_larger_than_a_payload(lite):
+    case = parse_case(node("AddFusion", tensor([0]), tensor([2], constant=True)))
+    model = model_file(case, output_types(find_operator(case.op), case))
+    answer = runtime.run_model(lite, model, [np.ones(5_000_000, np.float32)], seconds=20)
+    assert answer.array(0).shape == (5_000_000,)
+    assert (answer.array(0) == 3).all()
+
+
+def test_the_arm_build_runs_under_emulation():
+    need_tools("qemu-aarch64", "aarch64-linux-gnu-gcc")
+    with Runner(need_lite(f"{LITE_RELEASE}@aarch64")) as arm:
+        assert judged(arm, SUM)[0].fresh.array(0).tolist() == [11, 22]
+        assert judged(arm, TILED_PAST_THE_END)[1] == ["lite.TileFusion/chosen-axes/memory"]
+
+
+def test_an_unpacked_release_is_found_with_its_third_party_libraries(tmp_path):
+    wheel = Path(need_lite().library)
+    root = tmp_path / "mindspore-lite-2.0.0-linux-x64"
+    lib, glog = root / "runtime" / "lib", root / "runtime" / "third_party" / "glog"
+    for folder in (lib, glog):
+        folder.mkdir(parents=True)
+    for each in wheel.parent.glob("lib*"):
+        ((glog if "glog" in each.name else lib) / each.name).symlink_to(each)
+    (lib / "libmindspore-lite.so").symlink_to(wheel)
+    oracle = resolve(str(tmp_path), None, ())
+    assert (oracle.root, oracle.include) == (str(root), "")
+    with Runner(oracle) as running:
+        assert judged(running, SUM)[0].fresh.status == "ok"
+    shutil.copytree(root, tmp_path / "another", symlinks=True)
+    assert_one_line_error(check(tmp_path), "several releases")
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("void OH_AI_ModelBuild(void) {}", "is no Lite runtime"),
+        ("void _ZN9mindspore5ModelC1Ev(void) {}", "lacks mindspore::Context::Context"),
+    ],
+)
+def test_a_library_that_does_not_fit_gets_one_line(tmp_path, source, words):
+    (tmp_path / "lite.c").write_text(source)
+    library = compile_library(tmp_path / "libmindspore-lite.so", tmp_path / "lite.c")
+    assert_one_line_error(check(library), words)
+
+
+def test_a_folder_without_a_runtime_gets_one_line(tmp_path):
+    assert_one_line_error(check(tmp_path), "no unpacked release of Lite")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"params": {"activation_type_": 1}}, "nearest valid name is 'activation_type'"),
+        ({"params": {"activation_type": "RELUU"}}, "nearest valid name is 'RELU'"),
+        ({"params": {"activation_type": [1]}}, "params.activation_type: expected"),
+        ({"outputs": [{"dtype": "int8", "quant": [[0, 0]]}]}, "each scale must be above 0"),
+        ({"before": [[tensor([1])]]}, "number, types and constness"),
+    ],
+)
+def test_a_bad_case_names_its_field(change, words):
+    with pytest.raises(Invalid, match=words):
+        parse_case(SUM | change)
