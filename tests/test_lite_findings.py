@@ -66,8 +66,7 @@ def test_a_program_fails_while_the_bug_is_there(lite, tmp_path, words):
 @pytest.mark.parametrize("words", ["a wrong value", "outside a buffer"])
 def test_a_program_passes_where_the_runtime_is_right(lite, tmp_path, words):
     finding = finding_of(lite, FAULTS[words])
-    first, *others = finding.case["inputs"]
-    sound = {"params": {}, "inputs": [first | {"shape": [1], "data": first["data"][:1]}, *others]}
+    sound = {"params": {}, "inputs": [tensor([1.5, 2]), finding.case["inputs"][1]]}
     done = run_program(replace(finding, case=finding.case | sound, observed={"status": "hang"}), tmp_path)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "observed: nothing is wrong")
 
@@ -86,7 +85,8 @@ def test_a_campaign_knows_the_shipped_faults_and_writes_a_model(tmp_path):
     done = nnconform("fuzz", LITE, *options, cwd=tmp_path)
     results = results_in(tmp_path / "run")
     assert (done.returncode, [run["op"] for run in results["operators"]]) == (0, ["lite.TileFusion"])
-    assert (known := "lite.TileFusion/chosen-axes/memory") in ids(results, known=True)
+    known = "lite.TileFusion/chosen-axes/memory"
+    assert known in ids(results, known=True)
     writing = ["repro", known, "--from=run", "--format=ms", "--output=bug"]
     assert nnconform(*writing, cwd=tmp_path).returncode == 0
     assert (tmp_path / "bug" / "model.ms").read_bytes()[4:8] == b"MSL2"
