@@ -80,6 +80,7 @@ def _wrong_tensors(expectation: LiteExpectation, answer: LiteAnswer) -> list[Div
     inferred = expectation.inferred
     if inferred and len(inferred.outputs) == len(wanted) and (wrong := wrong_shapes(inferred, answer)):
         return wrong
-    if any(sized(want.dtype) != sized(got.dtype) for want, got in pairs):
+    is_retyped = any(sized(want.dtype) != sized(got.dtype) for want, got in pairs)
+    if is_retyped and not fitting_answers(expectation, answer):
         return [Divergence("dtype", "wrong-dtype", answer)]
     return []

@@ -12,16 +12,16 @@ from nnconform.domains.c_source import ctext
 from nnconform.domains.kernel.reproducer import c_output, c_tensor
 from nnconform.domains.presenter import Reproducer
 from nnconform.oracles.kernel.case import NUMPY_TYPES
-from nnconform.oracles.kernel.expectation import KernelExpectation, Output
+from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.lite.case import LiteCase
 from nnconform.oracles.lite.encoding import graph_inputs, model_file, output_types
 from nnconform.oracles.lite.operator import LiteOperator
+from nnconform.oracles.lite.quantisation import Steps
 
 RELEASE = "mindspore-lite"
 """What a command calls the folder of an unpacked release, if the oracle was none."""
 _MOST_EMBEDDED_BYTES = 1 << 20
 _BYTES_PER_LINE = 28
-_MOST_STEPS = 8
 
 
 def _model(op: LiteOperator, case: LiteCase) -> bytes:
@@ -41,20 +41,12 @@ def model_files(op: LiteOperator, case: LiteCase) -> dict[str, bytes]:
     return files
 
 
-def _steps(right: Output, dtype: str, expectation: KernelExpectation) -> int:
-    """By how much a quantised output may be off."""
-    if dtype not in ("int8", "uint8") or not right.values.size:
+def _steps(right: Output) -> int:
+    """The most by which an element of a quantised output may be off."""
+    if not isinstance(right, Steps) or not right.values.size:
         return 0
-    bound = np.ones(right.values.shape, bool) if right.free is None else ~right.free
-    limits, values = np.iinfo(dtype), right.values.astype(np.int64)
-
-    def is_allowed(offset: int) -> bool:
-        moved = np.clip(values + offset, limits.min, limits.max).astype(dtype)
-        return bool((~right.wrong(moved, expectation.tolerance) & bound & (moved == values + offset)).any())
-
-    return max(
-        abs(offset) for offset in range(-_MOST_STEPS, _MOST_STEPS + 1) if not offset or is_allowed(offset)
-    )
+    values = right.values.astype(np.int64)
+    return int(np.maximum(right.high - values, values - right.low).max())
 
 
 def _string_lines(content: bytes) -> list[str]:
@@ -73,7 +65,7 @@ def program(op: LiteOperator, case: LiteCase, finding: Finding, *, needs_a_relea
             shown = c_output(
                 tensor, right, expectation, wrong if wrong and wrong["output"] == index else None
             )
-            outputs.append((shown, DTYPES[tensor.dtype].id, _steps(right, tensor.dtype, expectation)))
+            outputs.append((shown, DTYPES[tensor.dtype].id, _steps(right)))
     values = {
         "release": RELEASE if needs_a_release else "",
         "model_lines": _string_lines(model),

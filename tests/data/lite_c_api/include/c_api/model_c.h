@@ -20,7 +20,12 @@ typedef struct {
   int64_t shape[32];
 } MSShapeInfo;
 
-#define MSContextCreate() (library.handle = dlopen(getenv("LITE"), RTLD_NOW), find_lite_api(), malloc(4))
+__attribute__((constructor)) static void load(void) {
+  library.handle = dlopen(getenv("LITE"), RTLD_NOW);
+  find_lite_api();
+}
+
+#define MSContextCreate() malloc(sizeof(int32_t))
 #define MSContextSetThreadNum(context, threads) (*(context) = (threads))
 #define MSContextAddDeviceInfo(context, device)
 #define MSModelDestroy(model) lite.delete_model(*(model))
