@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import flatbuffers
@@ -12,9 +13,10 @@ from nnconform.core.case import Json, Shape
 from nnconform.core.dtypes import DTYPES, FORMATS
 from nnconform.oracles.kernel.case import Operand
 from nnconform.oracles.kernel.operator_types import TYPE_NUMBERS
-from nnconform.oracles.lite.case import OutputType, Quant, quant_of
+from nnconform.oracles.lite.case import OutputType, quant_of
 from nnconform.oracles.lite.schema import ENUMS, fields_of
 from nnconform.oracles.native.parameters import packer
+from nnconform.oracles.native.process import INT
 
 _CONSTANT, _GRAPH_INPUT, _NODE_OUTPUT = range(3)
 _NOT_QUANTISED, _QUANTISED_WEIGHTS, _FULLY_QUANTISED = 0, 4, 5
@@ -23,7 +25,7 @@ _VERSION = "MindSpore Lite 2.0.0"
 _SCALARS = {"bool": "Bool", "int": "Int32", "long": "Int64", "float": "Float32", "double": "Float64"}
 _SCALARS |= {"ubyte": "Uint8", "Format": "Int32"} | {enum: "Int8" for enum in ENUMS if enum != "Format"}
 _VECTORS = {"[int]": np.int32, "[long]": np.int64, "[float]": np.float32}
-_OFFSET = struct.Struct("<I")
+_OFFSET, _DOUBLE = struct.Struct("<I"), struct.Struct("<d")
 _DATA_ALIGNMENT = 16
 
 Slots = Mapping[int, tuple[str, Any]]
@@ -31,20 +33,22 @@ Slots = Mapping[int, tuple[str, Any]]
 
 
 class _Tensor(NamedTuple):
-    """All of a tensor but its dims and data."""
+    """All of a tensor but its dims, its data, and its scales and zero points."""
 
     role: int
     dtype: str
     format: str
-    quant: Quant
+    quant_pairs: int
 
 
 class _Skeleton(NamedTuple):
-    """A file whose inputs have empty dims and data, and where in it the offsets to those lie."""
+    """A file that lacks those, and where in it they belong: for dims and data, the offsets to them."""
 
     content: bytes
     dims_at: Sequence[int]
     data_at: Sequence[int]
+    quant_at: Sequence[tuple[int, int]]
+    """Of each scale and zero point, tensor by tensor."""
 
 
 def one_node_model(
@@ -56,11 +60,11 @@ def one_node_model(
 ) -> bytes:
     """`shapes` replace the inputs' own, and may have -1 for a dim that is unknown until the model is resized.
 
-    Building a flatbuffer takes longer than running it. So models that differ only in dims and data share one,
-    to which those vectors are appended.
+    Building a flatbuffer takes longer than running it. So models that differ only in their numbers share one,
+    which is then filled in.
     """
     tensors = list(map(_input_tensor, inputs))
-    tensors += [_Tensor(_NODE_OUTPUT, each.dtype, "NHWC", each.quant) for each in outputs]
+    tensors += [_Tensor(_NODE_OUTPUT, each.dtype, "NHWC", len(each.quant)) for each in outputs]
     settings = tuple((name, _hashable(value)) for name, value in fields.items())
     skeleton = _skeleton(primitive, settings, tuple(tensors))
     content = bytearray(skeleton.content)
@@ -69,15 +73,19 @@ def one_node_model(
         _append_vector(content, skeleton.dims_at[index], len(dims), packer(len(dims), "i").pack(*dims))
         if operand.constant:
             _append_vector(content, skeleton.data_at[index], operand.data.nbytes, operand.data.tobytes())
+    pairs = chain(*map(quant_of, inputs), *(each.quant for each in outputs))
+    for (scale_at, zero_at), (scale, zero_point) in zip(skeleton.quant_at, pairs, strict=True):
+        _DOUBLE.pack_into(content, scale_at, scale)
+        INT.pack_into(content, zero_at, zero_point)
     return bytes(content)
 
 
 def _input_tensor(operand: Operand) -> _Tensor:
     if operand.constant:
-        return _Tensor(_CONSTANT, operand.dtype, operand.format, quant_of(operand))
+        return _Tensor(_CONSTANT, operand.dtype, operand.format, len(quant_of(operand)))
     # The runtime takes no weight's format for a graph input. This one has the same order as an image's.
     layout = "NHWC" if operand.format == "KHWC" else operand.format
-    return _Tensor(_GRAPH_INPUT, operand.dtype, layout, quant_of(operand))
+    return _Tensor(_GRAPH_INPUT, operand.dtype, layout, len(quant_of(operand)))
 
 
 def _hashable(value: Any) -> Any:
@@ -95,6 +103,7 @@ class _Writer:
         self.builder = flatbuffers.Builder()
         self.written: dict[int, int] = {}
         """Where each slot of the last table lies, counted from the file's end."""
+        self.quant_places: list[tuple[int, int]] = []
 
     def table(self, slots: Slots) -> int:
         self.builder.StartObject(max(slots, default=-1) + 1)
@@ -135,18 +144,21 @@ def _write_tensor(writer: _Writer, name: str, tensor: _Tensor) -> int:
     slots |= {2: writer.numbers([]), 9: writer.text(name)}
     if tensor.role == _CONSTANT:
         slots[6] = writer.numbers([])
-    if tensor.quant:
-        # A QuantParam's slots: scale 0, zeroPoint 1, narrowRange 4, numBits 5, inited 6.
-        rest = {4: ("bool", False), 5: ("int", 32 if tensor.dtype == "int32" else 8), 6: ("bool", True)}
-        pairs = [
-            writer.table({0: ("double", scale), 1: ("int", zero), **rest}) for scale, zero in tensor.quant
-        ]
-        slots[7] = writer.tables(pairs)
+    if tensor.quant_pairs:
+        slots[7] = writer.tables([_write_quant(writer, tensor.dtype) for _ in range(tensor.quant_pairs)])
     return writer.table(slots)
 
 
+def _write_quant(writer: _Writer, dtype: str) -> int:
+    """Slots: scale 0, zeroPoint 1, narrowRange 4, numBits 5, inited 6."""
+    bits = 32 if dtype == "int32" else 8
+    table = writer.table({0: ("double", 1), 1: ("int", 0), 4: ("bool", False), 5: ("int", bits), 6: ("bool", True)})
+    writer.quant_places.append((writer.written[0], writer.written[1]))
+    return table
+
+
 def _quantisation(tensors: Sequence[_Tensor]) -> int:
-    roles = {tensor.role for tensor in tensors if tensor.quant}
+    roles = {tensor.role for tensor in tensors if tensor.quant_pairs}
     if not roles:
         return _NOT_QUANTISED
     return _QUANTISED_WEIGHTS if roles == {_CONSTANT} else _FULLY_QUANTISED
@@ -184,4 +196,5 @@ def _skeleton(primitive: str, settings: Sequence[tuple[str, Any]], tensors: Sequ
     writer.builder.Finish(writer.table(graph), b"MSL2")
     content = bytes(writer.builder.Output())
     dims_at, data_at = ([len(content) - place.get(slot, 0) for place in places] for slot in (2, 6))
-    return _Skeleton(content, dims_at, data_at)
+    quant_at = [(len(content) - scale, len(content) - zero) for scale, zero in writer.quant_places]
+    return _Skeleton(content, dims_at, data_at, quant_at)
