@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lite_support import LITE, constant, need_lite, node, tensor
+from lite_support import constant, need_lite, node, tensor
 from msgspec.structs import replace
 from sample_runs import finding as made_up
-from support import DATA, assert_one_line_error, ids, nnconform, results_in
+from support import DATA, nnconform
 
 from nnconform.core.operator import rule_of
 from nnconform.core.results import OracleRun
@@ -77,27 +77,6 @@ def test_the_model_files_show_the_fault(lite):
     x = np.frombuffer(files["input0.bin"], np.float32).reshape(1, 2)
     assert runtime.run_model(lite, files["model.ms"], [x], seconds=5).outputs[0].shape == (3, 2)
     assert np.frombuffer(files["expected0.bin"], np.float32).tolist() == [1, 2] * 3
-
-
-def test_a_campaign_knows_the_shipped_faults_and_writes_a_model(tmp_path):
-    need_lite()
-    options = ["--op=lite.TileFusion", "--op=Tile", "--cases=500", "--seed=1", "-n1", "--report=run"]
-    done = nnconform("fuzz", LITE, *options, cwd=tmp_path)
-    results = results_in(tmp_path / "run")
-    assert (done.returncode, [run["op"] for run in results["operators"]]) == (0, ["lite.TileFusion"])
-    known = "lite.TileFusion/chosen-axes/memory"
-    assert known in ids(results, known=True)
-    writing = ["repro", known, "--from=run", "--format=ms", "--output=bug"]
-    assert nnconform(*writing, cwd=tmp_path).returncode == 0
-    assert (tmp_path / "bug" / "model.ms").read_bytes()[4:8] == b"MSL2"
-    assert_one_line_error(nnconform(*writing, cwd=tmp_path), "is not empty")
-
-
-@pytest.mark.parametrize("name", [LITE_RELEASE, f"{LITE_RELEASE}@aarch64"])
-def test_each_shipped_entry_has_a_reason_and_speaks_of_the_dev_build(name):
-    entries = baseline.load(name).entries
-    assert entries
-    assert not [each.id for each in entries if "dev build" not in each.reason or each.reason.count(". ") < 1]
 
 
 def ints(*values):

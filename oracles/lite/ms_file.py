@@ -152,7 +152,9 @@ def _write_tensor(writer: _Writer, name: str, tensor: _Tensor) -> int:
 def _write_quant(writer: _Writer, dtype: str) -> int:
     """Slots: scale 0, zeroPoint 1, narrowRange 4, numBits 5, inited 6."""
     bits = 32 if dtype == "int32" else 8
-    table = writer.table({0: ("double", 1), 1: ("int", 0), 4: ("bool", False), 5: ("int", bits), 6: ("bool", True)})
+    table = writer.table(
+        {0: ("double", 1), 1: ("int", 0), 4: ("bool", False), 5: ("int", bits), 6: ("bool", True)}
+    )
     writer.quant_places.append((writer.written[0], writer.written[1]))
     return table
 
