@@ -10,7 +10,7 @@ import struct
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import cache
 from itertools import islice
@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 from kernel_classes import ANY, LARGE, SIZES, VALUES, CaseClass
+from msgspec.structs import replace
 
 from nnconform.core.outcome import OK
 from nnconform.domains import domain_of, select, struct_names
@@ -29,7 +30,6 @@ from nnconform.engine.totals import OperatorTotals
 from nnconform.engine.worker import Worker
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.kernel.operator import Kernel
-from nnconform.oracles.kernel.rules import CONDITIONS
 from nnconform.oracles.native.oracle import Oracle, resolve
 from nnconform.oracles.native.toolchain import run_compiler
 from nnconform.strategies.draw import RandomDraw
@@ -38,7 +38,7 @@ from nnconform.strategies.hypothesis_draw import examples
 TARGET = 0.95
 RELEASE = "mindspore==2.7.0rc1"
 KERNELS = domain_of("kernel.")
-WRONG_ELEMENT = "WRONG_ELEMENT"
+WRONG_ELEMENT, KEPT_UNKNOWN_DIM = "WRONG_ELEMENT", "KEPT_UNKNOWN_DIM"
 RESOURCE_EFFECTS = {
     "Races": ["SHARED_VARIABLE", "LOST_UPDATE"],
     "Leaks": ["LEAK_IN_PREPARE", "LEAK_IN_RESIZE", "LEAK_IN_COMPUTE", "DROPPED_FREE"],
@@ -47,12 +47,12 @@ RESOURCE_EFFECTS = {
         "UNCHECKED_ALLOC_IN_COMPUTE",
         "SUCCESS_WITHOUT_MEMORY",
     ],
-    "Unknown shapes": ["KEPT_UNKNOWN_DIM"],
+    "Unknown shapes": [KEPT_UNKNOWN_DIM],
 }
 """As planted_kernels.c names them."""
 EFFECTS = [WRONG_ELEMENT, *(effect for effects in RESOURCE_EFFECTS.values() for effect in effects)]
 _SWITCH = struct.Struct("<3i")
-_MOST_TRIES, _FORCED_CASES, _BATCH = 12, 40, 25
+_MOST_TRIES, _FORCED_CASES, _LARGEST_BATCH = 12, 40, 64
 
 
 class Fault(NamedTuple):
@@ -87,6 +87,11 @@ def _size(case: KernelCase) -> int:
     return sum(each.data.size for each in case.inputs)
 
 
+def _as_needed(case: KernelCase, effect: str) -> KernelCase:
+    """A wrong element shows in the first run, so the trials' time is saved."""
+    return replace(case, conditions=False) if effect == WRONG_ELEMENT else case
+
+
 class Planting:
     """One kernel behind the wrapper. A fault is its effect, switched on for the cases of its class."""
 
@@ -99,7 +104,8 @@ class Planting:
         search.replay_pins(worker.plan.targets[self._name].pins(op.name))
         self._pinned = search.result()
         self._suite = sorted(self._suites_cases(seed), key=_size)
-        self._new_ids = cache(self._report)
+        self._is_reported = cache(self._report)
+        self._is_right_at = cache(lambda index: self._is_right(self._suite[index]))
 
     def _suites_cases(self, seed: int) -> Iterator[KernelCase]:
         """The least that `nnconform run` draws."""
@@ -115,50 +121,54 @@ class Planting:
         with self._switch.open("r+b") as file:
             file.write(_SWITCH.pack(EFFECTS.index(effect) + 1 if effect else 0, place, False))
 
-    def _fires(self, effect: str, cases: Sequence[KernelCase]) -> bool:
+    def _fires(self, effect: str, cases: Iterable[KernelCase]) -> bool:
         """Whether the faulty line is run at all. The wrapper says so itself."""
         self._choose(effect)
-        self._runner.run(self._op, cases)
+        self._runner.run(self._op, [replace(case, conditions=effect == KEPT_UNKNOWN_DIM) for case in cases])
         return bool(_SWITCH.unpack(self._switch.read_bytes())[-1])
 
-    def _report(self, index: int, effect: str, place: int) -> set[str]:
-        """What the engine confirms on one of the suite's cases, and does not take for a known fault."""
+    def _report(self, index: int, effect: str, place: int) -> bool:
+        """Whether the engine confirms a finding that the release does not have, and reports it as new."""
         self._choose(effect, place)
         search = self._worker.search(self._name, self._op.name)
-        search.run_cases([self._suite[index]])
+        search.run_cases([_as_needed(self._suite[index], effect)])
         totals = OperatorTotals((self._name, self._op.name), self._worker.plan)
         totals.add(self._pinned)
         totals.add(search.result())
-        return {finding.id for finding in totals.findings() if not finding.known}
+        return any(finding.was and not finding.known for finding in totals.findings())
 
-    def _shows(self, fault: Fault, index: int) -> bool:
-        found = self._new_ids(index, fault.effect, int(fault.cases.place(self._suite[index])))
-        return bool(found and found - self._new_ids(index, "", -1))
+    def _firing(self, effect: str, indices: Iterator[int]) -> Iterator[int]:
+        """Ever larger batches are tried first, since some lines are run on every case and some on none."""
+        size = 1
+        while batch := list(islice(indices, size)):
+            if size == 1 or self._fires(effect, (self._suite[at] for at in batch)):
+                yield from (at for at in batch if self._fires(effect, [self._suite[at]]))
+            size = min(size * 4, _LARGEST_BATCH)
 
     def _candidates(self, fault: Fault) -> Iterator[int]:
         """The suite's cases in the class on which the faulty line is run, smallest first."""
         members = (at for at, case in enumerate(self._suite) if fault.cases.holds(case))
-        is_first = True
-        while batch := list(islice(members, 1 if is_first else _BATCH)):
-            is_first = False
-            if len(batch) == 1 or self._fires(fault.effect, [self._suite[at] for at in batch]):
-                yield from (
-                    at
-                    for at in batch
-                    if self._is_right(self._suite[at]) and self._fires(fault.effect, [self._suite[at]])
-                )
+        if fault.effect != WRONG_ELEMENT:
+            members = self._firing(fault.effect, members)
+        return islice(filter(self._is_right_at, members), _MOST_TRIES)
 
     def is_caught(self, fault: Fault) -> bool:
-        return any(self._shows(fault, at) for at in islice(self._candidates(fault), _MOST_TRIES))
+        return any(
+            self._is_reported(at, fault.effect, int(fault.cases.place(self._suite[at])))
+            for at in self._candidates(fault)
+        )
 
     def _is_right(self, case: KernelCase) -> bool:
         """Whether the case is valid, and the release answers its plain runs rightly."""
         if not self._runner.can_run(self._op, case) or (expectation := self._op.expect(case)).status != OK:
             return False
         self._choose("")
-        (judged,) = self._runner.judge(self._op, [case], expectations=[expectation])
-        is_judged = judged.outcome.fresh.status == OK and judged.outcome.fresh.was_judged
-        return is_judged and all(each.rule in CONDITIONS for each in judged.divergences)
+        (judged,) = self._runner.judge(
+            self._op, [replace(case, conditions=False)], expectations=[expectation]
+        )
+        return (
+            judged.outcome.fresh.status == OK and judged.outcome.fresh.was_judged and not judged.divergences
+        )
 
     def _does_harm(self, fault: Fault, case: KernelCase) -> bool:
         if not fault.cases.holds(case) or not self._is_right(case):
@@ -166,15 +176,14 @@ class Planting:
         if fault.effect != WRONG_ELEMENT:
             return self._fires(fault.effect, [case])
         self._choose(fault.effect, int(fault.cases.place(case)))
-        (judged,) = self._runner.judge(self._op, [case])
-        return any(each.rule not in CONDITIONS for each in judged.divergences)
+        return bool(self._runner.judge(self._op, [_as_needed(case, fault.effect)])[0].divergences)
 
     def can_fire(self, fault: Fault) -> bool:
         """On some valid case of the class: one of the suite's, or a small one that is forced into it."""
         rng = random.Random(f"{self._op.name}/{fault.cases.name}")
         small = self._suite[: len(self._suite) * 3 // 4]
         forced = (fault.cases.forced(case, rng) for case in rng.sample(small, _FORCED_CASES))
-        members = (self._suite[at] for at in islice(self._candidates(fault), _MOST_TRIES))
+        members = (self._suite[at] for at in self._candidates(fault))
         return any(self._does_harm(fault, case) for cases in (forced, members) for case in cases)
 
 
