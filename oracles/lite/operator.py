@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
@@ -30,11 +30,24 @@ from nnconform.oracles.lite.schema import defaults_of
 from nnconform.oracles.lite.table import RELATIONS
 
 PREFIX = "lite."
+INPUT_FORMATS = ("NHWC", "NCHW", "KHWC")
+"""Those that a model's input may have. The file holds NHWC for KHWC."""
 _OWN_SPECS: dict[str, Kernel] = {}
 """Specs in the kernels' vocabulary, of the operators that NNACL has no kernel for."""
 IN_INT8: dict[str, Int8] = {}
 WEIGHTS: dict[str, Weights] = {}
+_REGIONS: dict[str, dict[str, "_Region"]] = {}
 _UNDEFINED = KernelExpectation(UNSPECIFIED, INVALID_CALL, (), (INVALID_CALL,))
+
+
+Condition = Callable[[LiteCase, Expectation], bool]
+"""Takes a valid case, and what the shape spec says of it."""
+
+
+class _Region(NamedTuple):
+    rule: Rule
+    holds: Condition
+    may_refuse: bool
 
 
 class LiteExpectation(KernelExpectation, gc=False):
@@ -49,6 +62,7 @@ class LiteOperator:
     primitive: str
     family: str
     own_dtypes: Sequence[str]
+    optional_dtypes: Sequence[str]
     without: Sequence[str]
 
     @property
@@ -73,8 +87,10 @@ class LiteOperator:
 
     @cached_property
     def dtypes(self) -> Sequence[str]:
-        """The types that every Lite runs it in. Any other may be refused."""
-        return self.own_dtypes or [dtype for dtype in self.kernel.dtypes if dtype != "float16"]
+        """The types that every Lite runs it in. Any other may be refused, such as the optional ones."""
+        return self.own_dtypes or [
+            dtype for dtype in self.kernel.dtypes if dtype not in ("float16", *self.optional_dtypes)
+        ]
 
     @property
     def int8(self) -> Int8 | None:
@@ -87,6 +103,7 @@ class LiteOperator:
     @cached_property
     def rules(self) -> Mapping[str, Rule]:
         names = [name for name in self.kernel.rules if name not in self.without]
+        names += self._regions
         int8, weights = self.int8, self.weights
         quantised = {
             INT8: int8,
@@ -97,7 +114,13 @@ class LiteOperator:
         names += [name for name, applies in quantised.items() if applies]
         return {name: self._stated(name) for name in names}
 
+    @property
+    def _regions(self) -> Mapping[str, _Region]:
+        return _REGIONS.get(self.primitive, {})
+
     def _stated(self, name: str) -> Rule:
+        if name in self._regions:
+            return self._regions[name].rule
         if name in self.kernel.rules and name not in ("inputs-unchanged", "reuse"):
             return self.kernel.rules[name]
         if name == INT8 and self.int8:
@@ -124,6 +147,8 @@ class LiteOperator:
         return KernelCase(self.kernel.name, params, case.inputs, case.outputs, case.threads)
 
     def expect(self, case: LiteCase) -> LiteExpectation:
+        if case.before and "reuse" in self.without:
+            return LiteExpectation(**asdict(_UNDEFINED))
         call = self.kernel_case(case)
         is_int8 = is_fully_quantised(case)
         if is_int8 or any(map(quant_of, case.inputs)):
@@ -134,7 +159,20 @@ class LiteOperator:
         if computed.rule == INVALID_CALL and inferred and inferred.status == REJECT:
             return LiteExpectation(REJECT, inferred.rule, inferred.regions, inferred=inferred)
         expectation = LiteExpectation(**asdict(computed), inferred=inferred)
-        expectation.may_refuse |= not is_int8 and self.kernel.dtype_of(call) not in self.dtypes
+        if expectation.status != OK:
+            return expectation
+        for name, each in self._regions.items():
+            if inferred and each.holds(case, inferred):
+                expectation.rule, expectation.regions = name, [name, *expectation.regions]
+                expectation.reached = [*expectation.reached, name]
+                expectation.may_refuse |= each.may_refuse
+                expectation.is_unusual |= bool(each.rule.unusual)
+        dtype = self.kernel.dtype_of(call)
+        expectation.may_refuse |= not is_int8 and dtype not in self.dtypes
+        expectation.may_refuse |= "float16" in expectation.regions
+        expectation.may_refuse |= any(
+            each.format not in INPUT_FORMATS for each in case.inputs if not each.constant
+        )
         # The interface has no way to hand over an empty tensor's data, and Predict may insist on some.
         expectation.may_refuse |= not all(operand.data.size for operand in case.inputs)
         return expectation
@@ -148,7 +186,7 @@ class LiteOperator:
             return self.kernel.expect(replace(call, inputs=inputs))
 
         try:
-            inputs = real_inputs(case, self.weights)
+            inputs = real_inputs(case, self.weights, self.int8)
         except (ValueError, IndexError):
             return _UNDEFINED, call
         if not is_int8:
@@ -163,18 +201,42 @@ class LiteOperator:
 OPERATORS: dict[str, LiteOperator] = {}
 
 
-def from_kernel(primitives: str, *, family: str, dtypes: str = "", without: Sequence[str] = ()) -> None:
+def from_kernel(
+    primitives: str, *, family: str, dtypes: str = "", optional_dtypes: str = "", without: Sequence[str] = ()
+) -> None:
     """Registers operators that the kernel specs of the same names describe."""
     for primitive in primitives.split():
-        OPERATORS[PREFIX + primitive] = LiteOperator(primitive, PREFIX + family, dtypes.split(), without)
+        OPERATORS[PREFIX + primitive] = LiteOperator(
+            primitive, PREFIX + family, dtypes.split(), optional_dtypes.split(), without
+        )
 
 
-def lite(primitive: str, **arguments: Any) -> Callable[[Spec], Spec]:
+def region(
+    primitives: str, name: str, rule: Rule, *, may_refuse: bool = False
+) -> Callable[[Condition], Condition]:
+    """Registers a region on top of those that the kernel's spec names."""
+
+    def register(condition: Condition) -> Condition:
+        for primitive in primitives.split():
+            _REGIONS.setdefault(primitive, {})[name] = _Region(rule, condition, may_refuse)
+        return condition
+
+    return register
+
+
+def lite(
+    primitive: str, *, optional_dtypes: str = "", without: Sequence[str] = (), **arguments: Any
+) -> Callable[[Spec], Spec]:
     """Registers a spec of Lite's own. The arguments are `kernel`'s, but the table names its shape spec."""
 
     def register(spec: Spec) -> Spec:
         kernel(primitive, shape=RELATIONS[primitive].shape, into=_OWN_SPECS, **arguments)(spec)
-        from_kernel(primitive, family=spec.__module__.rpartition(".")[2])
+        from_kernel(
+            primitive,
+            family=spec.__module__.rpartition(".")[2],
+            optional_dtypes=optional_dtypes,
+            without=without,
+        )
         return spec
 
     return register

@@ -31,6 +31,8 @@ class Int8(NamedTuple):
     fixed_scale: Callable[[Json], Quant] = lambda _: ()
     gives_floats: bool = False
     from_floats: bool = True
+    reads_values: bool = True
+    rounds_like_its_input: bool = False
     jumps: bool = False
     broadcasts: bool = False
     inputs: Sequence[int] = ()
@@ -40,7 +42,10 @@ class Int8(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        return f"It is within {self.steps} of the nearest step." if self.steps else "It is the nearest step."
+        if not self.steps:
+            return "It is the nearest step."
+        more = ", and half a step of the input" if self.rounds_like_its_input else ""
+        return f"It lies no further from the nearest step than {self.steps}{more}."
 
     def usual_quant(self, fields: Json, first: Operand) -> Quant:
         """The output's scale and zero point, if TensorFlow Lite's quantisation spec prescribes them."""
@@ -58,6 +63,11 @@ class Steps(Output, eq=False, gc=False):
         return np.asarray(outside if self.free is None else outside & ~self.free)
 
 
+def quant_of_a_bias(inputs: Sequence[Operand]) -> Quant:
+    """A layer's int32 bias is in the steps of its products: the input's times the weight's."""
+    return tuple((scale * other, 0) for scale, _ in quant_of(inputs[0]) for other, _ in quant_of(inputs[1]))
+
+
 def along(quant: Quant, rank: int, axis: int) -> tuple[Array, Array]:
     """The scales and the zero points, shaped to broadcast against their tensor."""
     dims = [-1 if each == axis % rank else 1 for each in range(rank)] if len(quant) > 1 else []
@@ -65,9 +75,9 @@ def along(quant: Quant, rank: int, axis: int) -> tuple[Array, Array]:
     return scales.reshape(dims), zero_points.reshape(dims)
 
 
-def dequantised(operand: Operand, axis: int = 0) -> Operand:
+def dequantised(operand: Operand, quant: Quant, axis: int) -> Operand:
     """Raises ValueError unless there is one scale, or one for each index of the axis."""
-    if not (quant := quant_of(operand)):
+    if not quant:
         return operand
     if len(quant) > 1 and operand.shape[axis:][:1] != (len(quant),):
         raise ValueError("the scales do not fit the channels")

@@ -12,11 +12,11 @@ from nnconform.oracles.kernel.case import Operand
 from nnconform.oracles.kernel.expectation import KernelExpectation, Output
 from nnconform.oracles.kernel.rules import VALUES
 from nnconform.oracles.lite.case import LiteCase, quant_of
-from nnconform.oracles.lite.quantisation import Int8, Weights, dequantised, requantised
+from nnconform.oracles.lite.quantisation import Int8, Weights, dequantised, quant_of_a_bias, requantised
 from nnconform.oracles.lite.rules import (
     INT8,
+    INT8_ACTIVATION,
     INT8_BROADCAST,
-    INT8_OTHER_FORM,
     INT8_OTHER_SCALE,
     INT8_PER_CHANNEL,
     INT8_WEIGHT_ZERO_POINT,
@@ -25,6 +25,7 @@ from nnconform.oracles.lite.rules import (
 
 _NUDGE = 1e-6
 """More than the rounding of a dequantised value, in any arithmetic."""
+_OPTIONAL = frozenset({INT8_OTHER_SCALE, INT8_PER_CHANNEL, INT8_WEIGHT_ZERO_POINT})
 
 
 def is_fully_quantised(case: LiteCase) -> bool:
@@ -39,13 +40,17 @@ def describes_its_outputs(case: LiteCase) -> bool:
     return are_plain and len(case.output_types) == case.outputs
 
 
-def real_inputs(case: LiteCase, weights: Weights | None) -> list[Operand]:
+def real_inputs(case: LiteCase, weights: Weights | None, int8: Int8 | None) -> list[Operand]:
     """Raises ValueError or IndexError where no channels fit a list of scales."""
-    axis = weights.axis(case.params, case.inputs) if weights and weights.axis else 0
-    return [
-        dequantised(each, axis if weights and index in weights.inputs else -1)
-        for index, each in enumerate(case.inputs)
-    ]
+    inputs = []
+    for index, operand in enumerate(case.inputs):
+        quant, axis = quant_of(operand), -1
+        if weights and weights.axis and index in weights.inputs:
+            axis = weights.axis(case.params, case.inputs)
+        elif int8 and index == int8.bias and operand.dtype == "int32":
+            quant = quant or quant_of_a_bias(case.inputs)
+        inputs.append(dequantised(operand, quant, axis))
+    return inputs
 
 
 def with_int8_weights(real: KernelExpectation) -> KernelExpectation:
@@ -64,28 +69,40 @@ def in_int8(
     real = expect(inputs)
     if real.status != OK:
         return real
+    if not int8.reads_values:
+        return replace(real, reached=[*real.reached, INT8])
     right = real.right
     if int8.jumps and not _is_exact(case):
         right = _free_at_jumps(right, inputs, expect)
-    regions = _regions(int8, case, real)
-    steps = int8.steps + (INT8_OTHER_SCALE in regions)
-    form = _form(real)
-    is_limited = (int8.forms and form not in int8.forms) or case.inputs[0].data.ndim not in int8.ranks
-    if is_limited:
-        regions.append(INT8_OTHER_FORM)
-    named = [f"{INT8}-{each}" for each in (*real.regions, form) if each != VALUES]
+    regions, form = _regions(int8, case, real), _form(real)
+    steps = int8.steps + (INT8_OTHER_SCALE in regions) + _half_an_input_step(int8, case)
+    is_seldom_supported = (int8.forms and form not in int8.forms) or case.inputs[
+        0
+    ].data.ndim not in int8.ranks
+    rules = _rules(regions, real.regions, form)
     return replace(
         real,
-        rule=(regions or named or [INT8])[0],
-        regions=list(dict.fromkeys([*regions, *named])),
+        rule=rules[0],
+        regions=rules if rules != [INT8] else (),
         reached=[*real.reached, INT8, *regions],
         outputs=_retyped(real.outputs, case),
         alternatives=[_retyped(each, case) for each in real.alternatives],
         right=_requantised(right, case, steps),
         also_right=[_requantised(each, case, steps) for each in real.also_right],
-        may_refuse=real.may_refuse or any(each != INT8_BROADCAST for each in regions),
+        may_refuse=bool(real.may_refuse or is_seldom_supported or _OPTIONAL.intersection(regions)),
         is_unusual=real.is_unusual or INT8_OTHER_SCALE in regions,
     )
+
+
+def _rules(regions: Sequence[str], float_regions: Sequence[str], form: str) -> list[str]:
+    """The first names a finding. It is taken for an echo if one of the others is at fault too.
+
+    Plain int8 is among those unless the node asks for code of its own, whose fault it could then hide.
+    """
+    named = [f"{INT8}-{each}" for each in (*float_regions, form) if each != VALUES]
+    has_own_code = INT8_ACTIVATION in regions or INT8_BROADCAST in regions or INT8_PER_CHANNEL in regions
+    plain = [] if has_own_code or form != VALUES else [INT8]
+    return list(dict.fromkeys([*regions, *named, *plain]))
 
 
 def _form(real: KernelExpectation) -> str:
@@ -101,11 +118,21 @@ def _regions(int8: Int8, case: LiteCase, real: KernelExpectation) -> list[str]:
         regions.append(INT8_OTHER_SCALE)
     if int8.broadcasts and any(each.shape != real.outputs[0].shape for each in case.inputs):
         regions.append(INT8_BROADCAST)
+    if case.op != "lite.Activation" and case.params.get("activation_type") in ("RELU", "RELU6"):
+        regions.append(INT8_ACTIVATION)
     if int8.bias and any(zero_point for _, zero_point in quant_of(others[0])):
         regions.append(INT8_WEIGHT_ZERO_POINT)
     if any(len(quant_of(each)) > 1 for each in case.inputs):
         regions.append(INT8_PER_CHANNEL)
     return regions
+
+
+def _half_an_input_step(int8: Int8, case: LiteCase) -> int:
+    """In the output's steps, for a kernel that rounds before it moves to finer ones."""
+    old, new = quant_of(case.inputs[0]), case.output_types[0].quant
+    if not (int8.rounds_like_its_input and old and new) or int8.fixed_scale(case.params):
+        return 0
+    return int(old[0][0] / new[0][0] / 2)
 
 
 def _are_alike(first: tuple[float, int], second: tuple[float, int]) -> bool:

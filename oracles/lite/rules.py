@@ -18,7 +18,7 @@ WHERE_THEY_APPLY = kernel_rules.WHERE_THEY_APPLY | {
 }
 
 INT8, INT8_WEIGHTS = "int8", "int8-weights"
-INT8_BROADCAST, INT8_OTHER_SCALE, INT8_OTHER_FORM = "int8-broadcast", "int8-other-scale", "int8-other-form"
+INT8_BROADCAST, INT8_OTHER_SCALE, INT8_ACTIVATION = "int8-broadcast", "int8-other-scale", "int8-activation"
 INT8_PER_CHANNEL, INT8_WEIGHT_ZERO_POINT = "int8-per-channel", "int8-weight-zero-point"
 QUANTISATION_SPEC = "TensorFlow Lite's 8-bit quantisation specification"
 QUANTISED = {
@@ -33,9 +33,7 @@ QUANTISED = {
         "ONNX QuantizeLinear",
         unusual="TensorFlow Lite's quantiser gives this operator its input's scale, or a fixed one.",
     ),
-    INT8_OTHER_FORM: Rule(
-        "A mode or a rank that int8 models seldom have is right, or is refused.", CONVENTION
-    ),
+    INT8_ACTIVATION: Rule("A fused ReLU or ReLU6 narrows the output's range.", QUANTISATION_SPEC),
     INT8_PER_CHANNEL: Rule(
         "A weight with a scale for each output channel is right, or is refused.", QUANTISATION_SPEC
     ),

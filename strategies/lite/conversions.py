@@ -16,17 +16,18 @@ from nnconform.strategies.kernel.operands import wide_integers
 from nnconform.strategies.lite.quantiser import calibrated, quantised
 from nnconform.strategies.lite.variations import generator
 
-_TARGETS = ("float32", "int32", "bool", "float32", "int32", "int64", "uint8", "int8", "int16", "float16")
+_TARGETS = ("float32", "int32", "bool")
+_OTHER_TARGETS = ("int64", "float16", "uint8", "int8", "int16", "float16")
 
 
-@generator("Cast")
+@generator("Cast", grows=True)
 def cast(draw: Draw, dtype: str) -> KernelCase:
     x = numbers(draw, any_shape(draw), dtype)
     if dtype == "float32":
         x = with_specials(draw, x, (0, -0.0, 0.5, 255.9, 2.0**24 + 2, -2e9, 1e-9), 40)
     elif dtype in ("int32", "int64") and draw.boolean(40):
         x = wide_integers(draw, x)
-    return case(x, given([DTYPES[draw.choice(_TARGETS)].id]))
+    return case(x, given([DTYPES[draw.choice(_OTHER_TARGETS if draw.boolean(25) else _TARGETS)].id]))
 
 
 @generator("QuantDTypeCast")

@@ -17,11 +17,13 @@ from nnconform.strategies.lite.variations import generator
 def roi_pooling(draw: Draw, dtype: str) -> KernelCase:
     batch, (height, width) = 2 if draw.boolean(30) else 1, pair(draw, 1, 9, 20)
     stride, beyond = draw.choice((1, 2, 16)), 3 if draw.boolean(20) else 0
-    regions = []
+    is_square, regions = not draw.boolean(), []
+    height = width if is_square else height
     for _ in range(draw.integer(1, 4)):
         across, down = (
             sorted(pair(draw, -beyond * stride, (size - 1 + beyond) * stride, 0)) for size in (width, height)
         )
+        down = across if is_square else down
         regions.append([draw.integer(0, batch - 1), across[0], down[0], across[1], down[1]])
     return case(
         numbers(draw, (batch, height, width, draw.integer(1, 5)), dtype, *draw.choice(((0, 9), (-9, 9)))),

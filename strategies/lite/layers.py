@@ -1,4 +1,4 @@
-"""Generators for InstanceNorm, L2Normalize, GLU and AdderNet's convolution."""
+"""Generators for InstanceNorm, L2Normalize, GLU, AdderNet's convolution and Kaldi's Affine."""
 
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.lite.table import RELATIONS
@@ -8,6 +8,7 @@ from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel.data import (
     any_shape,
     case,
+    given,
     length,
     numbers,
     shape,
@@ -32,7 +33,7 @@ def instance_norm(draw: Draw, dtype: str) -> KernelCase:
     )
 
 
-@generator("L2NormalizeFusion")
+@generator("L2NormalizeFusion", grows=True)
 def l2_normalize(draw: Draw, dtype: str) -> KernelCase:
     dims, largest = any_shape(draw, 1, 5), 1e-4 if draw.boolean(8) else 2
     rank = len(dims)
@@ -44,7 +45,7 @@ def l2_normalize(draw: Draw, dtype: str) -> KernelCase:
     )
 
 
-@generator("GLU")
+@generator("GLU", grows=True)
 def glu(draw: Draw, dtype: str) -> KernelCase:
     dims = any_shape(draw, 1, 6)
     axis = edges.axis(draw, len(dims))
@@ -69,4 +70,22 @@ def adder(draw: Draw, dtype: str) -> KernelCase:
         numbers(draw, (filters, *kernel, channels), dtype, constant=True, format="KHWC"),
         numbers(draw, (filters,), dtype, 0, 20, constant=True),
         **RELATIONS["AdderFusion"].to_fields(params) | sizes,
+    )
+
+
+@generator("Affine")
+def affine(draw: Draw, dtype: str) -> KernelCase:
+    context = sorted(edges.sample(draw, (0, 1, -1, 2, -2), draw.integer(1, 3)))
+    rows, features, columns = draw.integer(1, 7), draw.integer(1, 9), length(draw)
+    depth, is_transposed = features * len(context), draw.boolean()
+    bias = [numbers(draw, (columns,), dtype, constant=True)] if draw.boolean(70) else []
+    return case(
+        numbers(draw, (1, rows + context[-1] - context[0], features), dtype),
+        numbers(draw, (columns, depth) if is_transposed else (depth, columns), dtype, constant=True),
+        *bias,
+        given(np.zeros((1, rows, columns)), dtype, constant=False),
+        context=context,
+        output_dim=depth,
+        transpose_b=is_transposed,
+        activation_type=draw.choice(("NO_ACTIVATION", "RELU", "RELU6")),
     )

@@ -20,7 +20,7 @@ from nnconform.strategies.kernel.slicing import strided_slice as kernel_strided_
 from nnconform.strategies.lite.variations import generator
 
 
-@generator("Split")
+@generator("Split", grows=True)
 def split(draw: Draw, dtype: str) -> KernelCase:
     dims, count = any_shape(draw, 1, 6), draw.integer(1, 4)
     axis, form = edges.axis(draw, len(dims)), draw.choice(("equal", "sizes", "sizes", "input", "uneven"))
@@ -56,14 +56,14 @@ def split_with_overlap(draw: Draw, dtype: str) -> KernelCase:
     )
 
 
-@generator("Unstack")
+@generator("Unstack", grows=True)
 def unstack(draw: Draw, dtype: str) -> KernelCase:
     dims, count = any_shape(draw, 1, 6), draw.integer(1, 5)
     axis = edges.axis(draw, len(dims))
     return case(distinct(draw, edges.with_dim(dims, axis, count), dtype), outputs=count, axis=axis)
 
 
-@generator("BroadcastTo")
+@generator("BroadcastTo", grows=True)
 def broadcast_to(draw: Draw, dtype: str) -> KernelCase:
     dims = any_shape(draw, 1, 7)
     x, target = distinct(draw, thinned(draw, dims), dtype), list(dims)
@@ -76,23 +76,23 @@ def broadcast_to(draw: Draw, dtype: str) -> KernelCase:
 
 @generator("ConstantOfShape")
 def constant_of_shape(draw: Draw, dtype: str) -> KernelCase:
-    target = draw.choice(("float32", "int32", "bool"))
+    target = "bool" if draw.boolean(10) else draw.choice(("float32", "int32"))
     value = draw.choice(
         (1.0, 0.0) if target == "bool" else (1.0, 0.0, -7.0, 2.5 if target == "float32" else 65536.0)
     )
     return case(given(any_shape(draw, 1)), data_type=DTYPES[target].id, value=[value])
 
 
-@generator("Select")
+@generator("Select", grows=True)
 def select(draw: Draw, dtype: str) -> KernelCase:
-    dims = any_shape(draw, 1)
+    dims, dtype = any_shape(draw, 1), draw.choice(("float32", "int32"))
     condition = numbers(draw, draw.choice(((), (1,))) if draw.boolean(25) else dims, "bool")
     return case(
         condition, *(distinct(draw, dims, dtype, first, constant=draw.boolean(20)) for first in (0, 500))
     )
 
 
-@generator("StridedSlice")
+@generator("StridedSlice", grows=True)
 def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     """The kernel's cases, but the schema has no field for the bounds."""
     drawn = kernel_strided_slice(draw, dtype)
@@ -105,7 +105,7 @@ def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     return case(*inputs, **RELATIONS["StridedSlice"].to_fields(drawn.params))
 
 
-@generator("Reshape")
+@generator("Reshape", grows=True)
 def reshape(draw: Draw, dtype: str) -> KernelCase:
     """The kernel's cases, but the schema has no field for the target."""
     drawn = kernel_reshape(draw, dtype)

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from nnconform.core.dtypes import float32
 from nnconform.core.outcome import OK
 from nnconform.oracles.kernel.case import NUMPY_TYPES, Array, Operand
 from nnconform.oracles.lite.case import LiteCase, OutputType, Quant, QuantisedOperand, quant_of
 from nnconform.oracles.lite.operator import LiteOperator
-from nnconform.oracles.lite.quantisation import Int8, along
+from nnconform.oracles.lite.quantisation import Int8, along, quant_of_a_bias
 from nnconform.oracles.lite.quantised_expectation import real_inputs
 from nnconform.strategies.draw import Draw
 
@@ -34,8 +33,8 @@ def calibrated(draw: Draw, values: Array, stretch: float = 1, finest: float = 0)
 
 
 def _short(scale: float) -> float:
-    """Two digits read well in a report. Real scales are float32."""
-    return float(str(np.float32(float32(float(f"{scale * 1.05:.2g}")))))
+    """Two digits read well in a report. It is a little larger, so that the range still fits."""
+    return float(f"{scale * 1.05:.2g}")
 
 
 def quantised(operand: Operand, quant: Quant, axis: int = 0, dtype: str = "int8") -> QuantisedOperand:
@@ -82,7 +81,7 @@ def in_int8(draw: Draw, op: LiteOperator, int8: Int8, case: LiteCase) -> LiteCas
     """None if the case is no ordinary one, before or after its inputs are rounded."""
     is_other_scale = draw.boolean(_OTHER_SCALE_PERCENT)
     case = replace(case, inputs=_quantised_inputs(draw, op, int8, case, is_other_scale))
-    call = replace(op.kernel_case(case), inputs=real_inputs(case, op.weights))
+    call = replace(op.kernel_case(case), inputs=real_inputs(case, op.weights, int8))
     real = op.kernel.expect(call)
     results = [
         Operand(right.values, each.dtype) for each, right in zip(real.outputs, real.right, strict=True)
@@ -120,8 +119,7 @@ def _quantised_inputs(
         if int8.bias and index == 1:
             inputs[index] = _quantised_weight(draw, op, case, index)
         elif index == int8.bias:
-            scale = quant_of(inputs[0])[0][0]
-            quant = tuple((scale * each, 0) for each, _ in quant_of(inputs[1]))
+            quant = quant_of_a_bias(inputs)
             bias = inputs[index].data
             by_channel = bias if bias.size == len(quant) or len(quant) == 1 else np.resize(bias, len(quant))
             inputs[index] = quantised(replace(inputs[index], data=by_channel), quant, -1, "int32")

@@ -16,7 +16,7 @@ from nnconform.strategies.kernel.data import (
 from nnconform.strategies.lite.variations import generator
 
 
-@generator("CumSum")
+@generator("CumSum", grows=True)
 def cum_sum(draw: Draw, dtype: str) -> KernelCase:
     dims = any_shape(draw, 1)
     axis = given([edges.axis(draw, len(dims))], constant=not draw.boolean(10))

@@ -69,3 +69,12 @@ def embedding_lookup(draw: Draw, dtype: str) -> KernelCase:
     ids = numbers(draw, shape(draw, draw.integer(1, 2)), "int32", 0, count * dims[0] - 1)
     ids = with_specials(draw, ids, (-1, count * dims[0]), 4)
     return case(*tables, ids, max_norm=draw.choice((0.0, 0.0, 1.0, 100.0)))
+
+
+@generator("UnsortedSegmentSum")
+def unsorted_segment_sum(draw: Draw, dtype: str) -> KernelCase:
+    dims, count = any_shape(draw, 1, 4), draw.integer(1, 5)
+    ids = numbers(
+        draw, dims[: 2 if draw.boolean(25) else 1], "int32", 0, count - 1, constant=draw.boolean(30)
+    )
+    return case(numbers(draw, dims, dtype), with_specials(draw, ids, (-1,), 8), given(count))

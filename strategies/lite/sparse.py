@@ -19,13 +19,13 @@ from nnconform.strategies.lite.variations import generator
 
 @generator("SparseToDense")
 def sparse_to_dense(draw: Draw, dtype: str) -> KernelCase:
-    dims = any_shape(draw, 1, 4)
+    dims, dtype = any_shape(draw, 1, 4), "float32"
     rows = np.array(sorted(places(draw, dims, draw.integer(1, 9))))
     if len(dims) == 1 and draw.boolean():
         indices = given(rows.reshape(() if len(rows) == 1 and draw.boolean() else -1), constant=False)
     else:
         indices = given(rows, constant=draw.boolean(20))
-    constant = not draw.boolean(30)
+    constant = not draw.boolean(15)
     values = distinct(
         draw, draw.choice(((), (1,))) if draw.boolean(25) else (len(rows),), dtype, constant=constant
     )

@@ -1,6 +1,6 @@
 """What is drawn alike for every operator of Lite: dtype, quantisation, threads and an earlier prediction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -8,17 +8,20 @@ from msgspec.structs import replace
 from nnconform.core.outcome import OK
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.oracles.lite.case import LiteCase, OutputType
-from nnconform.oracles.lite.operator import PREFIX, LiteOperator
+from nnconform.oracles.lite.operator import INPUT_FORMATS, PREFIX, LiteOperator
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel import data
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
+from nnconform.strategies.kernel.model_data import as_in_a_model
 from nnconform.strategies.lite import quantiser
 
-_MOST_THREADS = 4
+MOST_THREADS = 4
 _THREADED_PERCENT = 25
 _RESIZED_PERCENT = 12
+_OPTIONAL_DTYPE_PERCENT = 8
 _INT8_PERCENT = 35
 _INT8_WEIGHTS_PERCENT = 15
+_MODEL_DATA_PERCENT = 10
 _ATTEMPTS = 3
 _MOST_QUANTISED = 20_000
 """Elements. Quantised data has no formula, so a case file lists it."""
@@ -27,27 +30,50 @@ GENERATORS: dict[str, data.Generator] = {}
 """Their cases have the schema's fields as `params`."""
 
 
-def generator(*primitives: str) -> Callable[[data.Generator], data.Generator]:
+GROWING: set[str] = set()
+
+
+def generator(*primitives: str, grows: bool = False) -> Callable[[data.Generator], data.Generator]:
+    """One that `grows` makes a large case of a LargeDraw."""
+
     def register(function: data.Generator) -> data.Generator:
         GENERATORS.update({PREFIX + primitive: function for primitive in primitives})
+        if grows:
+            GROWING.update(PREFIX + primitive for primitive in primitives)
         return function
 
     return register
 
 
 def draw_case(draw: Draw, op: LiteOperator) -> LiteCase:
-    case = _quantised_case(draw, op) or _plain_case(draw, op, _dtype(draw, op))
+    case = _quantised_case(draw, op) or _real_case(draw, op)
     if not case.threads:
-        case.threads = draw.integer(2, _MOST_THREADS) if draw.boolean(_THREADED_PERCENT) else 1
-    case.threads = min(case.threads, _MOST_THREADS)
-    if draw.boolean(_RESIZED_PERCENT):
+        case.threads = draw.integer(2, MOST_THREADS) if draw.boolean(_THREADED_PERCENT) else 1
+    case.threads = min(case.threads, MOST_THREADS)
+    if "reuse" not in op.without and draw.boolean(_RESIZED_PERCENT):
         earlier = data.resized(draw, case.inputs)
-        if op.expect(replace(case, inputs=earlier)).status == OK:
+        if _fit_the_fields(earlier, case) and op.expect(replace(case, inputs=earlier)).status == OK:
             case.before, case.dynamic = [earlier], draw.boolean()
     return case
 
 
+def _fit_the_fields(earlier: Sequence[Operand], case: LiteCase) -> bool:
+    """A node that states its channels or its hidden size cannot have had weights of another shape."""
+    if "in_channel" not in case.params and "hidden_size" not in case.params:
+        return True
+    return earlier[1].shape == case.inputs[1].shape and earlier[0].shape[-1] == case.inputs[0].shape[-1]
+
+
+def _real_case(draw: Draw, op: LiteOperator) -> LiteCase:
+    case = plain_case(draw, op, _dtype(draw, op))
+    if not op.has_own_spec and draw.boolean(_MODEL_DATA_PERCENT):
+        case.inputs = [as_in_a_model(draw, op.kernel, case.inputs[0]), *case.inputs[1:]]
+    return case
+
+
 def _dtype(draw: Draw, op: LiteOperator) -> str:
+    if op.optional_dtypes and draw.boolean(_OPTIONAL_DTYPE_PERCENT):
+        return draw.choice(op.optional_dtypes)
     return draw.choice(op.dtypes) if len(op.dtypes) > 1 and draw.boolean(60) else op.dtypes[0]
 
 
@@ -56,7 +82,7 @@ def _quantised_case(draw: Draw, op: LiteOperator) -> LiteCase | None:
     if not int8 and not (op.weights and draw.boolean(_INT8_WEIGHTS_PERCENT)):
         return None
     for _ in range(_ATTEMPTS):
-        real = _plain_case(draw, op, "float32")
+        real = plain_case(draw, op, "float32")
         is_small = sum(each.data.size for each in real.inputs) <= _MOST_QUANTISED
         if is_small and real.inputs[0].dtype == "float32" and quantiser.is_ordinary(real.inputs):
             case = (
@@ -69,13 +95,17 @@ def _quantised_case(draw: Draw, op: LiteOperator) -> LiteCase | None:
     return None
 
 
-def _plain_case(draw: Draw, op: LiteOperator, dtype: str) -> LiteCase:
+def plain_case(draw: Draw, op: LiteOperator, dtype: str) -> LiteCase:
     if own := GENERATORS.get(op.name):
         drawn = own(draw, dtype)
     else:
         generate = data.GENERATORS.get(op.kernel.name)
         drawn = generate(draw, dtype) if generate else from_shape_generator(draw, op.relation.shape, dtype)
         drawn.params = op.relation.to_fields(drawn.params)
+    return as_a_node(op, drawn, dtype)
+
+
+def as_a_node(op: LiteOperator, drawn: KernelCase, dtype: str) -> LiteCase:
     case = LiteCase(op.name, drawn.params, _as_converted(drawn, dtype), drawn.outputs, drawn.threads)
     if isinstance(drawn, LiteCase):
         case.output_types = drawn.output_types
@@ -91,7 +121,10 @@ def _as_converted(case: KernelCase, dtype: str) -> list[Operand]:
         inputs = [_narrowed(each) if each.dtype == "int64" else each for each in inputs]
     if all(each.constant for each in inputs):
         inputs[0] = replace(inputs[0], constant=False)
-    return inputs
+    return [
+        each if each.constant or each.format in INPUT_FORMATS else replace(each, format="NHWC")
+        for each in inputs
+    ]
 
 
 def _narrowed(operand: Operand) -> Operand:

@@ -18,7 +18,8 @@ _USUAL = ("float32", "int32", "bool")
 
 @lite(
     "Cast",
-    dtypes="float32 int32 bool int64 uint8 int8",
+    dtypes="float32 int32 bool int64",
+    optional_dtypes="uint8 int8",
     authority="ONNX Cast; numpy.astype",
     copies=True,
     rules={

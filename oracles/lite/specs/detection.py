@@ -44,6 +44,7 @@ def _pooled_regions(call: KernelCall, x: Array, regions: Array, real: type[Any])
     rules={
         "values": "A region is an image's number and x1, y1, x2, y2, which are scaled and rounded. It is cut "
         "into bins, and each bin gives its largest pixel.",
+        "x-then-y": "In a region, x counts the columns and y the rows.",
         "several-images": "The regions may lie in any image of the batch.",
         "outside-image": "A bin that lies outside the image gives 0.",
     },
@@ -52,6 +53,7 @@ def roi_pooling(call: KernelCall, x: Array, regions: Array) -> Output:
     regions = regions.reshape(-1, 5)
     defined_if(call.inputs[0].format == "NHWC" and np.isin(regions[:, 0], range(len(x))).all())
     corners = regions[:, 1:] * call.param("scale")
+    call.region("x-then-y", (corners[:, ::2] != corners[:, 1::2]).any())
     call.region("outside-image", (corners < 0).any() or (corners > np.tile(x.shape[2:0:-1], 2) - 1).any())
     call.region("several-images", len(x) > 1)
     # A bin's edge that is a whole number may be rounded past it.

@@ -43,22 +43,24 @@ def _gathered_axis(fields: Json, inputs: Sequence[Operand]) -> int:
 _MOVED = Int8(steps=0, keeps_scale=True)
 _in_int8("Reshape Squeeze Unsqueeze ExpandDims Transpose Concat Split Crop SliceFusion StridedSlice", _MOVED)
 _in_int8("Gather GatherNd DepthToSpace BatchToSpace SpaceToBatch SpaceToBatchND", _MOVED)
-_in_int8("TopKFusion ArgMaxFusion ArgMinFusion Shape", _MOVED)
-_in_int8("PriorBox DetectionPostProcess", Int8(steps=0, gives_floats=True))
+_in_int8("TopKFusion", _MOVED)
+_in_int8("Shape PriorBox", Int8(steps=0, gives_floats=True, reads_values=False))
+_in_int8("DetectionPostProcess", Int8(steps=0, gives_floats=True))
 
 # One rounding to the output's steps, which a fixed-point multiplier may do in two goes.
-_in_int8("PadFusion", Int8(keeps_scale=True))
+_in_int8("PadFusion ArgMaxFusion ArgMinFusion", Int8(keeps_scale=True))
 _in_int8("MaxPoolFusion AvgPoolFusion", Int8(keeps_scale=True, ranks=_IMAGES))
 _in_int8("Abs Square Sqrt Rsqrt Reciprocal Log Sin Cos LogicalNot", Int8(ranks=_ANY_RANK))
 _in_int8("QuantDTypeCast", Int8(from_floats=False, ranks=_ANY_RANK))
 _in_int8("Floor Ceil Round", Int8(jumps=True, ranks=_ANY_RANK))
-_in_int8("Equal NotEqual Less LessEqual Greater GreaterEqual", Int8(steps=0, jumps=True, broadcasts=True))
+_in_int8("Equal NotEqual Less LessEqual Greater GreaterEqual", Int8(steps=0, jumps=True))
 _in_int8("AddFusion SubFusion MulFusion DivFusion Eltwise", Int8(broadcasts=True))
 _in_int8("BiasAdd PowFusion BatchNorm FusedBatchNorm", Int8())
 _in_int8(
     "Activation",
     Int8(
         fixed_scale=_activation_scale,
+        rounds_like_its_input=True,
         forms=("values", "relu6", "sigmoid", "tanh", "hard-swish", "leaky-relu"),
         ranks=_ANY_RANK,
     ),
@@ -68,9 +70,19 @@ _in_int8("Conv2DFusion Conv2dTransposeFusion MatMulFusion FullConnection LayerNo
 # A second rounding, of a partial result, a coefficient or a reciprocal.
 _in_int8("ScaleFusion", Int8(steps=2))
 _in_int8("Softmax", Int8(steps=2, fixed_scale=lambda _: _FROM_0_TO_1))
-_in_int8("L2NormalizeFusion", Int8(steps=2, fixed_scale=lambda _: _FROM_MINUS_1_TO_1))
+_in_int8(
+    "L2NormalizeFusion",
+    Int8(steps=2, fixed_scale=lambda _: _FROM_MINUS_1_TO_1, forms=("values", "activation")),
+)
 _in_int8("Resize", Int8(steps=2, keeps_scale=True, inputs=(0,), forms=("values", "nearest")))
-_in_int8("ReduceFusion", Int8(steps=2, forms=("values", "mean", "max", "min", "product", "sum-of-squares")))
+_in_int8(
+    "ReduceFusion",
+    Int8(
+        steps=2,
+        rounds_like_its_input=True,
+        forms=("values", "mean", "max", "min", "product", "sum-of-squares"),
+    ),
+)
 
 WEIGHTS.update(
     Conv2DFusion=Weights(axis=_first_axis),

@@ -1,4 +1,4 @@
-"""InstanceNorm, L2Normalize, GLU and AdderNet's convolution."""
+"""InstanceNorm, L2Normalize, GLU, AdderNet's convolution and Kaldi's Affine."""
 
 import math
 
@@ -12,9 +12,9 @@ from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.specs.fused import ACTIVATION_RULE, activated, defined_if
 from nnconform.oracles.kernel.specs.normalisation import _standardised as standardised
 from nnconform.oracles.kernel.specs.windows import patches, placed_windows
-from nnconform.oracles.kernel.tolerances import AMPLIFIED, LONG_SUM, ROUNDED, roundings
+from nnconform.oracles.kernel.tolerances import AMPLIFIED, LONG_SUM, ROUNDED, growth
 from nnconform.oracles.lite.operator import lite
-from nnconform.oracles.shape.rules import CONVENTION
+from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION
 
 
 @lite(
@@ -26,6 +26,7 @@ from nnconform.oracles.shape.rules import CONVENTION
         "values": "Over each channel of each item, an element is (x - mean) / sqrt(variance + epsilon), "
         "times the channel's scale, plus its bias.",
         "channels-last": "A 4-D input that is tagged NHWC has its channels last.",
+        "three-dims": "An input may have one dim after its channels.",
         "large-mean": "A mean far above the standard deviation leaves at least a digit of the result.",
     },
 )
@@ -33,13 +34,16 @@ def instance_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> Outp
     channels_last = x.ndim == 4 and call.inputs[0].format == "NHWC"
     if channels_last:
         call.form("channels-last")
+    call.region("three-dims", x.ndim == 3)
     planes = np.moveaxis(x, -1, 1) if channels_last else x
     per_channel = [each.reshape(planes.shape[1], *[1] * (x.ndim - 2)) for each in (scale, bias)]
     y = standardised(call, planes, math.prod(planes.shape[2:]), *per_channel)[0]
     if not channels_last:
         return y
-    allowed = y.allowed_error(y.values, AMPLIFIED, np.dtype(np.float32)) / AMPLIFIED.relative
-    return Output(np.moveaxis(y.values, 1, -1), np.moveaxis(allowed, 1, -1))
+    values, magnitudes, slack = (
+        np.moveaxis(np.asarray(each), 1, -1) for each in (y.values, y.scale, y.slack)
+    )
+    return Output(values, magnitudes, slack=slack)
 
 
 @lite(
@@ -49,7 +53,8 @@ def instance_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> Outp
     tolerance=LONG_SUM._replace(of="its magnitude, times what the number of squares adds"),
     rules={
         "values": "Each element is x / sqrt(max(s, epsilon)), where s sums the squares over the axes.",
-        "small-norm": "An epsilon under 1e-6 is obeyed where s is that small.",
+        "all-axes": "Over all axes, the whole tensor is one vector.",
+        "small-norm": "Where s is under 1e-6 or under epsilon, epsilon is still the only lower bound.",
         "inner-axis": Rule("Axes other than the last one, or all, may be refused.", CONVENTION),
         "activation": ACTIVATION_RULE,
     },
@@ -60,10 +65,14 @@ def l2_normalize(call: KernelCall, x: Array) -> Output:
     axes = tuple(axis % x.ndim for axis in given)
     squares = np.square(x).sum(axes, keepdims=True)
     defined_if(epsilon > 0 or squares.all())
-    call.unusual("small-norm", max(squares.min(), epsilon) < 1e-6)
+    call.unusual("small-norm", squares.min() < max(epsilon, 1e-6))
+    if len(axes) > 1:
+        call.form("all-axes")
     call.may_refuse("inner-axis", axes != (x.ndim - 1,) and len(axes) < x.ndim)
     values = x / np.sqrt(np.maximum(squares, epsilon))
-    return activated(call, "act_type_", Output(values, np.abs(values) * roundings(x.size // squares.size)))
+    return activated(
+        call, "act_type_", Output(values, np.abs(values) * growth(x.size // squares.size, "float32"))
+    )
 
 
 @lite(
@@ -87,13 +96,36 @@ def glu(call: KernelCall, x: Array) -> Output:
     rules={
         "values": "Each element is minus the sum of |x - w| over its window and a filter, plus that filter's "
         "bias. Padding counts as 0.",
+        "same": Rule("With SAME, the padding is what gives ceil(size / stride) windows.", "Lite's schema"),
         "activation": ACTIVATION_RULE,
     },
 )
 def adder(call: KernelCall, x: Array, weight: Array, bias: Array | None = None) -> Output:
+    call.region("same", call.param("pad_mode") == "SAME")
     defined_if(call.param("group") == 1 and call.is_constant(1))
     unfolded = patches(x, placed_windows(call, weight.shape[1:3], dilated=True), call.shape[1:3])
     distances = np.stack([np.abs(unfolded - each).sum((3, 4, 5)) for each in weight], -1)
     added = 0 if bias is None else bias.ravel()
-    scale = (distances + np.abs(added)) * roundings(weight[0].size + 1)
+    scale = (distances + np.abs(added)) * growth(weight[0].size + 1, "float32")
     return activated(call, "act_type_", Output(added - distances, scale))
+
+
+@lite(
+    "Affine",
+    dtypes="float32",
+    authority=CODE_ONLY,
+    tolerance=LONG_SUM,
+    without=("reuse",),  # By design, a later prediction moves the last output on by one frame.
+    rules={
+        "values": "Row i is the frames i + offset of the context, end to end, times the weight, plus the bias.",
+        "activation": ACTIVATION_RULE,
+    },
+)
+def affine(call: KernelCall, x: Array, weight: Array, *others: Array) -> Output:
+    *bias, _earlier_output = others
+    context = np.array(call.param("context"))
+    defined_if(len(x) == 1 and weight.ndim == 2 and not call.param("transpose_a"))
+    spliced = x[:, np.add.outer(np.arange(call.shape[1]), context - context[0])].reshape(1, call.shape[1], -1)
+    matrix, added = weight.T if call.param("transpose_b") else weight, bias[0].ravel() if bias else 0
+    magnitudes = (np.abs(spliced) @ np.abs(matrix) + np.abs(added)) * growth(len(matrix) + 1, "float32")
+    return activated(call, "activation_type_", Output(spliced @ matrix + added, magnitudes))

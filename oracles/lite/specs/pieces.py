@@ -5,11 +5,12 @@ from itertools import accumulate
 import numpy as np
 
 from nnconform.core.dtypes import DTYPE_NAMES, float32
+from nnconform.core.operator import Rule
 from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import NUMPY_TYPES, Array
 from nnconform.oracles.kernel.specs.fused import defined_if
 from nnconform.oracles.lite.operator import lite
-from nnconform.oracles.shape.rules import CODE_ONLY
+from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION
 
 
 @lite(
@@ -82,17 +83,21 @@ def broadcast_to(call: KernelCall, x: Array, target: Array | None = None) -> Arr
     dtypes="int32",
     authority="ONNX ConstantOfShape",
     copies=True,
-    rules={"values": "Every element is the value, in the type data_type."},
+    rules={
+        "values": "Every element is the value, in the type data_type.",
+        "bool": Rule("A bool output may be refused.", CONVENTION),
+    },
 )
 def constant_of_shape(call: KernelCall, dims: Array) -> Array:
     (value,), dtype = call.param("value"), DTYPE_NAMES.get(call.param("data_type"), "")
     defined_if(dtype in NUMPY_TYPES)
+    call.may_refuse("bool", dtype == "bool")
     return np.full(call.shape, float32(value)).astype(NUMPY_TYPES[dtype])
 
 
 @lite(
     "Select",
-    dtypes="float32 int32",
+    dtypes="bool",
     authority="mindspore.ops.select",
     copies=True,
     rules={

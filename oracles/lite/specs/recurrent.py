@@ -105,10 +105,10 @@ def lstm(call: KernelCall, x: Array, *operands: Array) -> list[Output]:
 def gru(
     call: KernelCall, x: Array, w: Array, r: Array, bias: Array, first_h: Array, lengths: Array | None = None
 ) -> list[Output]:
-    _mark_regions(call, x, (1, 2, 3))
     ends = np.array(len(x)) if lengths is None else lengths.reshape(-1, 1)
     defined_if(((ends >= 1) & (ends <= len(x))).all())
     call.region("lengths", lengths is not None)
+    _mark_regions(call, x, (1, 2, 3))
     last_h = first_h.reshape(len(w), x.shape[1], -1).copy()
     y = np.zeros((len(x), *last_h.shape))
     for direction, h in enumerate(last_h):

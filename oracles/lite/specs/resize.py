@@ -1,5 +1,7 @@
 """Resize."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nnconform.core.dtypes import float32
@@ -15,7 +17,7 @@ _INTERPOLATED = AMPLIFIED._replace(relative=2e-6, of="the image's largest magnit
 """A float32 coordinate is off by a rounding of the side's length, which moves the weights by as much."""
 _NEAR = 1e-4
 """A float32 coordinate this close to where the nearest pixel changes may fall on either side."""
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "FLOOR": np.floor,
     "CEIL": np.ceil,
     "ROUND_HALF_UP": lambda points: np.floor(points + 0.5),
@@ -45,7 +47,8 @@ def _nearest(call: KernelCall, points: Array, old: int) -> Array:
 
 def _cubic(distances: Array, a: float) -> Array:
     near = ((a + 2) * distances - (a + 3)) * distances**2 + 1
-    return np.where(distances <= 1, near, (((distances - 5) * distances + 8) * distances - 4) * a)
+    far = (((distances - 5) * distances + 8) * distances - 4) * a
+    return np.asarray(np.where(distances <= 1, near, far))
 
 
 def _taps(call: KernelCall, points: Array, old: int) -> tuple[Array, Array]:
@@ -77,6 +80,10 @@ def _taps(call: KernelCall, points: Array, old: int) -> tuple[Array, Array]:
         "cubic": "CUBIC blends 16 pixels by Keys' kernel with cubic_coeff. Border pixels repeat outwards.",
         "one-aligned-pixel": "With ALIGN_CORNERS, a new size of 1 takes the first pixel.",
         "nearest-mode": "Any other nearest_mode says how a point is rounded to its pixel.",
+        "nearest-half-pixel": Rule(
+            "With NORMAL and HALF_PIXEL, new pixel i takes the old pixel floor((i + 0.5) / scale).",
+            "tf.raw_ops.ResizeNearestNeighbor; TensorFlow Lite RESIZE_NEAREST_NEIGHBOR",
+        ),
         "exclude-outside": "With exclude_outside, pixels outside the image do not count.",
         "fractional-size": "Where scales give a size that is not whole, the scales place the points.",
     },
@@ -97,9 +104,8 @@ def resize(call: KernelCall, x: Array, given: Array | None = None) -> Output:
     if method != "LINEAR":
         call.form(method.lower())
     call.region("one-aligned-pixel", mode == "ALIGN_CORNERS" and 1 in call.shape[1:3])
-    call.region(
-        "nearest-mode", method == "NEAREST" and nearest_mode not in ("NORMAL", _tensorflows_rounding(call))
-    )
+    call.region("nearest-mode", method == "NEAREST" and nearest_mode != "NORMAL")
+    call.region("nearest-half-pixel", (method, mode, nearest_mode) == ("NEAREST", "HALF_PIXEL", "NORMAL"))
     call.region("exclude-outside", method == "CUBIC" and call.param("exclude_outside"))
     call.region("fractional-size", is_fractional)
     y, doubts = x, []

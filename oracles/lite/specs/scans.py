@@ -8,7 +8,7 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.specs.fused import defined_if
-from nnconform.oracles.kernel.tolerances import LONG_SUM, roundings
+from nnconform.oracles.kernel.tolerances import LONG_SUM, growth
 from nnconform.oracles.lite.operator import lite
 
 
@@ -32,7 +32,7 @@ def cum_sum(call: KernelCall, x: Array, given_axis: Array) -> Output:
         sums = np.flip(np.cumsum(np.flip(terms, axis), axis), axis) if reverse else np.cumsum(terms, axis)
         return sums - terms if exclusive else sums
 
-    return Output(running(x), (running(np.abs(x)) + np.abs(x)) * roundings(x.shape[axis]))
+    return Output(running(x), (running(np.abs(x)) + np.abs(x)) * growth(x.shape[axis], "float32"))
 
 
 @lite(

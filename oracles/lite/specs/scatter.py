@@ -10,7 +10,7 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.specs.fused import defined_if
-from nnconform.oracles.kernel.tolerances import LONG_SUM, roundings
+from nnconform.oracles.kernel.tolerances import LONG_SUM, growth
 from nnconform.oracles.lite.operator import lite
 
 _STRAY_INDEX = (
@@ -19,6 +19,7 @@ _STRAY_INDEX = (
 _INDEX_RULES: dict[str, str | Rule] = {
     "negative-index": Rule("A negative index counts from the end, or is refused.", "ONNX ScatterND"),
     "index-out-of-range": _STRAY_INDEX,
+    "batched-indices": "The indices may have several dims before their coordinates.",
 }
 _REPEATS_ADD_UP = {"repeated-index": "Updates that have the same index add up."}
 
@@ -29,6 +30,7 @@ def _places(call: KernelCall, indices: Array, dims: Sequence[int]) -> tuple[Arra
     lengths = np.array(dims[: indices.shape[-1]])
     if ((indices >= lengths) | (indices < -lengths)).any():
         call.unspecified("index-out-of-range")
+    call.region("batched-indices", indices.ndim > 2)
     call.may_refuse("negative-index", (indices < 0).any())
     return tuple(np.moveaxis(indices, -1, 0))
 
@@ -46,7 +48,7 @@ def _added(call: KernelCall, x: Array, indices: Array, updates: Array) -> Output
     hits, sums, magnitudes = _hits(call, places), x.copy(), np.array(np.abs(x))
     np.add.at(sums, places, updates)
     np.add.at(magnitudes, places, np.abs(updates))
-    return Output(sums, magnitudes * roundings(hits.max(initial=0)))
+    return Output(sums, magnitudes * growth(hits.max(initial=0), "float32"))
 
 
 @lite(
@@ -56,11 +58,13 @@ def _added(call: KernelCall, x: Array, indices: Array, updates: Array) -> Output
     tolerance=LONG_SUM,
     rules={
         "values": "The output is 0, but for the slices that the indices name, which hold the updates.",
+        "variable-shape": "The shape may be an input of the model.",
         **_REPEATS_ADD_UP,
         **_INDEX_RULES,
     },
 )
 def scatter_nd(call: KernelCall, indices: Array, updates: Array, dims: Array) -> Output:
+    call.region("variable-shape", not call.is_constant(2))
     return _added(call, np.zeros(call.shape, updates.dtype), indices, updates)
 
 
@@ -131,8 +135,29 @@ def embedding_lookup(call: KernelCall, first: Array, *others: Array) -> Output:
     def looked_up(rows: Array) -> Output:
         norms = np.sqrt(np.square(rows).sum(tuple(range(1, rows.ndim)), keepdims=True))
         values = (rows * limit / np.maximum(norms, limit) if limit else rows)[ids]
-        return Output(values, np.abs(values) * roundings(rows[0].size))
+        return Output(values, np.abs(values) * growth(rows[0].size, "float32"))
 
     if len(tables) > 1 and len(set(map(len, tables))) == 1:
         call.also_right(looked_up(np.stack(tables, 1).reshape(table.shape)))
     return looked_up(table)
+
+
+@lite(
+    "UnsortedSegmentSum",
+    dtypes="float32 int32",
+    authority="tf.math.unsorted_segment_sum",
+    tolerance=LONG_SUM,
+    rules={
+        "values": "Segment i is the sum of the input's slices whose id is i, or 0 if there are none.",
+        "negative-id": "A slice with a negative id is dropped.",
+        "ids-of-several-dims": "The ids may cover several of the input's first dims.",
+    },
+)
+def unsorted_segment_sum(call: KernelCall, x: Array, ids: Array, count: Array) -> Output:
+    defined_if((ids < call.shape[0]).all())
+    call.unusual("negative-id", (ids < 0).any())
+    call.region("ids-of-several-dims", ids.ndim > 1)
+    sums, magnitudes, kept = np.zeros(call.shape, x.dtype), np.zeros(call.shape), ids >= 0
+    np.add.at(sums, ids[kept], x[kept])
+    np.add.at(magnitudes, ids[kept], np.abs(x[kept]))
+    return Output(sums, magnitudes * growth(ids.size, "float32"))

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from nnconform.core.operator import Rule
 from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.specs.fused import defined_if
-from nnconform.oracles.kernel.tolerances import LONG_SUM, roundings
+from nnconform.oracles.kernel.tolerances import LONG_SUM, growth
 from nnconform.oracles.lite.operator import lite
+from nnconform.oracles.shape.rules import CONVENTION
 
 
 def _are_inside(indices: Array, dims: Any) -> bool:
@@ -19,19 +21,23 @@ def _are_inside(indices: Array, dims: Any) -> bool:
 
 @lite(
     "SparseToDense",
-    dtypes="float32",
+    dtypes="int32",
     authority="tf.raw_ops.SparseToDense",
     copies=True,
     rules={
         "values": "The output holds each value at its index, and the default elsewhere.",
         "one-value": "A single value stands at every index.",
         "scalar-value": "That value may be a scalar.",
+        "variable-values": Rule(
+            "Values or a default that are not constant are used, or refused.", CONVENTION
+        ),
         "vector-indices": "For a 1-D output, the indices may be a vector or a scalar.",
     },
 )
 def sparse_to_dense(call: KernelCall, indices: Array, dims: Array, values: Array, default: Array) -> Array:
     rows = indices.reshape(-1, dims.size)
     defined_if(_are_inside(rows, dims) and len(np.unique(rows, axis=0)) == len(rows))
+    call.may_refuse("variable-values", not call.is_constant(2) or not call.is_constant(3))
     call.region("scalar-value", not values.ndim)
     call.region("vector-indices", indices.ndim < 2)
     call.region("one-value", values.size < len(rows))
@@ -75,7 +81,7 @@ def sparse_segment_sum(call: KernelCall, x: Array, indices: Array, ids: Array) -
     call.may_refuse("missing-segment", len(set(ids.tolist())) <= ids[-1])
     members = (ids == np.arange(ids[-1] + 1)[:, None]).astype(x.dtype)
     sums, magnitudes = (np.tensordot(members, rows[indices], 1) for rows in (x, np.abs(x)))
-    return Output(sums, magnitudes * roundings(ids.size))
+    return Output(sums, magnitudes * growth(ids.size, "float32"))
 
 
 @lite(

@@ -1,0 +1,63 @@
+"""Regions that matter only once a whole model is loaded, of the operators that a kernel spec describes."""
+
+from nnconform.core.expectation import Expectation
+from nnconform.core.operator import Rule
+from nnconform.oracles.lite.case import LiteCase
+from nnconform.oracles.lite.operator import region
+from nnconform.oracles.shape.rules import CONVENTION
+
+
+@region(
+    "AvgPoolFusion MaxPoolFusion",
+    "last-window-in-padding",
+    Rule(
+        "In ceil mode, a last window that would start past the input is dropped.", "ONNX MaxPool (opset 22)"
+    ),
+)
+def _drops_a_window(case: LiteCase, inferred: Expectation) -> bool:
+    return "last-window-in-padding" in inferred.reached
+
+
+@region("ArgMaxFusion ArgMinFusion", "scalar-output", Rule("A vector whose axis is dropped gives a scalar."))
+def _gives_a_scalar(case: LiteCase, inferred: Expectation) -> bool:
+    return not inferred.outputs[0].rank
+
+
+@region("AddN", "scalars", Rule("Scalars add up like any other inputs.", unusual="Models add whole tensors."))
+def _adds_scalars(case: LiteCase, inferred: Expectation) -> bool:
+    return not all(each.shape for each in case.inputs)
+
+
+@region("Clip", "bounds-as-inputs", Rule("Inputs 1 and 2 replace the fields min and max."))
+def _has_bounds_as_inputs(case: LiteCase, inferred: Expectation) -> bool:
+    return len(case.inputs) > 1
+
+
+@region("NonMaxSuppression", "several-classes", Rule("The limit holds for each class of each batch."))
+def _has_several_classes(case: LiteCase, inferred: Expectation) -> bool:
+    return len(case.inputs) > 2 and max(case.inputs[1].shape[:2]) > 1
+
+
+@region("Fill FillV2", "variable-dims", Rule("The dims may be an input of the model."))
+def _has_variable_dims(case: LiteCase, inferred: Expectation) -> bool:
+    return not case.inputs[0 if case.op.endswith("V2") else 1].constant
+
+
+@region(
+    "OneHot",
+    "variable-depth",
+    Rule("A depth that is not constant is obeyed, or refused.", CONVENTION),
+    may_refuse=True,
+)
+def _has_a_variable_depth(case: LiteCase, inferred: Expectation) -> bool:
+    return not case.inputs[1].constant
+
+
+@region(
+    "Conv2dTransposeFusion",
+    "dilated-single-channel",
+    Rule("One channel in and out is depthwise too, so its dilation may be refused.", CONVENTION),
+    may_refuse=True,
+)
+def _dilates_one_channel(case: LiteCase, inferred: Expectation) -> bool:
+    return case.inputs[1].shape[::3] == (1, 1) and max(case.params.get("dilation") or (1,)) > 1
