@@ -20,7 +20,7 @@ from nnconform.oracles.lite.rules import ALWAYS, WHERE_THEY_APPLY
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
 from nnconform.strategies import lite as generators
-from nnconform.strategies.lite import variations
+from nnconform.strategies.lite import large, variations
 
 _SHARED_RULES = {
     "Rules of every operator of Lite": ALWAYS,
@@ -73,6 +73,7 @@ class LiteDomain(Domain[LiteOperator, LiteCase]):
 
     parse_case = staticmethod(parser.parse_case)
     draw_case = staticmethod(variations.draw_case)
+    draw_batch = staticmethod(large.draw_batch)
     reuse_rule = staticmethod(kernel_judge.reuse_rule)
     disagree = staticmethod(kernel_judge.disagree)
     has_new_wrong_part = staticmethod(elements.has_new_wrong_element)
