@@ -1,6 +1,7 @@
 """What is drawn alike for every kernel: size, dtype, a model's data, threads and an earlier run."""
 
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
 from nnconform.core.outcome import OK
 from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, MAX_OUTPUT_BYTES, KernelCase
@@ -54,7 +55,8 @@ def draw_batch(draw: RandomDraw, op: Kernel, count: int) -> Batch:
         case = draw_large_case(draw, op, size) if size else draw_case(draw, op)
         batch.cases.append(case)
         batch.tapes.append(None if size else draw.tape)
-        batch.expectations.append(op.expect(case))
+    with threadpool_limits(1):  # Each core has a worker already, and idle BLAS threads spin.
+        batch.expectations.extend(map(op.expect, batch.cases))
     return batch
 
 
