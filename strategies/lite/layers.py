@@ -1,5 +1,7 @@
 """Generators for InstanceNorm, L2Normalize, GLU, AdderNet's convolution and Kaldi's Affine."""
 
+import numpy as np
+
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.lite.table import RELATIONS
 from nnconform.oracles.shape.specs.sliding_window import Window

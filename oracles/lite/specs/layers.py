@@ -117,7 +117,7 @@ def adder(call: KernelCall, x: Array, weight: Array, bias: Array | None = None) 
     tolerance=LONG_SUM,
     without=("reuse",),  # By design, a later prediction moves the last output on by one frame.
     rules={
-        "values": "Row i is the frames i + offset of the context, end to end, times the weight, plus the bias.",
+        "values": "Row i is the context of frame i, end to end, times the weight, plus the bias.",
         "activation": ACTIVATION_RULE,
     },
 )
