@@ -69,6 +69,14 @@ def faulty(folder, statement="", *flags, top="", **options):
     )
 
 
+def faulty_depth_to_space(folder, statement):
+    """For tests of tiers, since no model reaches AudioSpectrogram."""
+    answer = "  return set_shape(outputs[0], dims, 4);"
+    source = folder / "depth_to_space.c"
+    source.write_text((REFERENCE / source.name).read_text().replace(answer, f"  {statement}\n{answer}"))
+    return compile_library(folder / "libfaulty.so", source)
+
+
 def nnconform(*arguments, env=None, **options):
     return subprocess.run(
         [*COMMAND, *map(str, arguments)],

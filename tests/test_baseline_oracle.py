@@ -134,7 +134,8 @@ def test_a_new_overflow_on_ordinary_input_stays_new_though_known_cases_reach_its
     library = faulty(tmp_path, wraps + "\nvolatile int wide = window * 16777216; (void)wide;", SANITIZE)
     done, results = fuzz(library, tmp_path / "report", *options)
     assert done.returncode == 1
-    assert any(each["tier"] == "ordinary" and not each["known"] for each in results["findings"])
+    new = [each["expected"] for each in results["findings"] if not each["known"]]
+    assert any(expected["status"] == "ok" and "or_status" not in expected for expected in new)
 
 
 def test_a_pin_is_skipped_and_not_fixed_on_a_build_that_lacks_its_check(tmp_path):

@@ -11,6 +11,7 @@ from support import (
     assert_one_line_error,
     compile_library,
     faulty,
+    faulty_depth_to_space,
     ids,
     results_in,
     spectrogram_source,
@@ -75,8 +76,10 @@ def test_a_crash_is_new_on_a_case_that_was_right_though_it_hits_a_pin_too(tmp_pa
     assert (crash["known"], crash["was_right"]) == (False, True)
 
 
-def test_a_stray_read_before_an_ordinary_argument_is_in_the_top_tier(tmp_path):
-    library = faulty(tmp_path, "if (signal->shape_[2]) dims[0] += 0 * ((volatile int *)parameter)[40];")
+def test_a_stray_read_that_only_the_second_run_shows_is_in_the_top_tier(tmp_path):
+    library = faulty_depth_to_space(
+        tmp_path, "if (x->shape_[4]) dims[0] += 0 * ((volatile int *)parameter)[40];"
+    )
     assert fuzz(tmp_path, library, "--fail-on=ordinary").returncode == 1
 
 

@@ -11,6 +11,7 @@ from support import (
     assert_one_line_error,
     compile_library,
     faulty,
+    faulty_depth_to_space,
     fuzz,
     ids,
     nnconform,
@@ -147,8 +148,8 @@ def test_a_run_limited_by_name_passes_and_says_what_it_left_out(tmp_path):
 
 @pytest.mark.parametrize("command", [["fuzz", "--cases=1000"], ["run"]])
 def test_only_findings_of_the_chosen_tier_or_a_worse_one_fail(tmp_path, command):
-    library = faulty(tmp_path, "if (channels == 2) return NNACL_ERR;")
-    line = [*command, f"--oracle={library}", HEADERS, "--op=AudioSpectrogram", "--report=report", "-n0"]
+    library = faulty_depth_to_space(tmp_path, "if (block == 2 && dims[0] == 3) return NNACL_ERR;")
+    line = [*command, f"--oracle={library}", HEADERS, "--op=DepthToSpace", "--report=report", "-n0"]
     statuses = [
         nnconform(*line, f"--fail-on={tier}", cwd=tmp_path).returncode for tier in ("valid", "refused")
     ]
