@@ -1,110 +1,85 @@
-"""A model's verdict, for the terminal and as a page."""
+"""A model's answer, for the terminal and as a page."""
 
-import shutil
-import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple, Self, TextIO
 
-from nnconform.core.divergence import KINDS
-from nnconform.core.errors import printable
-from nnconform.core.model_results import ModelResults, NodeFinding, NodeResult
+from nnconform.core.errors import some
+from nnconform.core.model_results import ModelResults, ModelRun
+from nnconform.reports import model_wording as words
+from nnconform.reports.model_wording import Fault
 from nnconform.reports.wording import counted
 
 _MOST_NAMED = 12
-_CLEAR_LINE = "\r\x1b[K"
 
 
-class Alike(NamedTuple):
-    """Nodes that make the same call in the same runs."""
-
-    finding: NodeFinding
-    nodes: list[str]
+def _rows(rows: list[tuple[str, str]], indent: int) -> Iterator[str]:
+    return (f"{'':{indent}}{name:<{12 - indent}} {text}" for name, text in rows if text)
 
 
-def titles(results: ModelResults) -> dict[int, str]:
-    """By the id() of a node. One whose name is not its own also has its place."""
-    counts = Counter(node.title for node in results.nodes)
-    return {id(n): n.title + f" (node {n.index})" * (counts[n.title] > 1) for n in results.nodes}
-
-
-def by_finding(results: ModelResults) -> list[list[Alike]]:
-    groups: dict[str, dict[object, Alike]] = defaultdict(dict)
-    names = titles(results)
-    for node in results.affected:
-        for finding in node.findings:
-            key = (node.op_type, finding.call, *finding.inputs)
-            groups[finding.id].setdefault(key, Alike(finding, [])).nodes.append(names[id(node)])
-    harm = {kind: rank for rank, kind in enumerate(KINDS)}
-    lists = (list(group.values()) for group in groups.values())
-    return sorted(lists, key=lambda group: harm.get(group[0].finding.kind, len(harm)))
-
-
-def _kind_of(node: NodeResult) -> str:
-    return f"{node.domain}.{node.op_type}" if node.domain else node.op_type
-
-
-def by_reason(results: ModelResults) -> dict[str, dict[str, list[str]]]:
-    """The names of the nodes that were not checked, by the reason and their type."""
-    groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    names = titles(results)
-    for node in results.unchecked:
-        reason = f"shapes are right, but {node.why_not}" if node.shapes_checked else node.why_not
-        groups[reason][_kind_of(node)].append(names[id(node)])
-    return groups
-
-
-def verdict(results: ModelResults) -> str:
-    if results.affected:
-        return f"{counted(len(results.affected), 'node')} affected"
-    return "No checked node is affected" if results.unchecked else "No node is affected"
-
-
-def limits(results: ModelResults) -> str:
-    shapes_only = (
-        "" if results.values else "Only shapes and types were judged; --values also runs the kernels. "
-    )
-    return f"{shapes_only}The converter's fusions, and whether it supports an operator, are not judged."
-
-
-def _finding_lines(group: list[Alike], runs: int) -> Iterator[str]:
-    first = group[0].finding
-    yield f"{first.id}{' (known)' * first.known}: {counted(sum(len(each.nodes) for each in group), 'node')}"
-    rows = [("rule", first.statement), ("reason", first.reason), ("avoid it", first.workaround)]
-    yield from (f"  {name:<9} {text}" for name, text in rows if text)
-    for finding, nodes in group:
-        yield from (f"  node      {node}" for node in nodes)
-        rows = [("call", finding.call), ("ONNX", finding.onnx), ("library", finding.library)]
-        if runs > 1:
+def _fault_lines(results: ModelResults, fault: Fault) -> Iterator[str]:
+    first, runs = fault.first, sum(run.counted for run in results.runs)
+    yield f"{fault.title}: {words.consequence(first)}"
+    yield from _rows(words.facts(first), 2)
+    for finding, nodes in fault.alike:
+        yield from _rows([("node", node) for node in nodes], 2)
+        rows = [
+            ("call", finding.call),
+            ("right", finding.onnx),
+            (words.library_name(results), finding.library),
+        ]
+        rows.append(("after", some(finding.together_with, 3)))
+        rows.append(("effect", finding.effect_text))
+        if runs > 1 and not results.answer:
             rows.append(("with", "every run" if len(finding.inputs) == runs else "; ".join(finding.inputs)))
-        yield from (f"    {name:<7} {text}" for name, text in rows)
+        yield from _rows(rows, 4)
     yield ""
 
 
-def terminal(results: ModelResults) -> Iterator[str]:
-    for group in by_finding(results):
-        yield from _finding_lines(group, sum(run.counted for run in results.runs))
-    for reason, kinds in by_reason(results).items():
+def _unchecked_lines(results: ModelResults) -> Iterator[str]:
+    for reason, kinds in words.unchecked_by_reason(results).items():
         yield f"Not checked: {reason}"
         for kind, names in kinds.items():
-            more = f"; and {len(names) - _MOST_NAMED} more, which --json names" * (len(names) > _MOST_NAMED)
-            yield f"  {len(names)} {kind}: {'; '.join(names[:_MOST_NAMED])}{more}"
+            shown = "; ".join(names[:_MOST_NAMED])
+            more = f"; and {len(names) - _MOST_NAMED} more, which --json names" if names[_MOST_NAMED:] else ""
+            yield f"  {len(names)} {kind}: {shown}{more}"
         yield ""
-    yield from summary(results)
+
+
+def _run_lines(results: ModelResults, run: ModelRun) -> Iterator[str]:
+    yield f"{run.inputs or 'Without inputs'}: {words.run_outcome(results, run)}"
+    yield from (f"  {output.name} ({output.tensor}): {output.text}" for output in run.outputs)
+
+
+def _head(results: ModelResults) -> Iterator[str]:
+    if results.answer:
+        yield words.sentence(results)
+        yield words.which_lite(results)
+        yield ""
+        for run in words.runs_shown(results):
+            yield from _run_lines(results, run)
+        if words.runs_shown(results):
+            yield ""
+
+
+def _foot(results: ModelResults) -> Iterator[str]:
+    for run in () if results.answer else results.runs:
+        yield from _run_lines(results, run)
+    yield from words.remarks(results)
+    yield words.last_line(results)
+
+
+def terminal(results: ModelResults) -> Iterator[str]:
+    yield from _head(results)
+    for fault in words.faults(results):
+        yield from _fault_lines(results, fault)
+    yield from _unchecked_lines(results)
+    yield from _foot(results)
 
 
 def summary(results: ModelResults) -> Iterator[str]:
-    for run in results.runs:
-        outcome = f"{run.affected} affected" if run.counted else "left out"
-        stopped = f", as the model stops: {run.stopped}" * bool(run.stopped)
-        yield f"{run.inputs or 'Without inputs'}: {outcome}{stopped}"
-    yield from results.notes
-    yield limits(results)
-    total, unchecked = len(results.nodes), len(results.unchecked)
-    yield (
-        f"{verdict(results)} on {results.oracle}: "
-        f"{total - unchecked:,} of {counted(total, 'node')} checked, {unchecked:,} not checked."
-    )
+    """For beside the JSON lines, which name the nodes."""
+    yield from _head(results)
+    yield from _foot(results)
 
 
 def render(results: ModelResults) -> str:
@@ -112,34 +87,12 @@ def render(results: ModelResults) -> str:
 
     return page(
         "model.html.jinja",
+        "model.js",
         results=results,
-        verdict=verdict(results),
-        limits=limits(results),
-        groups=by_finding(results),
-        unchecked=by_reason(results),
-        passed=Counter(_kind_of(node) for node in results.nodes if node.checked and not node.affected),
+        words=words,
+        titles=words.titles(results),
+        faults=words.faults(results),
+        unchecked=words.unchecked_by_reason(results),
+        states=Counter(words.state(node) for node in results.nodes),
+        count=counted,
     )
-
-
-class Progress:
-    """One live line on a terminal, and now and then a plain line elsewhere."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream, self._live = stream, stream.isatty()
-        self._pause = 0.1 if self._live else 10
-        self._next = time.monotonic() + self._pause
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __call__(self, inputs: str, done: int, total: int) -> None:
-        if time.monotonic() >= self._next:
-            self._next = time.monotonic() + self._pause
-            line = printable(f"Node {done:,} of {total:,} with {inputs}")
-            width = shutil.get_terminal_size().columns - 1
-            self._stream.write(_CLEAR_LINE + line[:width] if self._live else f"{line}\n")
-            self._stream.flush()
-
-    def __exit__(self, *_: object) -> None:
-        self._stream.write(_CLEAR_LINE * self._live)
-        self._stream.flush()

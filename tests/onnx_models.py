@@ -53,3 +53,10 @@ def command(*arguments):
 
 def check(path, *arguments):
     return command("model", path, "--json", *arguments)
+
+
+def on_nnacl(path, *arguments, json=True):
+    oracle = (
+        [] if any(str(each).startswith("--oracle") for each in arguments) else ["--oracle=mindspore==2.10.0"]
+    )
+    return command("model", path, *(["--json"] if json else []), *oracle, *arguments)

@@ -113,6 +113,11 @@ def test_our_kernel_specs_give_onnxs_values(mapped):
 def test_an_attribute_is_said_to_be_lacking_only_if_the_answer_shows_it(mapped):
     needless = defaultdict(list)
     for test in mapped:
-        if test.node.lacking and gives_the_shapes(test) and gives_the_values(test):
+        if (
+            test.node.lacking
+            and not test.node.lacking[0].is_misread
+            and gives_the_shapes(test)
+            and gives_the_values(test)
+        ):
             needless[test.node.lacking[0].attribute].append(test.name)
     assert needless == {}

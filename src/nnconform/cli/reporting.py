@@ -13,6 +13,7 @@ from urllib.parse import parse_qs, unquote
 from nnconform.cli.arguments import Commands
 from nnconform.core.errors import NOTHING_NEW, CannotRun, printable, unknown_name
 from nnconform.core.results import Finding, OracleRun, Results
+from nnconform.files import model_files
 from nnconform.files.store import PAGE, IsOurs, is_our_page, load_results, write_file
 
 _RUN = "a run's folder, or its results.json"
@@ -75,10 +76,16 @@ def _repository(anchor: Path | None) -> tuple[Path, str]:
 
 
 def report(arguments: argparse.Namespace) -> int:
-    from nnconform.reports import html, markdown, sarif
+    from nnconform.reports import html, markdown, model, sarif
 
     if arguments.format != "sarif" and (arguments.only_new or arguments.anchor):
         raise CannotRun("--only-new and --anchor need --format=sarif")
+    if model_files.is_a_report(arguments.folder):
+        if arguments.format != "html":
+            raise CannotRun("a model's report has only the format html")
+        page = model.render(model_files.load_report(arguments.folder))
+        _deliver(page, arguments.output or _page_of(arguments.folder), is_our_page)
+        return NOTHING_NEW
     results, output = load_results(arguments.folder), arguments.output
     if arguments.format == "html":
         _deliver(html.render(results), output or _page_of(arguments.folder), is_our_page)
@@ -115,7 +122,12 @@ def reproduce(arguments: argparse.Namespace) -> int:
 
     # A link into the report serves as an id, and may name a build.
     address, _, fragment = arguments.id.rpartition("#")
-    results, finding_id = load_results(arguments.folder), unquote(fragment)
+    finding_id, is_of_a_model = unquote(fragment), model_files.is_a_report(arguments.folder)
+    results = (
+        model_files.reproducers(arguments.folder, finding_id)
+        if is_of_a_model
+        else load_results(arguments.folder)
+    )
     query = parse_qs(address.partition("?")[2])
     having = {finding.oracle for finding in results.findings if finding.id == finding_id}
     linked = (name for name in query.get("build", []) + query.get("oracle", []) if name in having)

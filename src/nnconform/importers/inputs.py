@@ -1,189 +1,158 @@
-"""Inputs to run a model on: the user's, and made-up ones at a spread of sizes."""
+"""The runs of a model: on the user's inputs, and on made-up ones at a spread of sizes."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from onnx import GraphProto, TypeProto, helper
 
-from nnconform.core.errors import CannotRun, unknown_name
-from nnconform.importers.node import Array
-from nnconform.importers.onnx_file import text
-
-MOST_ELEMENTS = 2**28
-Given = tuple[int, ...] | Array
-
-
-class Sizes(NamedTuple):
-    """What the dynamic dims become, by the kind of axis that each seems to be."""
-
-    batch: int
-    length: int
-    image: int
+from nnconform.core.errors import CannotRun
+from nnconform.core.model_results import ModelRun
+from nnconform.importers.given import MOST_ELEMENTS, read_options, shape_of
+from nnconform.importers.made_up import (
+    LARGER,
+    SPREAD,
+    Array,
+    ModelInput,
+    Sizes,
+    Tameness,
+    data_for,
+    size_of,
+)
 
 
-SPREAD = (Sizes(1, 1, 224), Sizes(1, 3, 97), Sizes(2, 8, 128), Sizes(1, 21, 64), Sizes(1, 40, 160))
-LARGER = (Sizes(1, 512, 512), Sizes(1, 3000, 640), Sizes(1, 16000, 1024))
-"""For a model that runs at none of the usual sizes, as one that takes raw audio."""
+class TooWild(Exception):
+    """Made-up data upset the reference. The run starts again, on the tamer probe."""
+
+    def __init__(self, tamer: "Probe") -> None:
+        self.tamer = tamer
 
 
-class Probe(NamedTuple):
-    """One run of the model."""
+@dataclass(frozen=True)
+class Probe:
+    """The inputs of one run."""
 
-    label: str
-    values: dict[str, Any]
-    """An input that cannot be made up is missing."""
-    symbols: dict[str, int]
+    shapes: Sequence[tuple[ModelInput, tuple[int, ...]]]
+    given: Mapping[str, Array]
+    symbols: Mapping[str, int]
+    flag: bool
+    tameness: Mapping[str, Tameness] = field(default_factory=dict)
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        longest = max((shape[1] for _, shape in self.shapes if len(shape) > 1), default=1)
+        values: dict[str, Any] = dict(self.given)
+        for wanted, shape in self.shapes:
+            if wanted.name not in values:
+                data = data_for(wanted, shape, self._tameness(wanted.name), longest, self.flag)
+                values[wanted.name] = [data, data] if wanted.is_sequence else data
+        return {wanted.name: values[wanted.name] for wanted, _ in self.shapes}
+
+    @cached_property
+    def label(self) -> str:
+        words = []
+        for wanted, shape in self.shapes:
+            words.append(f"{wanted.name}={','.join(map(str, shape)) or 'scalar'}")
+            if wanted.dtype == bool and math.prod(shape) == 1 and wanted.name not in self.given:
+                words.append("(true)" if self.flag else "(false)")
+        return " ".join(words)
+
+    def _tameness(self, name: str) -> Tameness:
+        return self.tameness.get(name, Tameness.SIGNED)
+
+    def tame(self, names: Collection[str]) -> None:
+        """Raises TooWild, unless these inputs are the user's or cannot be tamer."""
+        made_up = (each.name for each, _ in self.shapes if each.name in names and each.name not in self.given)
+        wild = [name for name in made_up if self._tameness(name) < Tameness.POSITIVE]
+        if wild:
+            tamer = {name: Tameness(self._tameness(name) + 1) for name in wild}
+            raise TooWild(replace(self, tameness={**self.tameness, **tamer}))
+
+    def conceal(self, message: str) -> str:
+        """Another program's message, without the numbers that may be the user's data."""
+        dims = {dim for _, shape in self.shapes for dim in shape}
+        arrays = [array for array in self.given.values() if array.dtype.kind in "iuf"]
+
+        def concealed(match: re.Match[str]) -> str:
+            number = float(match[0])
+            is_common = abs(number) < 10 or number in dims
+            is_data = "." in match[0] or (not is_common and any((each == number).any() for each in arrays))
+            return "#" if is_data else match[0]
+
+        return re.sub(r"(?<![\w.])-?\d+(\.\d+(e[-+]?\d+)?)?(?!\w|\.\d)", concealed, message)
+
+
+class HasRecord(Protocol):
+    @property
+    def record(self) -> ModelRun: ...
+
+
+Run = TypeVar("Run", bound=HasRecord)
 
 
 class Inputs:
-    def __init__(self, graph: GraphProto, options: Sequence[str]) -> None:
-        weights = {weight.name for weight in graph.initializer}
-        self._types = {each.name: each.type for each in graph.input if each.name not in weights}
-        self._given: dict[str, Given] = {}
-        self._symbols: dict[str, int] = {}
-        for option in options:
-            self._give(option)
-
-    def _give(self, option: str) -> None:
-        problem = f"--input={option[:200]}"
-        name, equals, value = option.rpartition("=")
-        if not equals:
-            raise CannotRun(f"{problem}: expected NAME=1,3,224,224 or NAME=FILE.npy")
-        if (name := name if name in self._types else name.strip()) not in self._types:
-            raise CannotRun(f"{problem}: {unknown_name('input', name, map(text, self._types))}")
-        if name in self._given:
-            raise CannotRun(f"{problem}: this input is given twice; keep one")
-        if not (kind := self._types[name]).HasField("tensor_type"):
-            raise CannotRun(f"{problem}: this input is not a tensor")
-        given = _read_array(value, kind, problem) if value.endswith(".npy") else _read_dims(value, problem)
-        shape, declared = given if isinstance(given, tuple) else given.shape, dims_of(kind)
-        if declared is not None:
-            fixed = [(dim, size) for dim, size in zip(declared, shape, strict=False) if isinstance(dim, int)]
-            if len(declared) != len(shape) or any(dim != size for dim, size in fixed):
-                raise CannotRun(f"{problem}: the model takes [{', '.join(str(d or '?') for d in declared)}]")
-            self._symbols |= {d: n for d, n in zip(declared, shape, strict=True) if isinstance(d, str) and d}
-        self._given[name] = given
+    def __init__(self, inputs: Iterable[ModelInput], options: Sequence[str]) -> None:
+        self._inputs = {each.name: each for each in inputs}
+        self._given = read_options(options, self._inputs)
+        self._symbols = {
+            dim: size
+            for name, given in self._given.items()
+            for dim, size in zip(self._inputs[name].dims or (), shape_of(given), strict=False)
+            if isinstance(dim, str) and dim
+        }
 
     @property
     def has_choices(self) -> bool:
         """Whether any size is the user's choice or ours, and not the model's."""
-        shapes = (dims_of(_element(kind)) or () for kind in self._types.values())
-        return bool(self._given) or any(isinstance(dim, str) for dims in shapes for dim in dims)
+        dims = (dim for each in self._inputs.values() for dim in each.dims or ())
+        return bool(self._given) or any(isinstance(dim, str) for dim in dims)
 
-    def probes(self, spread: Sequence[Sizes]) -> list[Probe]:
-        """Those that differ, and are not too large."""
-        probes = (self._probe(sizes, flag=turn % 2 == 0) for turn, sizes in enumerate(spread))
-        return list({probe.label: probe for probe in probes if probe}.values())
+    def only_shapes(self) -> dict[str, tuple[int, ...]]:
+        """Of each input, if the model and the user leave no choice."""
+        first, last = (self._probe(sizes, flag=True) for sizes in (Sizes(1, 1, 1), Sizes(2, 2, 2)))
+        if not first or not last or first.label != last.label:
+            raise CannotRun("--fixed-sizes needs --input for each input that has dynamic dims")
+        return {wanted.name: shape for wanted, shape in first.shapes}
+
+    def runs(self, run: Callable[[Probe], Run]) -> list[Run]:
+        """What happens at a size that the model does not take is no fault, so such a run does not count."""
+        runs: dict[str, Run] = {}
+        for spread in (SPREAD, *([sizes] for sizes in LARGER)):
+            for turn, sizes in enumerate(spread):
+                probe = self._probe(sizes, flag=turn % 2 == 0)
+                if probe and probe.label not in runs:
+                    runs[probe.label] = _tamed(run, probe)
+            if not all(each.record.stopped for each in runs.values()):
+                break
+        if not runs:
+            raise CannotRun(f"an input would have more than {MOST_ELEMENTS:,} elements; fix it with --input")
+        for each in runs.values():
+            each.record.counted = not each.record.stopped
+        return list(runs.values())
 
     def _probe(self, sizes: Sizes, flag: bool) -> Probe | None:
-        symbols = dict(self._symbols)
-        shapes: dict[str, tuple[int, ...]] = {}
-        for name, kind in self._types.items():
-            if (given := self._given.get(name)) is not None:
-                shapes[name] = given if isinstance(given, tuple) else given.shape
-            elif (dims := dims_of(_element(kind))) is not None:
-                shapes[name] = tuple(_size(dims, axis, sizes, symbols) for axis in range(len(dims)))
-            elif kind.HasField("tensor_type"):
-                raise CannotRun(f"the model does not say what rank {text(name)!r} has; give it with --input")
-        if any(math.prod(shape) > MOST_ELEMENTS for shape in shapes.values()):
+        symbols, shapes = dict(self._symbols), []
+        for name, wanted in self._inputs.items():
+            if name in self._given:
+                shapes.append((wanted, shape_of(self._given[name])))
+            elif (dims := wanted.dims) is not None:
+                shapes.append(
+                    (wanted, tuple(size_of(dims, axis, sizes, symbols) for axis in range(len(dims))))
+                )
+            else:
+                raise CannotRun(f"the model does not say what rank {name!r} has; give it with --input")
+        if any(math.prod(shape) > MOST_ELEMENTS for _, shape in shapes):
             return None
-        random, values, words = np.random.default_rng(0), {}, []
-        longest = max((shape[1] for shape in shapes.values() if len(shape) > 1), default=1)
-        for name, shape in shapes.items():
-            kind, value = self._types[name], self._given.get(name)
-            word = f"{text(name)}={','.join(map(str, shape))}"
-            if not isinstance(value, np.ndarray):
-                whole = longest if re.search(r"(^|_)len(gth)?s?($|_)", text(name).lower()) else 1
-                value = _made_up(shape, _dtype(_element(kind)), random, whole, flag)
-                word += f" ({str(flag).lower()})" * (value.dtype == bool and value.size == 1)
-            values[name] = [value, value] if kind.HasField("sequence_type") else value
-            words.append(word)
-        return Probe(" ".join(words), values, symbols)
+        data = {name: given for name, given in self._given.items() if isinstance(given, np.ndarray)}
+        return Probe(shapes, data, symbols, flag)
 
 
-def dims_of(kind: TypeProto) -> list[int | str] | None:
-    """A dynamic dim is its name, which may be empty. None if not even the rank is known."""
-    if not kind.tensor_type.HasField("shape"):
-        return None
-    return [
-        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else text(dim.dim_param).strip("?")
-        for dim in kind.tensor_type.shape.dim
-    ]
-
-
-def _element(kind: TypeProto) -> TypeProto:
-    return kind.sequence_type.elem_type if kind.HasField("sequence_type") else kind
-
-
-def _dtype(kind: TypeProto) -> np.dtype[Any]:
-    try:
-        return helper.tensor_dtype_to_np_dtype(kind.tensor_type.elem_type)
-    except KeyError:
-        raise CannotRun("the model is damaged: an input has no known element type") from None
-
-
-def _size(dims: Sequence[int | str], axis: int, sizes: Sizes, symbols: dict[str, int]) -> int:
-    dim = dims[axis]
-    if isinstance(dim, int):
-        return dim
-    if dim not in symbols and "+" in dim:  # Exporters write "past_sequence_length + 1".
-        terms = [term.strip() for term in dim.split("+")]
-        return sum(int(t) if t.isdecimal() else symbols.setdefault(t, sizes.length) for t in terms)
-    if "batch" in dim.lower() or (axis == 0 and len(dims) > 1 and not re.search("seq|len|time", dim.lower())):
-        size = sizes.batch
-    elif "channel" in dim.lower():
-        size = 3
-    elif len(dims) == 4 and sum(isinstance(each, str) for each in dims[1:]) > 1:
-        size = 3 if axis == 1 and isinstance(dims[3], str) else sizes.image
-    else:
-        size = sizes.length
-    return symbols.setdefault(dim, size) if dim else size
-
-
-def _made_up(
-    shape: Sequence[int], dtype: np.dtype[Any], random: np.random.Generator, whole: int, flag: bool
-) -> Array:
-    """Values that nearly any model takes: 1 is a token and a mask, and a positive float has a logarithm."""
-    if dtype.kind == "b":
-        return np.full(shape, flag or math.prod(shape) > 1)
-    if dtype.kind in "iu":
-        return np.full(shape, min(whole, np.iinfo(dtype).max), dtype)
-    if dtype.kind == "O":
-        return np.full(shape, "a", dtype)
-    return np.asarray(0.25 + 0.75 * random.random(shape, np.float32), dtype)
-
-
-def declared_value(kind: TypeProto, symbols: Mapping[str, int]) -> Array | None:
-    """A stand-in for a float tensor whose shape the model states. Integers could be shapes or indices."""
-    dims = dims_of(kind)
-    if dims is None or kind.tensor_type.elem_type not in (1, 10, 11):
-        return None
-    shape = [dim if isinstance(dim, int) else symbols.get(dim, -1) for dim in dims]
-    if min(shape, default=0) < 0 or math.prod(shape) > MOST_ELEMENTS:
-        return None
-    return _made_up(shape, _dtype(kind), np.random.default_rng(0), 1, True)
-
-
-def _read_dims(value: str, problem: str) -> tuple[int, ...]:
-    dims = re.split(r"\s*[,xX]\s*|\s+", inner) if (inner := value.strip("[]() ,")) else []
-    if not all(re.fullmatch("[0-9]{1,18}", dim) for dim in dims) or len(dims) > 32:
-        raise CannotRun(f"{problem}: expected sizes, as in NAME=1,3,224,224, or NAME=FILE.npy")
-    if math.prod(int(dim) or 1 for dim in dims) > MOST_ELEMENTS:
-        raise CannotRun(f"{problem}: more than the limit of {MOST_ELEMENTS:,} elements")
-    return tuple(map(int, dims))
-
-
-def _read_array(value: str, kind: TypeProto, problem: str) -> Array:
-    try:
-        stored = np.lib.format.open_memmap(Path(value).expanduser(), "r")
-    except (OSError, ValueError) as error:
-        raise CannotRun(f"{problem}: {getattr(error, 'strerror', 'not an array that NumPy saved')}") from None
-    if stored.size > MOST_ELEMENTS:
-        raise CannotRun(f"{problem}: more than the limit of {MOST_ELEMENTS:,} elements")
-    if not np.can_cast(stored.dtype, _dtype(kind), "same_kind"):
-        raise CannotRun(f"{problem}: the model takes {_dtype(kind)}, not {stored.dtype}")
-    return np.array(stored, _dtype(kind), order="C")
+def _tamed(run: Callable[[Probe], Run], probe: Probe) -> Run:
+    while True:
+        try:
+            return run(probe)
+        except TooWild as wild:
+            probe = wild.tamer

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
 
 from nnconform.core.case import Json
 from nnconform.core.dtypes import DTYPES, INT32_MAX, INT32_MIN, MAX_RANK
+from nnconform.importers.made_up import Array
 
-Array = NDArray[Any]
 _NARROWED = {"int64": "int32", "float64": "float32"}
 
 
@@ -30,6 +29,8 @@ class Operand:
     format: str = "NHWC"
     decides_shape: bool = False
     """Whether the shape function reads its data."""
+    must_have_data: bool = False
+    """Whether the shape function only asks that there is some."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -65,6 +66,9 @@ class Operand:
 
     def read(self) -> "Operand":
         return replace(self, decides_shape=True)
+
+    def present(self) -> "Operand":
+        return replace(self, must_have_data=True)
 
     def channels_last(self) -> "Operand":
         return self.holding(np.moveaxis(self.array, 1, -1)) if self.rank > 2 else self
@@ -111,6 +115,8 @@ class Lack(NamedTuple):
     attribute: str
     effect: str
     workaround: str
+    is_misread: bool = False
+    """True if NNACL could be told, and the converter tells it something else."""
 
 
 @dataclass
@@ -125,11 +131,10 @@ class Node:
 
     @cached_property
     def _attributes(self) -> Json:
-        return {each.name: onnx.helper.get_attribute_value(each) for each in self.proto.attribute}
+        return attributes_of(self.proto)
 
     def attribute(self, name: str, default: Any = None) -> Any:
-        value = self._attributes.get(name, default)
-        return value.decode(errors="replace") if isinstance(value, bytes) else value
+        return self._attributes.get(name, default)
 
     @property
     def inputs(self) -> list[Operand]:
@@ -156,9 +161,21 @@ class Node:
         given = self.input(index)
         return given and given.read()
 
+    def misreads(self, attribute: str, matters: object, effect: str, workaround: str = "") -> None:
+        if matters:
+            self.lacking.append(Lack(attribute, effect, workaround, is_misread=True))
+
     def lacks(self, attribute: str, matters: object, effect: str, workaround: str = "") -> None:
         if matters:
             self.lacking.append(Lack(attribute, effect, workaround))
+
+
+def attributes_of(node: onnx.NodeProto) -> Json:
+    values = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+    return {
+        name: each.decode(errors="replace") if isinstance(each, bytes) else each
+        for name, each in values.items()
+    }
 
 
 def _optional(values: Sequence[Any], index: int) -> Operand | None:

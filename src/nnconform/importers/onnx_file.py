@@ -1,20 +1,24 @@
 """Reads a model file, and its weights where they lie."""
 
 import heapq
+import math
+import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError, Message
-from onnx import GraphProto, NodeProto, TensorProto, numpy_helper
+from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 
 from nnconform.core.errors import CannotRun
-from nnconform.importers.node import Array
+from nnconform.core.model_results import NodeResult
+from nnconform.importers.file_kinds import not_onnx
+from nnconform.importers.made_up import Array
+from nnconform.importers.values import Place
 
 _MOST_BYTES = 2**31 - 1  # What protobuf can hold.
-Place = tuple[int | str, ...]
-"""A node's index, after the index and the attribute of each node that it lies within."""
+STANDARD_DOMAINS = ("", "ai.onnx")
 
 
 def text(name: str | bytes) -> str:
@@ -70,33 +74,46 @@ def running_order(graph: GraphProto) -> list[int]:
     return order
 
 
+def blank_results(graph: GraphProto) -> dict[Place, NodeResult]:
+    results: dict[Place, NodeResult] = {}
+    for place, node in all_nodes(graph):
+        *outer, index = place
+        results[place] = NodeResult(
+            node=text(node.name),
+            op_type=node.op_type,
+            domain=node.domain,
+            computes=node.op_type != "Constant" or node.domain not in STANDARD_DOMAINS,
+            graph=f"the {outer[-1]} of {results[place[:-2]].title}" if outer else "",
+            index=int(index),
+            output=text(next(filter(None, node.output), "")),
+        )
+    return results
+
+
 class ModelFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
             if path.stat().st_size > _MOST_BYTES:
                 raise CannotRun(f"{path} is not an ONNX model: none is larger than 2 GiB without its weights")
-            content = path.read_bytes()
-            self.proto = onnx.load_model_from_string(content)
+            self.proto = onnx.load_model_from_string(path.read_bytes())
         except OSError as error:
             raise CannotRun(f"cannot read {path}: {error.strerror}") from None
         except DecodeError:
-            if content.startswith(b"version https://git-lfs"):
-                raise CannotRun(f"{path} is a Git LFS pointer, not the model; run `git lfs pull`") from None
-            raise CannotRun(f"{path} is not an ONNX model, or is cut short") from None
+            raise not_onnx(path) from None
         self.graph = self.proto.graph
         self.opsets = {"" if o.domain == "ai.onnx" else o.domain: o.version for o in self.proto.opset_import}
         if not self.graph.node or not self.opsets:
             lacking = "names no opset" if self.graph.node else "has no nodes"
-            raise CannotRun(f"{path} is not an ONNX model, or is cut short: it {lacking}")
+            raise not_onnx(path, f": it {lacking}")
         words = [
             *self.opsets,
             *(word for _, node in all_nodes(self.graph) for word in (node.op_type, node.domain)),
         ]
         if not all(isinstance(word, str) for word in words):
             raise CannotRun(f"{path} is damaged: an operator's type or domain is not UTF-8")
-        for weight in filter(_is_external, self.graph.initializer):
-            self._locate(weight)
+        external = filter(_is_external, _inner_tensors(self.proto))
+        self.weight_files = {_external_fields(each)["location"]: self._locate(each)[0] for each in external}
         # These travel with their node to ONNX Runtime, which is never given a path to open.
         for owner in (*self.graph.node, *self.proto.functions):
             for tensor in filter(_is_external, _inner_tensors(owner)):
@@ -108,6 +125,14 @@ class ModelFile:
             return numpy_helper.to_array(self._filled(weight) if _is_external(weight) else weight)
         except (ValueError, TypeError, KeyError) as error:
             raise CannotRun(f"{self.path}: the weight {text(weight.name)!r} is damaged: {error}") from None
+
+    def whole(self) -> onnx.ModelProto:
+        """A copy that holds its weights."""
+        copy = onnx.ModelProto()
+        copy.CopyFrom(self.proto)
+        for weight in filter(_is_external, copy.graph.initializer):
+            weight.CopyFrom(self._filled(weight))
+        return copy
 
     def _filled(self, tensor: TensorProto) -> TensorProto:
         file, offset, length = self._locate(tensor)
@@ -122,8 +147,7 @@ class ModelFile:
         )
 
     def _locate(self, tensor: TensorProto) -> tuple[Path, int, int]:
-        fields = {entry.key: text(entry.value) for entry in tensor.external_data}
-        location, offset, length = (fields.get(key, "") for key in ("location", "offset", "length"))
+        location, offset, length = _external_fields(tensor).values()
         if not location or "\0" in location or not f"0{offset}{length}".isdecimal():
             raise CannotRun(f"{self.path}: the place of the weight {text(tensor.name)!r} is damaged")
         file = self.path.parent / location
@@ -135,9 +159,26 @@ class ModelFile:
             size = file.stat().st_size
         except (OSError, RuntimeError):
             raise CannotRun(f"the weights file {file} is missing; keep it next to the model") from None
-        if not file.is_file() or int(offset or 0) + int(length or 0) > size:
+        start, count = int(offset or 0), int(length or 0) or _byte_count(tensor)
+        if not file.is_file() or start + count > size:
             raise CannotRun(f"the weights file {file} is cut short, or is not this model's")
-        return file, int(offset or 0), int(length or -1)
+        return file, start, count
+
+
+def _external_fields(tensor: TensorProto) -> dict[str, str]:
+    fields = {entry.key: text(entry.value) for entry in tensor.external_data}
+    return {key: fields.get(key, "") for key in ("location", "offset", "length")}
+
+
+def _byte_count(tensor: TensorProto) -> int:
+    """For a weight that states no length, and may have others after it in its file."""
+    try:
+        dtype = helper.tensor_dtype_to_np_dtype(tensor.data_type)
+    except KeyError:
+        return 0
+    packed = re.match(r"u?int([24])$|float([46])_", dtype.name)
+    bits = int(packed[1] or packed[2]) if packed else 8 * dtype.itemsize
+    return max(math.ceil(math.prod(tensor.dims) * bits / 8), 0)
 
 
 def _is_external(tensor: TensorProto) -> bool:

@@ -1,8 +1,8 @@
 """Runs one node at a time on ONNX Runtime, so that a node which it cannot run costs only that node."""
 
 import re
-import threading
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -28,10 +28,16 @@ class Failed(Exception):
     """The node refused its inputs, so the model does not take these."""
 
 
+class Endless(Failed):
+    """The node was stopped."""
+
+
 class Runtime:
     def __init__(self, model: ModelFile) -> None:
         self._model = model
         self._runs: dict[object, Run | None] = {}
+        self._functions = {(each.domain, each.name) for each in model.proto.functions}
+        self._endless: set[object] = set()
         self._options = onnxruntime.SessionOptions()
         self._options.intra_op_num_threads = 1
         self._options.enable_cpu_mem_arena = self._options.enable_mem_pattern = False
@@ -45,6 +51,8 @@ class Runtime:
         """A value for each output that has a name."""
         if node.op_type == "Constant" and node.attribute and node.attribute[0].HasField("t"):
             return [self._model.array(node.attribute[0].t)]
+        if node.op_type in ("Div", "Mod") and _divides_by_zero(values.get(node.input[-1])):
+            raise Failed("an integer is divided by zero")  # Some releases of ONNX Runtime crash on it.
         # Without their names, most nodes of a model are alike, and can share a session.
         alike = NodeProto()
         alike.CopyFrom(node)
@@ -64,7 +72,16 @@ class Runtime:
             self._runs[key] = self._load(self._alone(alike, types), is_old)
         if (run := self._runs[key]) is None:
             raise Unrunnable
-        return list(run(feeds))
+        try:
+            if key in self._endless:  # Each further size would cost another minute.
+                raise Endless(f"it did not end in {_LOOP_SECONDS} s")
+            return list(run(feeds))
+        except Endless:
+            self._endless.add(key)
+            raise
+
+    def _may_hang(self, node: NodeProto) -> bool:
+        return any(subgraphs(node)) or (node.domain, node.op_type) in self._functions
 
     def _alone(self, node: NodeProto, types: Mapping[str, TypeProto]) -> ModelProto:
         opsets = dict(self._model.opsets)
@@ -78,23 +95,27 @@ class Runtime:
             helper.make_graph([node], "node", inputs, outputs),
             ir_version=_IR_VERSION,
             opset_imports=[helper.make_opsetid(*opset) for opset in opsets.items()],
-            functions=self._model.proto.functions if node.domain or any(subgraphs(node)) else None,
+            functions=self._model.proto.functions if self._may_hang(node) else None,
         )
 
     def _load(self, model: ModelProto, is_old: bool) -> Run | None:
         """None of these libraries has a base class for its errors."""
+        may_hang = self._may_hang(model.graph.node[0])
         with suppress(Exception):
             current = version_converter.convert_version(model, _OLDEST_OPSET) if is_old else model
             session = onnxruntime.InferenceSession(
                 current.SerializeToString(), self._options, ["CPUExecutionProvider"]
             )
-            may_hang = any(subgraphs(model.graph.node[0]))
             return lambda feeds: _run_session(session, feeds, may_hang)
         with suppress(Exception):
-            if not any(subgraphs(model.graph.node[0])):  # It could not be stopped.
+            if not may_hang:  # It could not be stopped.
                 reference = ReferenceEvaluator(model)
                 return lambda feeds: _run_reference(reference, feeds)
         return None
+
+
+def _divides_by_zero(divisor: Any) -> bool:
+    return isinstance(divisor, np.ndarray) and divisor.dtype.kind in "iu" and not divisor.all()
 
 
 def _align_operands(node: NodeProto, feeds: dict[str, Any]) -> None:
@@ -120,20 +141,21 @@ def _type_of(value: Any, with_shape: bool = False) -> TypeProto:
 def _run_session(session: onnxruntime.InferenceSession, feeds: dict[str, Any], may_hang: bool) -> list[Any]:
     options = onnxruntime.RunOptions()
     options.log_severity_level = 4
-    timer = threading.Timer(_LOOP_SECONDS, setattr, (options, "terminate", True))
-    if may_hang:
-        timer.start()
     try:
-        return list(session.run(None, feeds, options))
+        if not may_hang:
+            return list(session.run(None, feeds, options))
+        with ThreadPoolExecutor(1) as thread:  # This one stays free for Ctrl-C.
+            try:
+                return list(thread.submit(session.run, None, feeds, options).result(_LOOP_SECONDS))
+            finally:
+                options.terminate = True
+    except TimeoutError:
+        raise Endless(f"it did not end in {_LOOP_SECONDS} s") from None
     except RuntimeError:  # It cannot hand over an element type that NumPy lacks.
         raise Unrunnable from None
     except Exception as error:
-        if options.terminate:
-            raise Failed(f"it did not end in {_LOOP_SECONDS} s") from None
         # The cause comes last, after the place in ONNX Runtime's source.
         raise Failed(re.split(r"Status Message: |was false\. ", str(error))[-1].strip(" .\n")[:300]) from None
-    finally:
-        timer.cancel()
 
 
 def _run_reference(reference: ReferenceEvaluator, feeds: dict[str, Any]) -> list[Any]:

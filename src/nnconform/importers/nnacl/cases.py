@@ -10,9 +10,11 @@ from nnconform.oracles.kernel.operator import PREFIX
 
 
 def _tensor(operand: Operand) -> Tensor:
-    if operand.decides_shape and operand.array.size > MAX_DATA:
+    if (operand.decides_shape or operand.must_have_data) and operand.array.size > MAX_DATA:
         raise NotChecked(f"its shape function reads a tensor past a case's limit of {MAX_DATA:,} values")
     data = tuple(operand.narrowed().ravel().tolist()) if operand.decides_shape else None
+    if operand.must_have_data:
+        data = (1,) * operand.array.size  # The real data may be a weight.
     return Tensor(operand.shape, operand.dtype, operand.format, data)
 
 
@@ -38,6 +40,7 @@ def kernel_case(operator: Operator, call: Call) -> kernel.KernelCase:
 
 def outline(op: str, call: Call) -> Json:
     """A case to show to a person: it has only the data that decides the shapes."""
-    params = call.params | call.kernel_params if op.startswith(PREFIX) else call.params
+    settings = {name: value for name, value in call.kernel_params.items() if not name.endswith("_val_")}
+    params = call.params | settings if op.startswith(PREFIX) else call.params
     fields = Case(op, params, list(map(_tensor, call.inputs)), len(call.outputs)).to_json()
     return {name: value for name, value in fields.items() if (name, value) != ("outputs", 1)}

@@ -1,29 +1,19 @@
 """Checks a model at each of its sizes, and adds the verdicts up by node."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from nnconform import __version__
-from nnconform.core.case import AnyCase
-from nnconform.core.errors import CannotRun, printable
+from nnconform.core.errors import CannotRun
 from nnconform.core.model_results import ModelResults, ModelRun, NodeResult
-from nnconform.engine.plan import Target
-from nnconform.engine.runner import Runner
-from nnconform.importers.inputs import LARGER, MOST_ELEMENTS, SPREAD, Inputs, Probe
+from nnconform.importers.findings import Findings, SavedCase
+from nnconform.importers.inputs import Inputs, Probe
 from nnconform.importers.nnacl.judging import Judge, Verdict
-from nnconform.importers.onnx_file import ModelFile, Place, all_nodes, text
+from nnconform.importers.onnx_file import ModelFile, blank_results
 from nnconform.importers.tracing import Tracer
-
-Progress = Callable[[str, int, int], None]
-"""Takes the run's inputs, the nodes done and the nodes in all."""
-
-
-class SavedCase(NamedTuple):
-    node: NodeResult
-    finding_id: str
-    case: AnyCase | None
+from nnconform.importers.values import Place, untaken
 
 
 class _Run(NamedTuple):
@@ -31,47 +21,19 @@ class _Run(NamedTuple):
     verdicts: list[tuple[Place, Verdict]]
 
 
-class ModelCheck:
-    def __init__(self, model: ModelFile, inputs: Inputs) -> None:
-        self._model, self._inputs, self._tracer = model, inputs, Tracer(model)
-        self._nodes = dict(_blank_results(model))
+class NnaclCheck:
+    def __init__(
+        self, model: ModelFile, inputs: Inputs, findings: Findings, progress: Callable[[str], None]
+    ) -> None:
+        self._model, self._inputs, self._findings, self._progress = model, inputs, findings, progress
+        self._tracer = Tracer(model)
+        self._judge = Judge(model, self._tracer.runtime, findings)
+        self._nodes = blank_results(model.graph)
         self.cases: list[SavedCase] = []
         """One for each finding of each node."""
 
-    def run(self, target: Target, values: bool, progress: Progress) -> ModelResults:
-        with Runner(target.oracle) as runner:
-            runs = self._runs(Judge(target, runner, values), progress)
-        for run in runs:
-            if run.record.counted:
-                self._add(run)
-        for node in self._nodes.values():
-            node.affected = bool(node.findings)
-            if not node.shapes_checked:
-                node.why_not = node.why_not or "no run reached it"
-            node.checked = node.affected or not node.why_not
-            node.why_not = "" if node.checked else node.why_not
-        return ModelResults(
-            version=__version__,
-            model=printable(self._model.path.name),
-            oracle=target.oracle.name,
-            values=values,
-            runs=[run.record for run in runs],
-            nodes=list(self._nodes.values()),
-        )
-
-    def _runs(self, judge: Judge, progress: Progress) -> list[_Run]:
-        """What happens at a size that the model does not take is no fault, so such a run does not count."""
-        runs = [self._run(probe, judge, progress) for probe in self._inputs.probes(SPREAD)]
-        if not runs:
-            raise CannotRun(f"an input would have more than {MOST_ELEMENTS:,} elements; fix it with --input")
-        tried = {run.record.inputs for run in runs}
-        for sizes in LARGER:
-            if all(run.record.stopped for run in runs):
-                probes = [probe for probe in self._inputs.probes([sizes]) if probe.label not in tried]
-                runs += [self._run(probe, judge, progress) for probe in probes]
-                tried.update(probe.label for probe in probes)
-        for run in runs:
-            run.record.counted = not run.record.stopped
+    def run(self, needs_values: bool) -> ModelResults:
+        runs = self._inputs.runs(self._run)
         if not any(run.record.counted for run in runs):
             furthest = max(runs, key=lambda run: sum(verdict.shapes_checked for _, verdict in run.verdicts))
             if self._inputs.has_choices:
@@ -80,25 +42,43 @@ class ModelCheck:
                     "Give other sizes, or real data, with --input"
                 )
             furthest.record.counted = True
-        return runs
+        counted = [run for run in runs if run.record.counted]
+        for run in counted:
+            self._add(run)
+        for node in self._nodes.values():
+            _conclude(node, needs_values)
+        return ModelResults(
+            version=__version__,
+            model=self._model.path.name,
+            oracle=self._findings.target.oracle.name,
+            values=needs_values,
+            runs=[run.record for run in runs],
+            untaken=untaken(self._nodes, {place for run in counted for place, _ in run.verdicts}),
+            nodes=list(self._nodes.values()),
+        )
 
-    def _run(self, probe: Probe, judge: Judge, progress: Progress) -> _Run:
+    def _run(self, probe: Probe) -> _Run:
         run, done = _Run(ModelRun(inputs=probe.label), []), 0
         for step in self._tracer.trace(probe):
             if step.failure and not run.record.stopped:
                 node = self._nodes[step.place]
                 run.record.stopped = f"{node.title} ({node.op_type}) says: {step.failure}"
-            verdict = judge.judge(step.node) if step.node else Verdict(why_not=step.why_not)
+            verdict = self._judge.judge(step) if step.node else Verdict(why_not=step.why_not)
             run.verdicts.append((step.place, verdict))
             done += len(step.place) == 1
-            progress(probe.label, done, len(self._model.graph.node))
+            self._progress(f"node {done:,} of {len(self._model.graph.node):,} with {probe.label}")
         return run
 
     def _add(self, run: _Run) -> None:
-        run.record.affected = len({place for place, verdict in run.verdicts if verdict.found})
+        harmed = (
+            place for place, verdict in run.verdicts if any(not f.finding.harmless for f in verdict.found)
+        )
+        run.record.affected = len(set(harmed))
         for place, verdict in run.verdicts:
             node = self._nodes[place]
+            node.computes &= verdict.computes
             node.shapes_checked |= verdict.shapes_checked
+            node.values_checked |= verdict.values_checked
             node.why_not = node.why_not or verdict.why_not
             node.operators = list(dict.fromkeys([*node.operators, *verdict.operators]))
             for finding, case in verdict.found:
@@ -109,17 +89,10 @@ class ModelCheck:
                     first.inputs.append(run.record.inputs)
 
 
-def _blank_results(model: ModelFile) -> Iterator[tuple[Place, NodeResult]]:
-    titles: dict[Sequence[int | str], str] = {}
-    for place, node in all_nodes(model.graph):
-        *outer, index = place
-        result = NodeResult(
-            node=text(node.name),
-            op_type=text(node.op_type),
-            domain=text(node.domain),
-            graph=f"the {outer[-1]} of {titles[place[:-2]]}" if outer else "",
-            index=int(index),
-            output=text(next(filter(None, node.output), "")),
-        )
-        titles[place] = result.title
-        yield place, result
+def _conclude(node: NodeResult, needs_values: bool) -> None:
+    reason = node.why_not or "no run reached it"
+    node.affected = any(not finding.harmless for finding in node.findings)
+    node.checked = node.affected or (node.values_checked if needs_values else node.shapes_checked)
+    node.why_not = "" if node.checked else reason
+    if node.shapes_checked and not node.values_checked and not node.affected:
+        node.why_no_values = reason

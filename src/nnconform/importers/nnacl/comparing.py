@@ -7,7 +7,8 @@ import numpy as np
 
 from nnconform.core.case import Tensor
 from nnconform.core.dtypes import sized
-from nnconform.importers.node import Array, Operand
+from nnconform.importers.made_up import Array
+from nnconform.importers.node import Operand
 
 
 class Bound(NamedTuple):
@@ -24,7 +25,9 @@ def have_shapes(wanted: Sequence[Operand | None], seen: Sequence[Tensor]) -> boo
     return all(not want or (want.shape, want.dtype) == (got.shape, sized(got.dtype)) for want, got in pairs)
 
 
-def difference(wanted: Sequence[Operand | None], seen: Sequence[Array], bound: Bound) -> str:
+def difference(
+    wanted: Sequence[Operand | None], seen: Sequence[Array], bound: Bound, show_data: bool = False
+) -> str:
     """Where the values differ, in words, or "" if they do not."""
     for want, got in zip(wanted, seen, strict=True):
         if want is None:
@@ -42,8 +45,6 @@ def difference(wanted: Sequence[Operand | None], seen: Sequence[Array], bound: B
             wrong = (got.view(np.uint8) != 0 if got.dtype == bool else got) != right
         if wrong.any():
             first = np.unravel_index(np.argmax(wrong), right.shape)
-            return (
-                f"{wrong.sum()} of {right.size} elements differ, the first at {list(map(int, first))}: "
-                f"{got[first]!s} where ONNX has {right[first]!s}"
-            )
+            words = f"{wrong.sum()} of {right.size} values differ, the first at {list(map(int, first))}"
+            return f"{words}: {got[first]!s} where ONNX has {right[first]!s}" if show_data else words
     return ""

@@ -10,21 +10,26 @@ from nnconform.core.case import AnyCase
 from nnconform.core.divergence import Divergence
 from nnconform.core.errors import BadParameter
 from nnconform.core.expectation import Decided
+from nnconform.core.judged_case import JudgedCase
 from nnconform.core.model_results import ALLOWED_REFUSAL, MISSING_FIELD, NOT_AS_ONNX, NodeFinding
-from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import DEFER, OK, REJECT, Answer
-from nnconform.domains import domain_of, operators
+from nnconform.domains import presenter_of
 from nnconform.domains.fields import MAX_DATA
-from nnconform.engine.plan import Target
-from nnconform.engine.runner import JudgedCase, Runner
+from nnconform.importers.findings import Findings
 from nnconform.importers.nnacl import cases, comparing
+from nnconform.importers.nnacl.reading import Reader
 from nnconform.importers.nnacl.translations.table import translate
 from nnconform.importers.node import Call, Node, NotChecked, Operator
+from nnconform.importers.onnx_file import STANDARD_DOMAINS, ModelFile, all_nodes
+from nnconform.importers.runtime import Runtime
+from nnconform.importers.tracing import Step
 from nnconform.oracles.kernel.answer import KernelAnswer
 from nnconform.oracles.kernel.case import MAX_INPUT_BYTES, MAX_OUTPUT_BYTES
 
 _ABOUT_THE_SPEC = ("accepts-invalid", "wrong-shape", "wrong-dtype")
 """Kinds that do a model no harm if the answer is ONNX's all the same."""
+_NOT_ABOUT_ONE_RUN = ("wrong-format", "leak", "unchecked")
+"""A tensor's format is the converter's choice, and the others need many runs or memory to run out."""
 _WAYS_AROUND = {
     "last-window-in-padding": "Turn ceil mode off, and give the end pads that lead to the same size.",
     "empty-input": "Keep the tensor from being empty: in place of picking by a mask, use Where.",
@@ -47,38 +52,50 @@ class Verdict(NamedTuple):
     found: Sequence[Found] = ()
     operators: Sequence[str] = ()
     why_not: str = ""
+    """Why the shapes were not checked, or else why the values were not."""
     shapes_checked: bool = False
-
-
-def wanted_operators(values: bool) -> list[AnyOperator]:
-    domains = ("shape", "kernel") if values else ("shape",)
-    return [op for op in operators().values() if domain_of(op.name).name in domains]
+    values_checked: bool = False
+    computes: bool = True
 
 
 class Judge:
-    def __init__(self, target: Target, runner: Runner, values: bool) -> None:
-        self._target, self._runner, self._values = target, runner, values
-        self._known = {entry.id: entry for entry in target.known}
+    def __init__(self, model: ModelFile, runtime: Runtime, findings: Findings) -> None:
+        self._findings, self._target, self._reader = findings, findings.target, Reader(runtime)
+        quantisers = (node for _, node in all_nodes(model.graph) if node.op_type == "QuantizeLinear")
+        self._quantised = {name for node in quantisers for name in node.input[:1]}
         self._shapes: dict[str, JudgedCase] = {}
         self._right_values: set[str] = set()
 
-    def judge(self, node: Node) -> Verdict:
+    def judge(self, step: Step) -> Verdict:
+        assert step.node
+        if idle := _why_it_computes_nothing(step.node):
+            return Verdict(why_not=idle, computes=False)
         found: list[Found] = []
         ran: list[str] = []
         shapes_checked = False
         try:
+            node = self._reader.as_converted(step.node)
             calls = translate(node)
+            if not calls:
+                return Verdict(why_not="the converter removes it", shapes_checked=True, computes=False)
             for operator, call in calls:
                 found += self._judge_shapes(node, operator, call)
                 ran.append(operator.shape_function)
+            if any(value.step for value in step.inputs.values()) and self._quantised & step.outputs.keys():
+                raise NotChecked("Lite runs it in int8, and only float calls are made here")
             shapes_checked = True
-            # After a wrong shape the values have no meaning.
-            for operator, call in calls if self._values and not found else ():
+            if any(not each.finding.harmless for each in found):
+                return Verdict(
+                    found, ran, "", shapes_checked
+                )  # After a wrong shape the values have no meaning.
+            for operator, call in calls:
                 found += self._judge_values(operator, call)
                 ran.append(cases.kernel_name(operator))
+            if any(each.finding.harmless and each.finding.observed["status"] != OK for each in found):
+                raise NotChecked("a stray access that Lite would hide ended the call")
         except NotChecked as error:
             return Verdict(found, ran, str(error), shapes_checked)
-        return Verdict(found, ran, "", shapes_checked)
+        return Verdict(found, ran, "", shapes_checked, values_checked=True)
 
     def _require(self, op: str, otherwise: str) -> None:
         if op in self._target.record.untested:
@@ -88,10 +105,9 @@ class Judge:
 
     def _run(self, case: AnyCase) -> JudgedCase:
         try:
-            (judged,) = self._runner.judge(operators()[case.op], [case])
+            return self._findings.judge(case)
         except BadParameter as error:
             raise NotChecked(f"the call does not fit the library's struct: {error}") from None
-        return judged
 
     def _judge_shapes(self, node: Node, operator: Operator, call: Call) -> Iterator[Found]:
         self._require(operator.shape_function, f"the library lacks {operator.shape_function}")
@@ -104,21 +120,24 @@ class Judge:
             is_right = call.sized_by_kernel
         else:
             is_right = answer.status == OK and comparing.have_shapes(call.outputs, answer.outputs)
-        # A tensor's format is the converter's choice, which is not ours to guess.
-        harmless = ("wrong-format", *_ABOUT_THE_SPEC * is_right)
-        findings = [
-            self._fault(case.op, call, each) for each in judged.divergences if each.kind not in harmless
-        ]
-        for attribute, effect, workaround in node.lacking:
-            lack = replace(
-                _blank(case.op, call, answer),
-                id=f"{node.proto.op_type}/{attribute}/{MISSING_FIELD}",
-                kind=MISSING_FIELD,
-                rule=attribute,
-                statement=f"NNACL has no field for {node.proto.op_type}'s {attribute}: {effect}.",
-                workaround=workaround,
+        ignored = (*_NOT_ABOUT_ONE_RUN, *_ABOUT_THE_SPEC) if is_right else _NOT_ABOUT_ONE_RUN
+        findings = self._faults(
+            judged, call, [each for each in judged.divergences if each.kind not in ignored]
+        )
+        for lack in node.lacking:
+            kind = NOT_AS_ONNX if lack.is_misread else MISSING_FIELD
+            subject = "The converter misreads" if lack.is_misread else "NNACL has no field for"
+            finding = replace(
+                self._blank(case.op, call, answer),
+                id=f"{node.proto.op_type}/{lack.attribute}/{kind}",
+                kind=kind,
+                rule=lack.attribute,
+                statement=f"{subject} {node.proto.op_type}'s {lack.attribute}: {lack.effect}.",
+                workaround=lack.workaround,
             )
-            findings.append(replace(lack, library=lack.library + ", with other values" * is_right))
+            if is_right and finding.library == finding.onnx:
+                finding.library += ", with other values"
+            findings.append(finding)
         if not is_right and not findings:
             findings.append(self._within_the_spec(judged, call))
         return (Found(finding, case) for finding in findings)
@@ -135,40 +154,56 @@ class Judge:
             raise NotChecked(answer.note)
         seen = [answer.array(index) for index in range(len(answer.outputs))] if answer.status == OK else []
         is_right = bool(seen) and not comparing.difference(call.outputs, seen, comparing.SAME)
-        faults = [each for each in judged.divergences if not (is_right and _is_about_the_values(each))]
-        findings = [self._fault(case.op, call, each) for each in faults]
+        faults = [each for each in judged.divergences if each.kind not in _NOT_ABOUT_ONE_RUN]
+        findings = self._faults(
+            judged, call, [e for e in faults if not (is_right and _is_about_the_values(e))]
+        )
         if not findings and not is_right:
             if not seen:
                 findings.append(self._within_the_spec(judged, call))
-            elif words := comparing.difference(call.outputs, seen, comparing.FAR):
+            elif words := comparing.difference(call.outputs, seen, comparing.FAR, self._findings.show_data):
                 findings.append(replace(self._within_the_spec(judged, call), library=words))
         if not findings:
             self._right_values.add(key)
         fits_a_file = all(each.array.size <= MAX_DATA for each in call.inputs)
         return [Found(finding, case if fits_a_file else None) for finding in findings]
 
-    def _fault(self, op: str, call: Call, fault: Divergence) -> NodeFinding:
-        statement = operators()[op].rule(fault.rule).statement
-        finding = replace(
-            _blank(op, call, fault.answer),
-            id=fault.id(op),
-            kind=fault.kind,
-            rule=fault.rule,
-            statement=statement,
-        )
-        if entry := self._known.get(finding.id):
-            return replace(finding, known=True, reason=entry.reason, workaround=entry.workaround)
-        return finding
+    def _texts(self, op: str, call: Call) -> tuple[str, str]:
+        """The call, and ONNX's answer."""
+        right = ", ".join(f"{each.dtype}{list(each.shape)}" for each in call.outputs if each)
+        return presenter_of(op).call_text(cases.outline(op, call)), right
+
+    def _blank(self, op: str, call: Call, answer: Answer) -> NodeFinding:
+        return self._findings.blank(op, answer, *self._texts(op, call))
+
+    def _faults(self, judged: JudgedCase, call: Call, faults: Sequence[Divergence]) -> list[NodeFinding]:
+        findings = [self._findings.of(judged, each, *self._texts(judged.case.op, call)) for each in faults]
+        for finding in findings:
+            self._findings.keep_reproducer(finding.id, judged.case)
+        return findings
 
     def _within_the_spec(self, judged: JudgedCase, call: Call) -> NodeFinding:
         """For an answer that the spec allows, and that is of no use to this model."""
         rule, answer = _lenient_rule(judged), judged.outcome.fresh
         if answer.status == REJECT:
-            kind, reason = ALLOWED_REFUSAL, "It is refused, which is allowed, but the model cannot go on."
+            kind, reason = ALLOWED_REFUSAL, "The library may refuse this, but the model cannot go on."
         else:
-            kind, reason = NOT_AS_ONNX, "The spec allows this answer, but it is not ONNX's."
-        finding = self._fault(judged.case.op, call, Divergence(rule, kind, answer))
-        return replace(finding, reason=reason, workaround=_WAYS_AROUND.get(rule, ""))
+            kind, reason = NOT_AS_ONNX, "Frameworks disagree here, and the library's answer is not ONNX's."
+        finding = self._findings.of(
+            judged, Divergence(rule, kind, answer), *self._texts(judged.case.op, call)
+        )
+        return replace(finding, reason=reason, workaround=_WAYS_AROUND.get(rule, ""), harmless="")
+
+
+def _why_it_computes_nothing(node: Node) -> str:
+    op_type = node.proto.op_type if node.proto.domain in STANDARD_DOMAINS else ""
+    if op_type == "Constant":
+        return "it only holds a constant"
+    if op_type in ("If", "Loop", "Scan"):
+        return "control flow is not NNACL's work; the nodes inside it have their own verdicts"
+    if op_type in ("QuantizeLinear", "DequantizeLinear") and node.given[0].constant:
+        return "the converter folds it into the weight's quantisation"
+    return ""
 
 
 def _lenient_rule(judged: JudgedCase) -> str:
@@ -194,17 +229,3 @@ def _require_values(call: Call) -> None:
         raise NotChecked(f"its outputs are past a kernel case's limit of {MAX_OUTPUT_BYTES >> 20} MiB")
     if any(each.array.dtype.kind == "f" and np.isnan(each.array).any() for each in call.inputs):
         raise NotChecked("it met NaN, as made-up inputs can cause; give real data with --input")
-
-
-def _blank(op: str, call: Call, answer: Answer) -> NodeFinding:
-    observed = answer.to_json()
-    return NodeFinding(
-        id="",
-        kind="",
-        rule="",
-        statement="",
-        call=domain_of(op).presenter.call_text(cases.outline(op, call)),
-        onnx=", ".join(f"{each.dtype}{list(each.shape)}" for each in call.outputs if each),
-        library=domain_of(op).presenter.observed_text(observed),
-        observed=observed,
-    )

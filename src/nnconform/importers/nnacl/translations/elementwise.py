@@ -67,7 +67,7 @@ def mod(node: Node) -> list[Call]:
 def power(node: Node) -> list[Call]:
     base, exponent = node.inputs
     no_kernel = "" if base.array.dtype.kind == "f" else "NNACL's kernel takes a float base only"
-    return [Call([base, exponent.read()], [node.y], {"scale_": 1.0}, no_kernel=no_kernel)]
+    return [Call([base, exponent.present()], [node.y], {"scale_": 1.0}, no_kernel=no_kernel)]
 
 
 def is_nan(node: Node) -> list[Call]:
@@ -148,15 +148,13 @@ def cast(node: Node) -> list[Call]:
 
 
 def quantisation(node: Node) -> list[Call]:
-    if node.x.constant:
-        raise NotChecked("the converter folds it into the weight's quantisation")
     if not {node.x.dtype, node.y.dtype} & {"int8", "uint8"}:
         raise NotChecked("NNACL quantises to 8 bits only")
     return [Call([node.x], [node.y], {"srcT_": DTYPES[node.x.dtype].id, "dstT_": DTYPES[node.y.dtype].id})]
 
 
 def reduce(mode: int | None) -> Translation:
-    """`mode` is of Lite's ReduceMode, which has none for the logarithmic ones."""
+    """`mode` is of Lite's ReduceMode. None stands for a number that NNACL lacks."""
 
     def translate(node: Node) -> list[Call]:
         axes = node.setting("axes", 1)
@@ -167,6 +165,7 @@ def reduce(mode: int | None) -> Translation:
             "without axes it reduces all of them",
             "Remove the reduction, which has no axis to work on.",
         )
+        node.lacks("mode", mode is None, "it has no such reduction", "Write it with ReduceSum.")
         fields = {"keep_dims_": bool(node.attribute("keepdims", 1)), "mode_": mode or 0}
         no_kernel = _NO_SUCH_MODE if mode is None or node.x.dtype == "bool" else ""
         return [Call([node.x, *listed], [node.y], fields, no_kernel=no_kernel)]
@@ -202,10 +201,11 @@ def cumsum(node: Node) -> list[Call]:
 
 
 def softmax(node: Node) -> list[Call]:
-    axis = node.attribute("axis", -1 if node.opset >= 13 else 1)
+    first = node.attribute("axis", -1 if node.opset >= 13 else 1)
+    axis = node.attribute("axis", -1) if node.proto.op_type == "LogSoftmax" else first
     node.lacks(
         "axis",
-        node.opset < 13 and math.prod(node.x.shape[axis:][1:]) > 1,
+        node.opset < 13 and math.prod(node.x.shape[first:]) > node.x.shape[axis],
         "it works along one axis, where opsets before 13 take all axes from that one on",
         "Export with opset 13 or later, or Flatten first and Reshape afterwards.",
     )

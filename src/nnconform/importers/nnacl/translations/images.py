@@ -95,6 +95,12 @@ def conv_transpose(node: Node) -> list[Call]:
 def pool(mode: int) -> Translation:
     def translate(node: Node) -> list[Call]:
         x, kernel = _image(node.x), node.attribute("kernel_shape")
+        node.misreads(
+            "kernel_shape",
+            len(kernel) == 1,
+            "it takes no window of one axis",
+            "Unsqueeze the signal to an image of one row, and Squeeze the result.",
+        )
         same_pads = _same_pads(node, kernel, node.y, node.x)
         fields = _window(node, same_pads) | _pair("window", kernel) | {"pool_mode_": mode}
         is_same = fields["pad_mode_"] == _SAME

@@ -79,6 +79,13 @@ def recurrent(gates: int, activations: list[bytes]) -> Translation:
 
         inputs = [x, w, r, or_zeros(3, directions, 2 * gates * hidden)]
         inputs += [or_zeros(5 + state, directions, batch, hidden) for state in range(states)]
+        node.misreads(
+            "optional-inputs",
+            not all(node.input(index) for index in (3, *range(5, 5 + states))),
+            "it leaves out an omitted bias or state, which NNACL cannot do without",
+            "Give zeros for them.",
+        )
+        node.lacks("linear_before_reset", node.attribute("linear_before_reset"), "it resets the state first")
         if (lengths := node.input(4)) and gates == 3:
             inputs.append(lengths)
         elif lengths:

@@ -109,7 +109,14 @@ def scatter(node: Node) -> list[Call]:
 
 def one_hot(node: Node) -> list[Call]:
     indices, depth, values = node.inputs
-    return [Call([indices, depth.read(), values], [node.y], {"axis_": node.attribute("axis", -1)})]
+    node.misreads(
+        "depth", depth.array.dtype.kind == "f", "a float's bits are taken for an integer", "Cast it."
+    )
+    node.misreads("values", values.array.dtype.kind != "f", "the output is float", "Use floats, and Cast.")
+    node.lacks("axis", node.attribute("axis", -1) < -1, "it takes no axis below -1", "Count from the start.")
+    off, on = (values.holding(each) for each in values.array.ravel())
+    inputs = [indices, depth.read(), on, off] if values.constant else [indices, depth.read(), values]
+    return [Call(inputs, [node.y], {"axis_": node.attribute("axis", -1)})]
 
 
 def non_zero(node: Node) -> list[Call]:

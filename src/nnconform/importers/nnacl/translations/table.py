@@ -13,10 +13,10 @@ from nnconform.importers.nnacl.translations.elementwise import (
     variadic,
 )
 from nnconform.importers.node import Call, Node, NotChecked, Operator
+from nnconform.importers.onnx_file import STANDARD_DOMAINS
 
 TABLE: dict[str, tuple[str, str, Translation]] = {
     # Nothing is left of these in the converted model.
-    "Constant": ("", "", removed),
     "Identity": ("", "", removed),
     "Dropout": ("", "", elementwise.dropout),
     # One operand
@@ -86,7 +86,7 @@ TABLE: dict[str, tuple[str, str, Translation]] = {
     "ReduceProd": ("ReduceFusion", "Reduce", reduce(3)),
     "ReduceSum": ("ReduceFusion", "Reduce", reduce(4)),
     "ReduceSumSquare": ("ReduceFusion", "Reduce", reduce(5)),
-    "ReduceL1": ("ReduceFusion", "Reduce", reduce(6)),
+    "ReduceL1": ("ReduceFusion", "Reduce", reduce(None)),
     "ReduceL2": ("ReduceFusion", "Reduce", reduce(8)),
     "ReduceLogSum": ("ReduceFusion", "Reduce", reduce(None)),
     "ReduceLogSumExp": ("ReduceFusion", "Reduce", reduce(None)),
@@ -153,15 +153,12 @@ TABLE: dict[str, tuple[str, str, Translation]] = {
     "RandomUniform": ("UniformReal", "UniformReal", layout.random_uniform),
     "RandomUniformLike": ("UniformReal", "UniformReal", layout.random_uniform),
 }
-STANDARD_DOMAINS = ("", "ai.onnx")
 
 
 def translate(node: Node) -> list[tuple[Operator, Call]]:
     """Raises NotChecked. It also fills `node.lacking`."""
     if node.proto.domain not in STANDARD_DOMAINS:
         raise NotChecked("it is not an operator of ONNX's standard domain")
-    if node.proto.op_type in ("If", "Loop", "Scan"):
-        raise NotChecked("control flow is not NNACL's work; the nodes inside it have their own verdicts")
     if node.proto.op_type not in TABLE:
         raise NotChecked("there is no translation of its type to NNACL")
     kind, shape_function, translation = TABLE[node.proto.op_type]

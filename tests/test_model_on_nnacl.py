@@ -1,4 +1,4 @@
-"""`nnconform model`, on small models and release 2.10.0."""
+"""`nnconform model`, with an NNACL library: release 2.10.0, unless a test names another."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
-from onnx_models import check, command, parse, save
+from onnx_models import command, on_nnacl, parse, save
 from support import HEADERS, assert_one_line_error, compile_library, need_release
 
 LIGHT = Path(onnx.__file__).parent / "backend/test/data/light"
@@ -25,13 +25,13 @@ def release():
 
 
 def test_an_affected_node_comes_with_the_known_reason(tmp_path):
-    done = check(save(tmp_path, FLATTEN))
+    done = on_nnacl(save(tmp_path, FLATTEN))
     assert (done.returncode, done.states) == (1, ["passed", "affected"])
     assert [(node["node"], node["op_type"]) for node in done.nodes] == [("relu", "Relu"), ("flat", "Flatten")]
     (finding,) = done.findings
     assert (finding["id"], finding["onnx"]) == ("Flatten/negative-axis/rejects-valid", "float32[6, 4]")
     assert finding["known"]
-    text = command("model", tmp_path / "model.onnx").stdout
+    text = on_nnacl(tmp_path / "model.onnx", json=False).stdout
     for words in ("flat", "a refusal", finding["reason"], "fusions", "1 node affected"):
         assert words in text
 
@@ -40,18 +40,18 @@ def test_a_baseline_lends_its_way_around(tmp_path):
     case = {"op": "Flatten", "inputs": [{"shape": [1]}]}
     entry = {"id": "Flatten/negative-axis/rejects-valid", "workaround": "Count forwards.", "case": case}
     (tmp_path / "known.json").write_text(json.dumps({"findings": [entry]}))
-    done = command("model", save(tmp_path, FLATTEN), f"--baseline={tmp_path / 'known.json'}")
+    done = on_nnacl(save(tmp_path, FLATTEN), f"--baseline={tmp_path / 'known.json'}", json=False)
     assert (done.returncode, "Count forwards." in done.stdout) == (1, True)
 
 
 def test_a_real_network_has_no_affected_node():
-    done = check(LIGHT / "light_shufflenet.onnx")
+    done = on_nnacl(LIGHT / "light_shufflenet.onnx")
     assert (done.returncode, set(done.states), len(done.nodes)) == (0, {"passed"}, 446)
 
 
 def test_an_answer_that_only_another_authority_allows_affects_the_model(tmp_path):
     bounds = "<float start={0.0}, float limit={0.3}, float step={0.1}>"
-    (finding,) = check(
+    (finding,) = on_nnacl(
         save(tmp_path, f"() => (float[] y) {bounds} {{ y = Range(start, limit, step) }}", 17)
     ).findings
     assert finding["id"] == "Range/shape/not-as-onnx"
@@ -59,7 +59,7 @@ def test_an_answer_that_only_another_authority_allows_affects_the_model(tmp_path
 
 def test_a_refusal_that_is_allowed_still_affects_the_model(tmp_path):
     model = "(float[2,2,2] x, int64[0,3] i) => (float[] y) { y = GatherND(x, i) }"
-    done = check(save(tmp_path, model), f"--save={tmp_path / 'cases.jsonl'}")
+    done = on_nnacl(save(tmp_path, model), f"--save={tmp_path / 'cases.jsonl'}")
     assert [finding["id"] for finding in done.findings] == ["GatherNd/empty-input/allowed-refusal"]
     replay = command("check", tmp_path / "cases.jsonl")
     assert replay.returncode == 0
@@ -82,36 +82,38 @@ def test_a_refusal_that_is_allowed_still_affects_the_model(tmp_path):
     ],
 )
 def test_an_attribute_without_a_field_counts_only_if_it_changes_the_answer(tmp_path, node, opset, attribute):
-    done = check(save(tmp_path, f"(float[1,2,5,5] x) => (float[] y) {{ y = {node} }}", opset))
+    done = on_nnacl(save(tmp_path, f"(float[1,2,5,5] x) => (float[] y) {{ y = {node} }}", opset))
     assert [finding["rule"] for finding in done.findings] == [attribute] * bool(attribute)
     assert done.states == ["affected" if attribute else "passed"]
 
 
 def test_dynamic_dims_get_a_spread_of_sizes_unless_they_are_given(tmp_path):
     path = save(tmp_path, PADS_TO_EIGHT)
-    (finding,) = check(path).findings
+    (finding,) = on_nnacl(path).findings
     assert (finding["id"], finding["inputs"]) == ("Pad/negative-padding/wrong-status", ["x=21", "x=40"])
     np.save(tmp_path / "x.npy", np.zeros(9))
     given = ("x=3", "x=[ 8 ]", "x=9", f"x={tmp_path / 'x.npy'}")
-    assert [check(path, f"--input={each}").returncode for each in given] == [0, 0, 1, 1]
+    assert [on_nnacl(path, f"--input={each}").returncode for each in given] == [0, 0, 1, 1]
 
 
 def test_a_size_that_the_model_does_not_take_raises_no_alarm(tmp_path):
     model = parse(PADS_TO_EIGHT.replace("y = Pad(x, pads)", "y = Pad(x, pads)  z = Expand(x, eight)"))
-    done = check(path := save(tmp_path, model))
+    done = on_nnacl(path := save(tmp_path, model))
     assert (done.returncode, set(done.states)) == (0, {"passed"})
     assert "x=21: left out" in done.stderr
-    assert_one_line_error(check(path, "--input=x=21"), "x=21", "Expand", "--input")
+    assert_one_line_error(on_nnacl(path, "--input=x=21"), "x=21", "Expand", "--input")
 
 
 def test_a_model_that_needs_a_long_input_gets_one(tmp_path):
-    done = check(save(tmp_path, "(float[1,1,n] x, float[1,1,400] w) => (float[] y) { y = Conv(x, w) }"))
+    done = on_nnacl(save(tmp_path, "(float[1,1,n] x, float[1,1,400] w) => (float[] y) { y = Conv(x, w) }"))
     assert done.states == ["passed"]
     assert "x=1,1,512 w=1,1,400: 0 affected" in done.stderr
 
 
 def test_a_model_that_stops_on_made_up_data_is_no_pass(tmp_path):
-    done = check(save(tmp_path, "(float[6] x, int64[2] s) => (float[] y) { r = Relu(x)  y = Reshape(r, s) }"))
+    done = on_nnacl(
+        save(tmp_path, "(float[6] x, int64[2] s) => (float[] y) { r = Relu(x)  y = Reshape(r, s) }")
+    )
     assert (done.returncode, done.states) == (2, ["passed", "not checked"])
 
 
@@ -128,7 +130,7 @@ def test_a_model_that_stops_on_made_up_data_is_no_pass(tmp_path):
     ],
 )
 def test_a_wrong_input_gets_one_line(tmp_path, option, words):
-    assert_one_line_error(check(save(tmp_path, MATMUL), f"--input={option}"), option, words)
+    assert_one_line_error(on_nnacl(save(tmp_path, MATMUL), f"--input={option}"), option, words)
 
 
 def test_a_file_that_is_no_model_gets_one_line(tmp_path):
@@ -143,16 +145,16 @@ def test_a_file_that_is_no_model_gets_one_line(tmp_path):
         whole.replace(b"Relu", b"Rel\xe9"),
     ):
         (tmp_path / "model.json").write_bytes(content)
-        assert_one_line_error(check(tmp_path / "model.json"), "model.json")
-    assert_one_line_error(check(tmp_path / "missing.onnx"), "missing.onnx")
-    assert_one_line_error(check(tmp_path), tmp_path)
+        assert_one_line_error(on_nnacl(tmp_path / "model.json"), "model.json")
+    assert_one_line_error(on_nnacl(tmp_path / "missing.onnx"), "missing.onnx")
+    assert_one_line_error(on_nnacl(tmp_path), tmp_path)
     cycle = "(float[1] x) => (float[] a) { a = Add(x, b)  b = Relu(a) }"
-    assert_one_line_error(check(save(tmp_path, cycle)), "cycle")
+    assert_one_line_error(on_nnacl(save(tmp_path, cycle)), "cycle")
 
 
 def test_without_the_extra_one_line_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert_one_line_error(check(tmp_path / "model.onnx"), "pip install 'nnconform[onnx]'")
+    assert_one_line_error(on_nnacl(save(tmp_path, FLATTEN)), "pip install 'nnconform[onnx]'")
 
 
 def with_external_weights(folder):
@@ -163,11 +165,11 @@ def with_external_weights(folder):
 
 def test_external_weights_are_read_and_must_be_whole(tmp_path):
     path = with_external_weights(tmp_path)
-    assert check(path).states == ["passed"]
+    assert on_nnacl(path).states == ["passed"]
     (tmp_path / "weights.bin").write_bytes(b"short")
-    assert_one_line_error(check(path), "weights.bin", "cut short")
+    assert_one_line_error(on_nnacl(path), "weights.bin", "cut short")
     (tmp_path / "weights.bin").unlink()
-    assert_one_line_error(check(path), "weights.bin", "missing")
+    assert_one_line_error(on_nnacl(path), "weights.bin", "missing")
 
 
 def test_external_weights_stay_inside_the_folder(tmp_path):
@@ -178,7 +180,7 @@ def test_external_weights_stay_inside_the_folder(tmp_path):
     for location in ("../weights.bin", str(outside), "link.bin"):
         model.graph.initializer[0].external_data[0].value = location
         path.write_bytes(model.SerializeToString())
-        assert_one_line_error(check(path), "outside its folder")
+        assert_one_line_error(on_nnacl(path), "outside its folder")
 
 
 def test_a_download_cache_of_links_is_read(tmp_path):
@@ -188,7 +190,7 @@ def test_a_download_cache_of_links_is_read(tmp_path):
         (tmp_path / "snapshot" / name).symlink_to(
             (tmp_path / "blobs" / name).rename(tmp_path / f"blobs/0{name}")
         )
-    assert check(tmp_path / "snapshot/model.onnx").states == ["passed"]
+    assert on_nnacl(tmp_path / "snapshot/model.onnx").states == ["passed"]
 
 
 @pytest.mark.parametrize(
@@ -212,13 +214,14 @@ def test_a_download_cache_of_links_is_read(tmp_path):
     ],
 )
 def test_models_as_they_come(tmp_path, graph, opset, states):
-    done = check(save(tmp_path, graph, opset))
-    assert (done.returncode, "".join(state[0] for state in done.states)) == (0, states)
+    done = on_nnacl(save(tmp_path, graph, opset))
+    assert "".join(state[0] for state in done.states) == states
+    assert done.returncode == (2 if "n" in states else 0)
     assert all(bool(node["why_not"]) != node["checked"] for node in done.nodes)
 
 
 def test_a_model_with_nothing_to_check_is_no_pass(tmp_path):
-    done = check(save(tmp_path, "(float[2] x) => (float[] y) { y = acme.Magic(x) }"))
+    done = on_nnacl(save(tmp_path, "(float[2] x) => (float[] y) { y = acme.Magic(x) }"))
     assert (done.returncode, done.states) == (2, ["not checked"])
 
 
@@ -226,13 +229,13 @@ def test_both_branches_and_a_loops_later_turns_are_checked(tmp_path):
     branches = """(float[2,3] x, bool flag) => (float[] y) { [choice] y = If(flag) <
         then_branch = a () => (float[] p) { p = Relu(x) },
         else_branch = b () => (float[] q) { q = Flatten<axis=-1>(x) }> }"""
-    done = check(save(tmp_path, branches))
+    done = on_nnacl(save(tmp_path, branches))
     assert (done.returncode, done.states) == (1, ["not checked", "passed", "affected"])
     assert done.nodes[2]["graph"] == "the else_branch of choice"
     loop = """(float[9] x) => (float[] y) <int64 n = {3}, int64[2] step = {0, -1}, bool go = {1}> {
         y = Loop(n, go, x) <body = b (int64 i, bool c, float[k] v) => (bool d, float[m] w) {
             d = Identity(c)  pads = Mul(step, i)  w = Pad(v, pads) }> }"""
-    assert check(save(tmp_path, loop)).states == ["not checked", "passed", "passed", "affected"]
+    assert on_nnacl(save(tmp_path, loop)).states == ["not checked", "passed", "passed", "affected"]
 
 
 def test_names_stay_text_and_tell_nodes_apart(tmp_path):
@@ -243,7 +246,7 @@ def test_names_stay_text_and_tell_nodes_apart(tmp_path):
     for node, given in zip(model.graph.node, (name, name, "", "latin?"), strict=True):
         node.name = given
     (tmp_path / "model.onnx").write_bytes(model.SerializeToString().replace(b"latin?", b"latin\xe9"))
-    done = command("model", tmp_path / "model.onnx", f"--report={tmp_path / 'report'}")
+    done = on_nnacl(tmp_path / "model.onnx", f"--report={tmp_path / 'report'}", json=False)
     page = (tmp_path / "report/index.html").read_text()
     for text in (done.stdout, page):
         assert "\x1b" not in text and "\u202e" not in text
@@ -256,13 +259,13 @@ def test_names_stay_text_and_tell_nodes_apart(tmp_path):
 def test_saved_nodes_replay_and_overwrite_nothing_else(tmp_path):
     path, cases, corpus = save(tmp_path, FLATTEN), tmp_path / "cases.jsonl", tmp_path / "corpus"
     for _ in range(2):
-        assert check(path, f"--save={cases}", f"--corpus={corpus}").returncode == 1
+        assert on_nnacl(path, f"--save={cases}", f"--corpus={corpus}").returncode == 1
     for file in (cases, *corpus.iterdir()):
         (line,) = command("check", file, "--json").nodes
         assert [finding["id"] for finding in line["findings"]] == ["Flatten/negative-axis/rejects-valid"]
     assert len(list(corpus.iterdir())) == 1
     before = path.read_bytes()
-    assert_one_line_error(check(path, f"--save={path}"), "exists")
+    assert_one_line_error(on_nnacl(path, f"--save={path}"), "exists")
     assert path.read_bytes() == before
 
 
@@ -276,15 +279,18 @@ def test_the_users_own_library_is_the_one_judged(tmp_path):
         "int TileInferShape(TensorC **in, size_t n, TensorC **out) { *out[0] = *in[0]; return 0; }\n"
     )
     library = compile_library(tmp_path / "libtile.so", source)
-    assert check(path, "--oracle=reference").states == ["passed", "not checked"]
-    assert check(path, f"--oracle={library}", HEADERS).states == ["affected", "not checked"]
+    assert on_nnacl(path, "--oracle=reference").states == ["passed", "not checked"]
+    assert on_nnacl(path, f"--oracle={library}", HEADERS).states == ["affected", "not checked"]
 
 
 def test_values_find_what_shapes_cannot(tmp_path):
     model = "(int32[4] a, int32[4] b) => (float[] y) { q = Div(a, b)  f = Cast<to=1>(q)  y = Exp(f) }"
     path = save(tmp_path, model)
-    assert check(path).states == ["passed"] * 3
-    done = check(path, "--values", f"--save={tmp_path / 'cases.jsonl'}")
+    by_default = on_nnacl(path)
+    assert by_default.states == ["affected", "passed", "passed"]
+    assert [node["values_checked"] for node in by_default.nodes] == [True, False, True]
+    assert "2 of 3 nodes had their values checked" in by_default.stderr.splitlines()[-1]
+    done = on_nnacl(path, "--values", f"--save={tmp_path / 'cases.jsonl'}")
     assert (done.returncode, done.states) == (1, ["affected", "not checked", "passed"])
     assert done.nodes[1]["shapes_checked"] and done.nodes[2]["operators"] == ["Common", "kernel.ExpFusion"]
     (line,) = command("check", tmp_path / "cases.jsonl", "--json").nodes
@@ -294,7 +300,7 @@ def test_values_find_what_shapes_cannot(tmp_path):
 def test_values_that_keep_to_the_spec_must_also_be_onnxs(tmp_path):
     np.save(tmp_path / "x.npy", np.array([1e40, 2e40]))
     path = save(tmp_path, "(double[2] x) => (double[] y) <double big = {1e39}> { y = Div(x, big) }")
-    done = check(path, "--values", f"--input=x={tmp_path / 'x.npy'}")
+    done = on_nnacl(path, "--show-data", f"--input=x={tmp_path / 'x.npy'}")
     assert [each["kind"] for each in done.findings] == ["not-as-onnx"]
     assert "where ONNX has 10" in done.findings[0]["library"]
 
@@ -303,8 +309,8 @@ def test_values_that_keep_to_the_spec_must_also_be_onnxs(tmp_path):
 def test_published_models():
     from huggingface_hub import hf_hub_download
 
-    assert set(check(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).states) == {"passed"}
+    assert set(on_nnacl(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).states) == {"passed"}
     speech = hf_hub_download("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
     refusal, padding = "GatherNd/empty-input/allowed-refusal", "Pad/negative-padding/wrong-status"
     for tokens, ids in ((3, {refusal, padding}), (21, {refusal})):
-        assert {each["id"] for each in check(speech, f"--input=input=1,{tokens}").findings} == ids
+        assert {each["id"] for each in on_nnacl(speech, f"--input=input=1,{tokens}").findings} == ids

@@ -1,0 +1,15 @@
+"""What Lite's 2.7.0 source has mended of the faults that release 2.0.0 has on ONNX models."""
+
+_PARSED = ("ArgMin", "GRU", "GreaterOrEqual", "ReverseSequence", "Scatter", "Size")
+"""Other types have gained a parser too, but no operator that a .ms file can hold."""
+_MENDED = {
+    ("Where", "broadcast"): "Lite 2.7.0 broadcasts all three inputs.",
+    ("CumSum", "exclusive"): "The converter's source for 2.7.0 passes both on (read, not run).",
+    ("DepthToSpace", "mode"): "The source of 2.7.0 has both orders (read, not run).",
+}
+
+
+def in_later_source(op_type: str, rule: str) -> str:
+    if rule == "unsupported" and op_type in _PARSED:
+        return f"The converter's source for 2.7.0 has a parser for {op_type} (read, not run)."
+    return _MENDED.get((op_type, rule), "")

@@ -1,0 +1,1 @@
+"""The known faults of Lite on ONNX nodes, each with a way to write the node that avoids it."""
