@@ -13,6 +13,7 @@ from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction
 from nnconform.oracles.kernel.expectation import KernelExpectation
 from nnconform.oracles.kernel.operator import KERNELS, PREFIX, Kernel
 from nnconform.oracles.kernel.rules import ALWAYS, CONDITIONS, WHERE_THEY_APPLY
+from nnconform.oracles.kernel.template import MutableKernel
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.shape import specs as shape_specs
 from nnconform.strategies import kernel as generators
@@ -45,6 +46,10 @@ class KernelDomain(Domain[Kernel, KernelCase]):
 
     def bind(self, library: Library, op: Kernel) -> KernelFunction:
         return KernelFunction(library, op)
+
+    def mutable(self, op: Kernel, function: KernelFunction) -> MutableKernel | None:
+        """Without a shape function, only the spec knows the shapes of a mutant's outputs."""
+        return MutableKernel(op, function) if op.is_inferred else None
 
     def is_ordinary(self, case: KernelCase, expectation: KernelExpectation) -> bool:
         is_required = expectation.status == OK and not expectation.may_refuse
