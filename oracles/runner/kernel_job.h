@@ -93,7 +93,7 @@ void forget_shared_weights(void);
 
 /* kernel_threads.c */
 typedef int (*Task)(void *data, int id, float lowest_share, float highest_share);
-void prepare_threads(void);
+bool prepare_threads(void);
 int launch_on_threads(Task task, void *data, int count);
 
 /* kernel_trials.c */

@@ -2,7 +2,6 @@
 #include "kernel_job.h"
 
 #include <sched.h>
-#include <stdlib.h>
 
 #include "turns.h"
 
@@ -27,16 +26,16 @@ static void visit_blocks(Visit *visit) {
   }
 }
 
-void prepare_threads(void) {
-  static bool are_started;
-  if (are_started) return;
-  are_started = true;
+bool prepare_threads(void) {
+  static bool was_tried, are_started;
+  if (was_tried) return are_started;
+  was_tried = true;
   /* Only one thread runs at a time, and waking another core costs more than most tasks do. */
   cpu_set_t cores;
   CPU_ZERO(&cores);
   CPU_SET(sched_getcpu(), &cores);
   sched_setaffinity(0, sizeof cores, &cores);
-  start_workers(library.base);
+  return are_started = start_workers(library.base);
 }
 
 int launch_on_threads(Task task, void *data, int tasks) {

@@ -87,7 +87,7 @@ static bool leaks(Setup how) {
 }
 
 static bool races(void) {
-  prepare_threads();
+  if (!prepare_threads()) return false;
   maps_every_block = true;
   run((Setup){.on_threads = true});
   maps_every_block = false;

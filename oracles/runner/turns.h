@@ -17,7 +17,8 @@
 
 /* A kernel's state is its struct and the library's variables. Its other blocks are scratch memory. */
 enum { STATE = 1, SCRATCH_MEMORY = 2, OUTPUT_MEMORY = 4 };
-enum { AT_ONCE = 8, WRITES_IN_STEP = 4, LOOK_NS = 2000000, LONGEST_TURN = CLOCKS_PER_SEC / 100, TRAP_FLAG = 0x100 };
+enum { AT_ONCE = 8, WRITES_IN_STEP = 4, STACK_BYTES = 8 << 20, TRAP_FLAG = 0x100 };
+enum { LOOK_NS = 2000000, LONGEST_TURN = CLOCKS_PER_SEC / 100 };
 
 typedef void Visit(char *pages, size_t size, int kind);
 /* For the outputs' blocks, and for those that the kernel had before the launch. */
@@ -225,13 +226,18 @@ static int find_statics(struct dl_phdr_info *object, size_t size, void *in_libra
   return 1;
 }
 
-static void start_workers(void *in_library) {
+/* False if the host allows no more threads. */
+static bool start_workers(void *in_library) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_BYTES);
   dl_iterate_phdr(find_statics, in_library);
   for (Worker *worker = workers; worker < workers + AT_ONCE; worker++) {
     pthread_t thread;
     sem_init(&worker->go, 0, 0);
     sem_init(&worker->paused, 0, 0);
-    if (pthread_create(&thread, NULL, work, worker)) abort();
+    if (pthread_create(&thread, &attributes, work, worker)) return false;
     while (sem_wait(&worker->paused)) continue;
   }
+  return true;
 }
