@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ON_OLD_LIBRARY = -1, RESULT_SPACE = MAX_PAYLOAD - 4096, KINDS = 1 << 13, MOST_OF_A_KIND = 4 };
+enum { ON_OLD_LIBRARY = -1, RESULT_SPACE = MAX_PAYLOAD - 4096, KINDS = 1 << 13, MOST_OF_A_KIND = 24 };
 /* A library that keeps ending its child gets fewer mutants. A hang takes as long as many forks. */
 enum { MOST_RESTARTS = 256, RESTARTS_FOR_A_HANG = 64 };
 enum Way { STATUS, FAULT, SHAPES, REST, FLOATS };

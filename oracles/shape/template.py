@@ -31,11 +31,10 @@ class MutableShapeFunction:
 
     def suits(self, case: Case) -> bool:
         inputs = case.input_tensors()
-        is_small = len(inputs) + case.output_count <= _MOST_TENSORS
-        return (
-            is_small
-            and case.params is not None
-            and all(len(each.data or ()) <= _MOST_VALUES for each in inputs)
+        if case.params is None or len(inputs) + case.output_count > _MOST_TENSORS:
+            return False
+        return all(
+            all(each.shape) if each.data is None else len(each.data) <= _MOST_VALUES for each in inputs
         )
 
     def parameters(self, case: Case) -> Json:

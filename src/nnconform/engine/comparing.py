@@ -3,9 +3,10 @@
 import math
 import random
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from nnconform.core.case import AnyCase
@@ -29,8 +30,8 @@ from nnconform.strategies.parents import ParentMaker
 
 _MOST_OFFERED, _MOST_PARENTS = 600, 200
 _CASES_PER_PARENT = 8
-_CASES_PER_LOOK = 16
-"""For so many generated cases, one differing mutant is shown to the spec."""
+_LEAST_LOOKS, _MUTANTS_PER_LOOK = 32, 256
+"""How many of the differing mutants the spec gets to see."""
 _FEWER_IF_SLOW = 8
 """Emulation and instrumentation slow the library down, and not the generators."""
 _LEAST_MS = 5
@@ -93,6 +94,7 @@ class Comparer:
         assert old
         count, mutants = 0, []
         rounds = math.ceil(wanted / MOST_MUTANTS)
+        looks = _LEAST_LOOKS + min(wanted, MOST_MUTANTS) // _MUTANTS_PER_LOOK
         for _ in range(rounds):
             parents = min(len(self._offered), _MOST_PARENTS, 1 + cases // _CASES_PER_PARENT)
             if not (families := self._families(chance.sample(self._offered, parents), old)):
@@ -111,7 +113,7 @@ class Comparer:
             count += compared
             mutants += [
                 self._new.mutant(families[each.parent].judged.case, each.change)
-                for each in _rarest_first(differences)[: 1 + cases // rounds // _CASES_PER_LOOK]
+                for each in _in_turns(differences)[:looks]
             ]
         return count, self._judge(mutants, deadline)
 
@@ -157,10 +159,12 @@ def _milliseconds_each(deadline: float) -> int:
     return 0 if deadline == math.inf else max(int((deadline - time.monotonic()) * 1000 / 2), _LEAST_MS)
 
 
-def _rarest_first(differences: Sequence[Difference]) -> list[Difference]:
-    """A rare fault must not wait behind a way in which the libraries often differ."""
-    frequency = Counter(each.way for each in differences)
-    return sorted(differences, key=lambda each: (each.earlier, frequency[each.way]))
+def _in_turns(differences: Sequence[Difference]) -> list[Difference]:
+    """A rare fault must not wait behind a way, or a kind of mutant, in which the libraries often differ."""
+    by_way = defaultdict(list)
+    for each in sorted(differences, key=lambda each: each.earlier):
+        by_way[each.way].append(each)
+    return [each for turn in zip_longest(*by_way.values()) for each in turn if each]
 
 
 @lru_cache(maxsize=4)
