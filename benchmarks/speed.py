@@ -1,4 +1,7 @@
-"""Speed and memory: python benchmarks/speed.py [rate] [first] [profile] [crash] [memory] [check]"""
+"""Speed and memory: python benchmarks/speed.py [NAME]...
+
+The names are rate, comparisons, suite, first, profile, crash, memory and check.
+"""
 
 import gc
 import json
@@ -9,18 +12,27 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from itertools import repeat
 from pathlib import Path
+from statistics import median
 from typing import Any, TypeVar
 
 import plain_given
 from metering import meter
+from peer import cpu_seconds
 
 from nnconform.core.case import Case, Tensor
+from nnconform.core.results import OperatorRun
 from nnconform.domains import find_operator, operators, struct_names
 from nnconform.domains.shape.judge import judge
+from nnconform.engine.campaign.jobs import SearchJob
+from nnconform.engine.campaign.serving import perform
+from nnconform.engine.options import Options
+from nnconform.engine.plan import Plan, prepare
 from nnconform.engine.runner import Runner
 from nnconform.engine.search import CHUNK
+from nnconform.engine.worker import Worker
 from nnconform.files.store import load_results
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE, resolve
 from nnconform.oracles.native.toolchain import run_compiler
@@ -82,6 +94,58 @@ def rate(scratch: Path) -> None:
     ops = released_operators()
     compare_rates("core operators", [op for op in ops if op.name in CORE], 100_000, 500, scratch)
     compare_rates(f"all {len(ops)} operators", ops, 5_000, 50, scratch)
+
+
+def copy_of_release(scratch: Path) -> Path:
+    """The same code in another file, which is what makes a run compare."""
+    release = Path(resolve(DEFAULT_RELEASE, None, struct_names()).library)
+    (scratch / "copy.so").write_bytes(release.read_bytes() + b"\0")
+    return scratch / "copy.so"
+
+
+def one_job(plan: Plan, op: Operator) -> tuple[OperatorRun, float]:
+    """A campaign's job, and its CPU time in the worker and in both libraries' runners."""
+    (oracle,), started = plan.targets, cpu_seconds()
+    with closing(Worker(plan)) as worker:
+        reply = perform(worker, SearchJob(oracle, op.name, "1", [(chunk, CHUNK) for chunk in range(8)]))
+    return reply.result.run, cpu_seconds() - started
+
+
+def comparisons(scratch: Path) -> None:
+    """Of every third shape function, each measured straight after plain `@given` on the same one."""
+    ops, release = released_operators()[::3], resolve(DEFAULT_RELEASE, None, struct_names())
+    in_process, medians = plain_given.InProcess(release, ops), []
+    options = Options(oracles=[str(copy_of_release(scratch))], baseline=DEFAULT_RELEASE)
+    with prepare(options, ops) as plan, Runner(release) as library:
+        one_job(plan, ops[0])  # Reads the libraries' constants.
+        gc.freeze()
+        for _ in range(RUNS):
+            rows = []
+            for op in ops:
+                count, seconds = plain_given.cpu_seconds(library, in_process, op, 50)
+                run, spent = one_job(plan, op)
+                both = (run.cases + run.comparisons) / spent
+                rows.append((both * seconds / count, both, run.cases / spent, count / seconds))
+            medians.append([median(column) for column in zip(*rows, strict=True)])
+    ratio, both, cases, plain = sorted(medians)[RUNS // 2]
+    print(
+        f"the median of {len(ops)} shape functions: {both:,.0f} cases and comparisons per CPU-second, "
+        f"of which {cases:,.0f} cases; plain @given {plain:,.0f}; {ratio:.0f} times"
+    )
+
+
+def suite(scratch: Path) -> None:
+    """Every fourth operator on a user's library, against the release itself, which runs no second one."""
+    with prepare(Options(oracles=[DEFAULT_RELEASE]), list(operators().values())) as plan:
+        chosen = [f"--op={op}" for op in plan.targets[DEFAULT_RELEASE].ops[::4]]
+    options = ["run", "-n0", f"--baseline={DEFAULT_RELEASE}", f"--report={scratch}", *chosen]
+    own = meter(*options, ORACLE).cpu_seconds
+    users = meter(*options, f"--oracle={copy_of_release(scratch)}").cpu_seconds
+    results = load_results(scratch)
+    print(
+        f"{users:.1f} CPU-seconds with {results.comparisons:,} comparisons and "
+        f"{len(results.new_findings)} new findings, {own:.1f} without; {users / own:.2f} times"
+    )
 
 
 def first(scratch: Path) -> None:
@@ -166,7 +230,9 @@ def check(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    benchmarks = {each.__name__: each for each in (rate, first, profile, crash, memory, check)}
+    benchmarks = {
+        each.__name__: each for each in (rate, comparisons, suite, first, profile, crash, memory, check)
+    }
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as folder:
             benchmarks[name](Path(folder))

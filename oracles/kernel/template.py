@@ -2,12 +2,12 @@
 
 import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from nnconform.core.case import Json, Place
+from nnconform.core.case import Json, Place, Tensor
 from nnconform.oracles.kernel.case import KernelCase, Operand
 from nnconform.oracles.kernel.encoding import KernelFunction
 from nnconform.oracles.kernel.formula import Formula
@@ -24,6 +24,7 @@ from nnconform.oracles.native.template import (
 
 _MOST_BYTES = 1 << 13
 """Of a parent's inputs, which leaves its mutants room to grow."""
+_QUICK_STEPS = 1 << 24
 _FEW_VALUES = 16
 _FLOAT_STEP, _LARGEST_WHOLE, _LEAST_CHOICES = 1 / 16, 127, 8
 _RESIZABLE = struct.Struct("<5if")
@@ -35,12 +36,17 @@ class MutableKernel:
 
     def __init__(self, op: Kernel, function: KernelFunction) -> None:
         self._function, self.job = function, function.job
-        self.mutants_per_case = 12 if op.heavy else 4
+        self.mutants_per_case = 32 if op.heavy else 10
 
     def suits(self, case: KernelCase) -> bool:
         sizes = [each.data.nbytes for each in case.inputs]
         has_types = all(each.data.dtype in _RESIZABLE_TYPES for each in case.inputs)
         return has_types and all(sizes) and sum(sizes) <= _MOST_BYTES
+
+    def may_be_slow(self, case: KernelCase, outputs: Sequence[Tensor]) -> bool:
+        """At worst, each element that it reads meets every other, or each one that it writes."""
+        read = sum(each.data.size for each in case.inputs)
+        return read * max(read, sum(each.size for each in outputs)) > _QUICK_STEPS
 
     def parameters(self, case: KernelCase) -> Json:
         return case.params

@@ -16,8 +16,6 @@ MOST_MUTANTS = 1 << 19
 _ON_OLD_LIBRARY = -1
 _ANSWER_SIZE = 20
 _DIFFERENCE = struct.Struct("<4i")
-_LESS_PATIENCE = 10
-"""A mutant that only seems to hang is judged later with the whole time limit."""
 
 Phrase = Sequence[int]
 Number = tuple[int, int, int, int, int]
@@ -39,6 +37,8 @@ class Side(NamedTuple):
     process: RunnerProcess
     job: Job
     templates: Sequence[Template]
+    hang_ms: int
+    """Less than a case's. A mutant that only seems to hang is judged later with the whole limit."""
 
 
 class Difference(NamedTuple):
@@ -81,12 +81,8 @@ class Comparison:
         for phrase in self._phrases:
             words += [len(phrase), *phrase] + [0] * (PHRASE_LENGTH - len(phrase))
         request = b"".join([packer(len(words), "i").pack(*words), answers or b"", parents])
-        process, patience = side.process, side.process.hang_ms
-        process.hang_ms = patience // _LESS_PATIENCE
-        try:
-            ((_, ending, count, _, payload, _),) = process.run(side.job._replace(kind=JOB_COMPARE), [request])
-        finally:
-            process.hang_ms = patience
+        job = side.job._replace(kind=JOB_COMPARE)
+        ((_, ending, count, _, payload, _),) = side.process.run(job, [request], side.hang_ms)
         if ending:
             raise CannotRun(f"the runner could not send what its comparisons found ({ending})")
         return count, payload

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from nnconform.core.case import Json, Place
+from nnconform.core.case import Json, Place, Tensor
 from nnconform.oracles.native.process import Job
 
 TENSOR_HEADER_SIZE = 16
@@ -39,6 +39,9 @@ class Mutable(Protocol):
 
     def suits(self, case: Any) -> bool:
         """Whether a valid case is small and plain enough to be mutated."""
+
+    def may_be_slow(self, case: Any, outputs: Sequence[Tensor]) -> bool:
+        """Whether a mutant may ask for so much work that a slow build only seems to hang."""
 
     def parameters(self, case: Any) -> Json: ...
 

@@ -11,8 +11,7 @@
 #include <unistd.h>
 
 enum { ON_OLD_LIBRARY = -1, RESULT_SPACE = MAX_PAYLOAD - 4096, KINDS = 1 << 13, MOST_OF_A_KIND = 24 };
-/* A library that keeps ending its child gets fewer mutants. A hang takes as long as many forks. */
-enum { MOST_RESTARTS = 256, RESTARTS_FOR_A_HANG = 64 };
+enum { MOST_RESTARTS = 1024, MOST_HANGS = 8 };
 enum Way { STATUS, FAULT, SHAPES, REST, FLOATS };
 enum Running { NOTHING, PARENT, MUTANT };
 
@@ -36,7 +35,7 @@ typedef struct {
 
 /* Outlives the children, so that the next one goes on after the mutant that ended the last. */
 static struct {
-  int32_t position, ran, running, ending_code;
+  int32_t position, ran, running, ending, ending_code;
   double deadline;
   Mutant mutant;
   int32_t kept_of_kind[KINDS], last_parent_of_kind[KINDS];
@@ -44,7 +43,7 @@ static struct {
   uint8_t results[RESULT_SPACE];
 } *progress;
 
-static int restarts;
+static int restarts, hangs;
 static Request request;
 static Dictionary dictionary;
 static const Answer *answers;
@@ -187,11 +186,17 @@ static void take_request(Cursor cursor) {
   }
 }
 
+static bool may_go_on(void) { return restarts < MOST_RESTARTS && hangs < MOST_HANGS; }
+
+/* A library that keeps ending its child gets fewer mutants: each parent earns one restart. What only seems to hang
+ * depends on the host's load, so a hang costs no other mutant its turn. */
 static void pass_what_ended_last_child(void) {
-  if (progress->running == MUTANT) note_fault(progress->ending_code);
-  if (progress->running == PARENT) {
-    for (int32_t parent = current_index() / request.brood; is_within(parent);) progress->position++;
-  }
+  if (progress->position == end_position()) return;
+  int32_t parent = current_index() / request.brood;
+  bool is_over_share = progress->ending != HUNG && restarts > parent + 1;
+  bool drops_brood = progress->running == PARENT || is_over_share;
+  if (progress->running == MUTANT) note_fault(progress->ending == HUNG ? -1 : progress->ending_code);
+  while (drops_brood && is_within(parent)) progress->position++;
   progress->running = NOTHING;
 }
 
@@ -200,10 +205,10 @@ bool compare_job(Cursor cursor, enum Phase phase) {
   if (phase != PHASE_FRESH) return false;
   batch.flags &= ~WRITE_COVERAGE; /* coverage is what a spec has judged */
   take_request(cursor);
-  if (!restarts) progress->deadline = request.milliseconds ? seconds() + request.milliseconds * 1e-3 : INFINITY;
+  if (!progress->deadline) progress->deadline = request.milliseconds ? seconds() + request.milliseconds * 1e-3 : INFINITY;
   pass_what_ended_last_child();
   prepare_recovery();
-  while (progress->position < end_position() && restarts < MOST_RESTARTS && seconds() < progress->deadline) {
+  while (progress->position < end_position() && may_go_on() && seconds() < progress->deadline) {
     run_brood();
   }
   shared->current = (Record){.code = progress->ran};
@@ -215,14 +220,16 @@ void begin_comparison(void) {
   if (!progress) progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (progress == MAP_FAILED) _exit(1);
   memset(progress, 0, offsetof(__typeof__(*progress), results));
-  restarts = 0;
+  restarts = hangs = 0;
 }
 
 /* After a child has ended early. Returns false if even the one that was only to send the results did. */
 bool resume_comparison(void) {
-  if (restarts >= MOST_RESTARTS) return false;
-  restarts += shared->current.ending == HUNG ? RESTARTS_FOR_A_HANG : 1;
-  progress->ending_code = shared->current.ending == HUNG ? -1 : shared->current.code;
+  if (!may_go_on()) return false;
+  progress->ending = shared->current.ending;
+  progress->ending_code = shared->current.code;
+  hangs += progress->ending == HUNG;
+  restarts += progress->ending != HUNG;
   shared->current = (Record){0};
   return true;
 }

@@ -1,10 +1,10 @@
 """Calls of a shape function, as templates for the runner's mutants."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from nnconform.core.case import Case, Json, Place
+from nnconform.core.case import Case, Json, Place, Tensor
 from nnconform.core.dtypes import DTYPES, INT32_MAX
 from nnconform.oracles.native.parameters import packer
 from nnconform.oracles.native.process import INT
@@ -36,6 +36,9 @@ class MutableShapeFunction:
         return all(
             all(each.shape) if each.data is None else len(each.data) <= _MOST_VALUES for each in inputs
         )
+
+    def may_be_slow(self, case: Case, outputs: Sequence[Tensor]) -> bool:
+        return False
 
     def parameters(self, case: Case) -> Json:
         return case.params or {}

@@ -14,10 +14,11 @@ from nnconform.core.errors import BadParameter
 from nnconform.core.expectation import Expectation
 from nnconform.core.judged_case import JudgedCase
 from nnconform.core.operator import AnyOperator
-from nnconform.core.outcome import OK
+from nnconform.core.outcome import HANG, OK
 from nnconform.core.standing import Verdict
 from nnconform.domains import domain_of, find_operator
 from nnconform.engine.checker import Checker
+from nnconform.engine.runner import Runner
 from nnconform.engine.verdict.known_faults import KnownFaults
 from nnconform.oracles.native.comparison import MOST_MUTANTS, Comparison, Difference, Parent, Phrase, Side
 from nnconform.oracles.native.constants import compared_constants
@@ -29,12 +30,12 @@ from nnconform.strategies.parameter_roles import ParameterRoles
 from nnconform.strategies.parents import ParentMaker
 
 _MOST_OFFERED, _MOST_PARENTS = 600, 200
-_CASES_PER_PARENT = 8
+_CASES_PER_PARENT = 6
 _LEAST_LOOKS, _MUTANTS_PER_LOOK = 32, 256
 """How many of the differing mutants the spec gets to see."""
 _FEWER_IF_SLOW = 8
 """Emulation and instrumentation slow the library down, and not the generators."""
-_LEAST_MS = 5
+_LEAST_MS, _HANG_MS, _SLOW_HANG_MS = 5, 100, 400
 
 
 class _Family(NamedTuple):
@@ -86,36 +87,35 @@ class Comparer:
 
     def compare(self, seed: str, cases: int, deadline: float) -> tuple[int, list[JudgedCase]]:
         """How many mutants ran on both libraries, and those that differed and must be accepted, judged."""
-        checker, chance = self._checker, random.Random(seed)
-        wanted = cases * self._new.mutants_per_case
-        if _is_slow(checker.oracle) or _is_slow(checker.old.oracle):
-            wanted //= _FEWER_IF_SLOW
+        if _is_slow(self._checker.oracle) or _is_slow(self._checker.old.oracle):
+            cases //= _FEWER_IF_SLOW
+        wanted, chance = cases * self._new.mutants_per_case, random.Random(seed)
+        parents = min(len(self._offered), _MOST_PARENTS, math.ceil(cases / _CASES_PER_PARENT))
+        rounds = math.ceil(wanted / MOST_MUTANTS)
+        count, mutants = 0, []
+        for _ in range(rounds):
+            chosen = chance.sample(self._offered, parents)
+            compared, differing = self._run(chosen, wanted // rounds, chance.getrandbits(31), deadline)
+            count += compared
+            mutants += differing
+        return count, self._judge(mutants, deadline)
+
+    def _run(
+        self, chosen: Sequence[JudgedCase], wanted: int, seed: int, deadline: float
+    ) -> tuple[int, list[AnyCase]]:
+        checker = self._checker
         old = self._domain.mutable(self._op, checker.old.function(self._op))
         assert old
-        count, mutants = 0, []
-        rounds = math.ceil(wanted / MOST_MUTANTS)
-        looks = _LEAST_LOOKS + min(wanted, MOST_MUTANTS) // _MUTANTS_PER_LOOK
-        for _ in range(rounds):
-            parents = min(len(self._offered), _MOST_PARENTS, 1 + cases // _CASES_PER_PARENT)
-            if not (families := self._families(chance.sample(self._offered, parents), old)):
-                break
-            comparison = Comparison(
-                [each.parent for each in families],
-                _phrases(checker, self._op.name),
-                chance.getrandbits(31),
-                math.ceil(wanted / rounds / len(families)),
-            )
-            compared, differences = comparison.run(
-                Side(checker.old.process, old.job, [each.on_old for each in families]),
-                Side(checker.runner.process, self._new.job, [each.on_new for each in families]),
-                _milliseconds_each(deadline),
-            )
-            count += compared
-            mutants += [
-                self._new.mutant(families[each.parent].judged.case, each.change)
-                for each in _in_turns(differences)[:looks]
-            ]
-        return count, self._judge(mutants, deadline)
+        if not (families := self._families(chosen, old)):
+            return 0, []
+        parents, phrases = [each.parent for each in families], _phrases(checker, self._op.name)
+        count, differences = Comparison(parents, phrases, seed, math.ceil(wanted / len(parents))).run(
+            _side(checker.old, old, [each.on_old for each in families]),
+            _side(checker.runner, self._new, [each.on_new for each in families]),
+            _milliseconds_each(deadline),
+        )
+        looked_at = _in_turns(differences)[: _LEAST_LOOKS + wanted // _MUTANTS_PER_LOOK]
+        return count, [self._new.mutant(families[each.parent].judged.case, each.change) for each in looked_at]
 
     def _families(self, chosen: Sequence[JudgedCase], old: Mutable) -> list[_Family]:
         fitting = list(self._templates(chosen, old))
@@ -146,12 +146,23 @@ class Comparer:
         expected = [(case, self._op.expect(case)) for case in mutants]
         required = [(case, expectation) for case, expectation in expected if _must_be_accepted(expectation)]
         cases, expectations = [case for case, _ in required], [each for _, each in required]
-        return self._checker.judge(self._op, cases, deadline, expectations)
+        judged_cases = self._checker.judge(self._op, cases, deadline, expectations)
+        return [each for each in judged_cases if not self._is_only_slow(each)]
+
+    def _is_only_slow(self, judged: JudgedCase) -> bool:
+        hangs = any(each.kind == HANG for each in judged.divergences)
+        return hangs and self._new.may_be_slow(judged.case, judged.expectation.outputs)
 
 
 def _is_slow(oracle: Oracle) -> bool:
     binary = oracle.binary
     return binary.machine != HOST or binary.is_traced or bool(binary.sanitizers)
+
+
+def _side(runner: Runner, mutable: Mutable, templates: Sequence[Template]) -> Side:
+    return Side(
+        runner.process, mutable.job, templates, _SLOW_HANG_MS if _is_slow(runner.oracle) else _HANG_MS
+    )
 
 
 def _milliseconds_each(deadline: float) -> int:
