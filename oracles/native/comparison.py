@@ -14,7 +14,7 @@ MOST_NUMBERS, PHRASE_LENGTH, NO_TENSOR = 64, 4, -1
 MOST_MUTANTS = 1 << 19
 """Of one comparison, so that the old library's answers fit in one reply."""
 _ON_OLD_LIBRARY = -1
-_ANSWER_SIZE = 20
+_ANSWER_SIZE = 24
 _DIFFERENCE = struct.Struct("<4i")
 
 Phrase = Sequence[int]
@@ -45,7 +45,7 @@ class Difference(NamedTuple):
     parent: int
     change: dict[Place, int]
     way: tuple[int, int]
-    """In what the answers differ, and the new library's status or signal."""
+    """In what the answers differ, and the new library's status, its signal, or the axes that differ."""
     earlier: int
     """How many that are much like it came before."""
 

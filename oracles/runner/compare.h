@@ -45,6 +45,7 @@ typedef struct {
 /* What a successful call wrote. `checksum` is a weighted sum of its floats, and `squares` the sum of their squares. */
 typedef struct {
   uint32_t shapes, rest;
+  uint32_t axes; /* 4 bits of a hash for each axis, which only tell one way of differing from another */
   float checksum, squares;
 } Digest;
 

@@ -95,7 +95,8 @@ static void compare_with_old(int code, const Digest *digest) {
   if (code) {
     keep_difference(STATUS, code);
   } else if (digest->shapes != old->shapes) {
-    keep_difference(SHAPES, 0);
+    uint32_t bits = digest->axes ^ old->axes;
+    keep_difference(SHAPES, (int32_t)((bits | bits >> 1 | bits >> 2 | bits >> 3) & 0x11111111));
   } else if (digest->rest != old->rest) {
     keep_difference(REST, 0);
   } else if (gap * gap > ROUNDING * ROUNDING * old->squares) {

@@ -112,7 +112,11 @@ __attribute__((noinline)) static int infer(void) {
 
 static void digest_output(const char *output, Digest *digest) {
   size_t rank = FIELD(size_t, output, rank), shown = rank < MAX_RANK ? rank : MAX_RANK;
-  digest->shapes = mix_bytes(mix(digest->shapes, (uint32_t)rank + 1), DIMS(output), shown * sizeof(int32_t));
+  digest->shapes = mix(digest->shapes, (uint32_t)rank + 1);
+  for (size_t axis = 0; axis < shown; axis++) {
+    digest->shapes = mix(digest->shapes, (uint32_t)DIMS(output)[axis]);
+    digest->axes ^= mix(0, (uint32_t)DIMS(output)[axis]) >> 28 << 4 * axis;
+  }
   digest->rest = mix(mix(digest->rest, FIELD(uint32_t, output, dtype)), FIELD(uint32_t, output, format));
   void *data = FIELD(void *, output, data);
   if (batch.flags & RETURN_DATA && data && rank <= 1) {
