@@ -6,12 +6,13 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from nnconform.core.errors import CannotRun
 from nnconform.engine.checker import Checker
 from nnconform.engine.plan import Plan
 from nnconform.engine.search import Search
 from nnconform.engine.search_results import Group, Shrinkable
 from nnconform.oracles.native.cache import cached, file_sha256
-from nnconform.oracles.native.oracle import Oracle
+from nnconform.oracles.native.oracle import RELEASE_NAME, Oracle, resolve
 
 
 class _PackedPlan(Struct):
@@ -21,15 +22,27 @@ class _PackedPlan(Struct):
 
 def pack(plan: Plan, *, remote: bool) -> bytes:
     """The plan for a worker. A remote one shares no disk, so it gets the libraries too."""
-    libraries = {oracle.sha256: Path(oracle.library).read_bytes() for oracle in plan.oracles() if remote}
+    sent = [oracle for oracle in plan.oracles() if remote and not oracle.binary.is_lite]
+    libraries = {oracle.sha256: Path(oracle.library).read_bytes() for oracle in sent}
     return msgspec.msgpack.encode(_PackedPlan(plan, libraries))
 
 
 def unpack(packed: bytes) -> Plan:
     message = msgspec.msgpack.decode(packed, type=_PackedPlan)
-    for oracle in message.plan.oracles() if message.libraries else ():
-        _place(oracle, message.libraries[oracle.sha256])
+    for oracle in message.plan.oracles():
+        if oracle.sha256 in message.libraries:
+            _place(oracle, message.libraries[oracle.sha256])
+        elif oracle.binary.is_lite and not Path(oracle.library).is_file():
+            _find_lite(oracle)
     return message.plan
+
+
+def _find_lite(oracle: Oracle) -> None:
+    """A Lite is several large files, so it is not sent."""
+    if not RELEASE_NAME.fullmatch(oracle.name):
+        raise CannotRun(f"a remote worker has no {oracle.library}; unpack Lite at the same path there")
+    own = resolve(oracle.name, None, ())
+    oracle.library, oracle.root = own.library, own.root
 
 
 def _place(oracle: Oracle, content: bytes) -> None:
