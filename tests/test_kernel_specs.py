@@ -99,6 +99,7 @@ def agrees(right, seen, expected):
     return True
 
 
+@pytest.mark.filterwarnings("ignore:.* encountered in cast")
 @pytest.mark.parametrize("name", sorted(COUNTERPARTS))
 def test_spec_agrees_with_onnx_runtime(name):
     agreed, defined, compared = 0, set(), set()

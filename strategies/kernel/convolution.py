@@ -79,9 +79,11 @@ def _pointwise(draw: Draw) -> Layer:
 def _winograd(draw: Draw) -> Layer:
     """Tiles of 4, 6 and 8 pixels. A tile yields n x n outputs only if each thread has 12 * n * n of them."""
     side = draw.choice((3, 3, 3, 2, 4, 5, 6, 7))
-    if not draw.boolean(20):
+    if not draw.boolean(45):
         return Layer(draw.integer(2, 20), length(draw), pair(draw, side, 12, 30), (side, side))
-    return Layer(*pair(draw, 4, 20, 0), pair(draw, 12, 30, 50), (side, side), threads=draw.integer(1, 2))
+    return Layer(
+        *pair(draw, 4, 20, 0), pair(draw, 12, 30, 50), (side, side), threads=draw.choice((1, 2, 2, 3))
+    )
 
 
 def _wide_image(draw: Draw) -> Layer:

@@ -70,6 +70,8 @@ def shape(draw: Draw, rank: int, empty: int = 0) -> Shape:
 def any_shape(draw: Draw, low: int = 0, high: int = 8, empty: int = 0) -> Shape:
     """Mostly of rank 1 to 4. Shrinks to a vector."""
     usual = min(max(low, 1), high), max(low, min(high, 4))
+    if elements(draw) and draw.boolean(45):  # Images have most kinds of large shape.
+        return shape(draw, usual[1])
     return shape(draw, draw.integer(low, high) if draw.boolean(15) else draw.integer(*usual), empty)
 
 

@@ -70,7 +70,7 @@ def gather_nd(draw: Draw, dtype: str) -> KernelCase:
 
 @generator("OneHot")
 def one_hot(draw: Draw, dtype: str) -> KernelCase:
-    depth = large.dim(draw, 2, max(elements(draw), 2)) if elements(draw) else draw.integer(1, 9)
+    depth = large.dim(draw, 2, elements(draw)) if elements(draw) and draw.boolean() else draw.integer(1, 9)
     dims = any_shape(share(draw, depth), 0, 5, empty=3)
     beyond = 2 * draw.boolean(30)
     indices = numbers(draw, dims, edges.index_dtype(draw), -(depth + 2) * bool(beyond), depth - 1 + beyond)

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TypeVar
 
 from nnconform.core.case import Shape
-from nnconform.strategies import model_tensors
 from nnconform.strategies.draw import Draw, IntegerDraw
-from nnconform.strategies.sizes import MODEL_SIZES, log_scale
+from nnconform.strategies.sizes import CHANNELS, MODEL_SIZES, WIDTHS, log_scale
 
 T = TypeVar("T")
 
@@ -33,6 +31,7 @@ _OCTAVES = [octave for octave, cases in _CASES_BY_OCTAVE.items() for _ in range(
 _RARE_PERCENT = 15
 _HUGE, _RARE_PERCENT_IF_HUGE = 1 << 19, 40
 _ATTEMPTS = 150
+_STYLES = ("long", "long", "model", "model", "model", "spread", "spread")
 
 
 class LargeDraw(IntegerDraw):
@@ -99,17 +98,26 @@ def cost_of_layer(inputs: int, outputs: int, products: int) -> float:
     return max(inputs, outputs, products / 128) if products <= 512 * inputs else math.inf
 
 
-def _size(dims: Shape) -> int:
-    return math.prod(dims)
+def _model_shape(draw: Draw, rank: int) -> Shape:
+    """Tokens by a width, a square matrix, a picture or a feature map, with 1 for any further dims."""
+    total = elements(draw)
+    if rank >= 4 and draw.integer(0, 3):
+        most = min(max(total // 49, 16), 4096)  # So that the map has 7 x 7 pixels or more.
+        channels = draw.choice((draw.choice((3, 3, 1, 4)), dim(draw, 16, most, CHANNELS), min(most, 256)))
+        side = math.isqrt(total // channels) + 1
+        dims: Shape = (side, side, channels) if draw.integer(0, 3) else (channels, side, side)
+    else:
+        least = min(total, 256)
+        width = draw.choice((math.isqrt(total), dim(draw, least, max(total // 32, least), WIDTHS)))
+        dims = -(-total // width), width
+    return (1,) * (rank - len(dims)) + dims
 
 
 def large_shape(draw: Draw, rank: int) -> Shape:
     """With one long axis, a model's, or with the elements spread over the axes in any way."""
-    total, style = elements(draw), draw.choice(("long", "long", "model", "spread", "spread"))
-    if style == "model" and 1 < rank <= model_tensors.MOST_DIMS:
-        dims: Shape = fitting(draw, partial(model_tensors.model_shape, rank=rank), _size)
-        if total <= math.prod(dims) <= 2 * total:
-            return dims
+    total, style = elements(draw), draw.choice(_STYLES)
+    if style == "model" and rank > 1:
+        return _model_shape(draw, rank)
     sides: list[int] = []
     for _ in range(rank - 1):
         room = max(total // math.prod(sides), 1)

@@ -1,4 +1,4 @@
-"""Data that models produce and even draws do not: tiny values, a large mean, masks and constant rows."""
+"""Data that models produce and even draws do not: extreme sizes, a large mean, masks and constant rows."""
 
 import math
 from collections.abc import Callable
@@ -12,6 +12,10 @@ from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel.data import numbers
 
 _TAKE_NO_ACTIVATION = {PREFIX + name for name in ("Range", "RaggedRange", "NonMaxSuppression")}
+_ONLY_FINITE = {
+    PREFIX + name for name in ("Conv2DFusion", "Conv2dTransposeFusion", "CropAndResize", "LRN", "Unique")
+}
+"""Implementations spread what is not finite in different ways."""
 _MOST_PLACES = 4
 
 
@@ -24,7 +28,12 @@ def _up_to(draw: Draw, x: Operand, largest: float) -> Operand:
 
 
 def near_zero(draw: Draw, x: Operand) -> Operand:
-    return _up_to(draw, x, 10.0 ** -draw.integer(2, 12))
+    return _up_to(draw, x, 10.0 ** -draw.integer(2, draw.choice((12, 30))))
+
+
+def far_from_zero(draw: Draw, x: Operand) -> Operand:
+    """From logits in the tens to what a diverging layer gives."""
+    return _up_to(draw, x, 10.0 ** draw.choice((2, draw.integer(3, 9), draw.integer(10, 30))))
 
 
 def subnormal(draw: Draw, x: Operand) -> Operand:
@@ -37,7 +46,7 @@ def large_mean(draw: Draw, x: Operand) -> Operand:
 
 def constant_rows(draw: Draw, x: Operand) -> Operand:
     """As padding tokens and blank images give."""
-    data, value = x.data.copy(), x.data.flat[0]
+    data, value = x.data.copy(), draw.choice((x.data.flat[0], x.data.flat[0], 0.0, -0.0))
     rows = data.reshape(-1, x.shape[-1] if x.shape else 1)
     first = draw.integer(0, len(rows) - 1)
     rows[slice(None) if draw.boolean(35) else slice(first, first + draw.integer(1, len(rows)))] = value
@@ -55,11 +64,12 @@ def masked(draw: Draw, x: Operand, value: float = -math.inf) -> Operand:
     return replace(x, data=data)
 
 
-def several_nans(draw: Draw, x: Operand) -> Operand:
-    data = x.data.copy()
+def not_finite(draw: Draw, x: Operand) -> Operand:
+    """With several NaNs, or what overflowed."""
+    data, value = x.data.copy(), draw.choice((math.nan, math.nan, math.inf))
     for _ in range(draw.integer(2, _MOST_PLACES)):
         start = draw.integer(0, data.size - 1)
-        data.reshape(-1)[start : start + draw.choice((1, 2, 9))] = math.nan
+        data.reshape(-1)[start : start + draw.choice((1, 2, 9))] = value
     return replace(x, data=data)
 
 
@@ -74,10 +84,8 @@ def as_in_a_model(draw: Draw, op: Kernel, x: Operand) -> Operand:
     """Input 0 with data of one of these kinds, if the spec defines the kernel for it."""
     if x.dtype != "float32" or not x.data.size or op.name in _TAKE_NO_ACTIVATION:
         return x
-    kinds: list[Callable[[Draw, Operand], Operand]] = [near_zero, constant_rows, large_mean, subnormal]
-    only_moves = op.copies and op.name != PREFIX + "Unique"
-    if only_moves or "infinity" in op.rules:
-        kinds.append(masked)
-    if only_moves or "nan" in op.rules:
-        kinds.append(several_nans)
+    kinds: list[Callable[[Draw, Operand], Operand]]
+    kinds = [near_zero, far_from_zero, far_from_zero, constant_rows, constant_rows, large_mean, subnormal]
+    if op.name not in _ONLY_FINITE:
+        kinds += [masked, not_finite]
     return draw.choice(kinds)(draw, x) if np.isfinite(x.data).all() else x

@@ -13,9 +13,9 @@ from nnconform.strategies.kernel.large import LargeDraw, ladder
 from nnconform.strategies.kernel.model_data import as_in_a_model
 
 _MOST_THREADS = 8
-_RESIZED_PERCENT = 12
+_RESIZED_PERCENT = 15
 _FLOAT16_PERCENT = 5
-_MODEL_DATA_PERCENT = 12
+_MODEL_DATA_PERCENT = 20
 _VARIED_UP_TO = 1 << 17
 """Elements. The larger cases are so few that each should be an ordinary one."""
 _MILLION = 1 << 20
@@ -29,7 +29,8 @@ _ATTEMPTS = 8
 def draw_case(draw: Draw, op: Kernel) -> KernelCase:
     """A small case."""
     dtype = _usual_dtype(draw, op)
-    if "float16" in op.dtypes and draw.boolean(_FLOAT16_PERCENT):
+    # A build with float16 arithmetic has more such kernels than the others register.
+    if "float32" in op.dtypes and not op.heavy and draw.boolean(_FLOAT16_PERCENT):
         dtype = "float16"
     return _varied(draw, op, _generated(draw, op, dtype))
 
@@ -50,13 +51,13 @@ def draw_batch(draw: RandomDraw, op: Kernel, count: int) -> Batch:
     A large one has no tape. So it stands for a finding only if no small one does, and it shrinks by its dims.
     """
     batch, sizes = Batch([], [], []), sizes_in(draw, op, count)
-    for size in [0] * (count - len(sizes)) + sizes:
-        draw.tape = []
-        case = draw_large_case(draw, op, size) if size else draw_case(draw, op)
-        batch.cases.append(case)
-        batch.tapes.append(None if size else draw.tape)
     with threadpool_limits(1):  # Each core has a worker already, and idle BLAS threads spin.
-        batch.expectations.extend(map(op.expect, batch.cases))
+        for size in [0] * (count - len(sizes)) + sizes:
+            draw.tape = []
+            case = draw_large_case(draw, op, size) if size else draw_case(draw, op)
+            batch.cases.append(case)
+            batch.tapes.append(None if size else draw.tape)
+            batch.expectations.append(op.expect(case))
     return batch
 
 

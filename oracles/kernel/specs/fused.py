@@ -50,3 +50,8 @@ def within_int32(values: Array) -> Output:
 def overflowing(values: Array) -> Array:
     """With an infinity where float32 has one."""
     return np.where(np.abs(values) > FLOAT32_MAX, values * np.inf, values)
+
+
+def is_beyond_float32(values: Array) -> Array:
+    """For a sum of squares on the way to a result. Where it overflows, the result is open."""
+    return np.asarray(np.isfinite(values) & (values > FLOAT32_MAX))

@@ -5,13 +5,14 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from nnconform.core.case import Shape
 from nnconform.core.dtypes import float32
 from nnconform.core.operator import Rule
 from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
-from nnconform.oracles.kernel.specs.fused import defined_if
+from nnconform.oracles.kernel.specs.fused import defined_if, is_beyond_float32
 from nnconform.oracles.kernel.tolerances import (
     AMPLIFIED,
     MOST_CANCELLED,
@@ -89,11 +90,20 @@ def _standardised(call: KernelCall, x: Array, length: int, scale: Array, offset:
     call.unusual("large-mean", ((stretched > MOST_CANCELLED) & (mean * mean > 9 * spread)).any())
     shifted, stretched = np.minimum(shifted, MOST_CANCELLED), np.minimum(stretched, MOST_CANCELLED)
     scaled, lost = scores.reshape(x.shape) * scale, (shifted + stretched * np.abs(scores)).reshape(x.shape)
+    overflows = is_beyond_float32(mean_square * length)
+    is_open = np.broadcast_to(overflows, rows.shape).reshape(x.shape)
     return [
-        Output(scaled + offset, np.abs(scaled) + np.abs(offset), slack=lost * np.abs(scale)),
-        Output(mean, slack=mean_error),
-        Output(variance, slack=2 * stretched * spread),
+        Output(scaled + offset, np.abs(scaled) + np.abs(offset), free=is_open, slack=lost * np.abs(scale)),
+        Output(mean, free=overflows, slack=mean_error),
+        Output(variance, free=overflows, slack=2 * stretched * spread),
     ]
+
+
+def _reshaped(statistic: Output, shape: Shape) -> Output:
+    values, free, slack = (
+        np.asarray(each).reshape(shape) for each in (statistic.values, statistic.free, statistic.slack)
+    )
+    return Output(values, free=free, slack=slack)
 
 
 @kernel(
@@ -116,10 +126,7 @@ def layer_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> list[Ou
     y, *statistics = _standardised(
         call, x, math.prod(x.shape[first:]), scale.reshape(dims), bias.reshape(dims)
     )
-    shaped = (
-        Output(each.values.reshape(shape), slack=np.reshape(each.slack, shape))
-        for each, shape in zip(statistics, call.shapes[1:], strict=False)
-    )
+    shaped = [_reshaped(each, shape) for each, shape in zip(statistics, call.shapes[1:], strict=False)]
     return [y, *shaped]
 
 
@@ -176,4 +183,5 @@ def local_response_norm(call: KernelCall, x: Array) -> Output:
     lost = abs(beta) * SUM.at(call.dtype) * (2 + math.sqrt(channels) / 2) * cancelled
     call.unusual("uneven-channels", (lost > MOST_CANCELLED).any())
     values = x * base**-beta
-    return Output(values, slack=np.abs(values) * np.minimum(lost, MOST_CANCELLED))
+    is_open = is_beyond_float32(squares.sum(-1, keepdims=True))
+    return Output(values, free=is_open, slack=np.abs(values) * np.minimum(lost, MOST_CANCELLED))

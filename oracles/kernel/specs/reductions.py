@@ -12,7 +12,7 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
-from nnconform.oracles.kernel.specs.fused import EDGE_RULES, defined_if
+from nnconform.oracles.kernel.specs.fused import EDGE_RULES, defined_if, is_beyond_float32
 from nnconform.oracles.kernel.subnormals import LEAST_NORMAL
 from nnconform.oracles.kernel.tolerances import (
     EXPONENTIAL,
@@ -63,9 +63,8 @@ def _reduced(rows: Array, mode: int, dtype: str) -> Output:
     total = terms.sum(-1)
     scale = scale_of_sum(total, np.abs(terms).sum(-1, np.float64), count, dtype)
     if mode == L2:
-        return Output(
-            np.sqrt(total), np.sqrt(total) * growth(count, dtype), slack=math.sqrt(count * LEAST_NORMAL)
-        )
+        root, underflown = np.sqrt(total), math.sqrt(count * LEAST_NORMAL)
+        return Output(root, root * growth(count, dtype), free=is_beyond_float32(total), slack=underflown)
     return Output(total / count, scale / count) if mode == MEAN else Output(total, scale)
 
 
