@@ -181,9 +181,6 @@ def test_operators_that_onnx_lacks_on_examples_worked_by_hand():
     margins = {"ratio": [1, 1], "extend_top": [0, 1], "extend_bottom": [2, 0]}
     pieces = expect("SplitWithOverlap", [tensor([1, 2, 3, 4, 5, 6])], 2, number_split=2, **margins)
     assert values(pieces) == [[1, 2, 3, 4, 5], [3, 4, 5, 6]]
-    frames, earlier = tensor([[[1], [2], [3]]]), tensor([[[0]]])
-    spliced = expect("Affine", [frames, tensor([[1], [10]]), earlier], context=[-1, 1], output_dim=2)
-    assert values(spliced) == [[[[31]]]]
     window = {"stride": [1, 1], "dilation": [1, 1], "group": 1}
     distance = expect("AdderFusion", [tensor([[[[1, 5]]]]), tensor([[[[3, 4]]]], constant=True)], **window)
     assert values(distance) == [[[[[-3]]]]]

@@ -147,8 +147,6 @@ class LiteOperator:
         return KernelCase(self.kernel.name, params, case.inputs, case.outputs, case.threads)
 
     def expect(self, case: LiteCase) -> LiteExpectation:
-        if case.before and "reuse" in self.without:
-            return LiteExpectation(**asdict(_UNDEFINED))
         call = self.kernel_case(case)
         is_int8 = is_fully_quantised(case)
         if is_int8 or any(map(quant_of, case.inputs)):
@@ -224,19 +222,12 @@ def region(
     return register
 
 
-def lite(
-    primitive: str, *, optional_dtypes: str = "", without: Sequence[str] = (), **arguments: Any
-) -> Callable[[Spec], Spec]:
+def lite(primitive: str, *, optional_dtypes: str = "", **arguments: Any) -> Callable[[Spec], Spec]:
     """Registers a spec of Lite's own. The arguments are `kernel`'s, but the table names its shape spec."""
 
     def register(spec: Spec) -> Spec:
         kernel(primitive, shape=RELATIONS[primitive].shape, into=_OWN_SPECS, **arguments)(spec)
-        from_kernel(
-            primitive,
-            family=spec.__module__.rpartition(".")[2],
-            optional_dtypes=optional_dtypes,
-            without=without,
-        )
+        from_kernel(primitive, family=spec.__module__.rpartition(".")[2], optional_dtypes=optional_dtypes)
         return spec
 
     return register

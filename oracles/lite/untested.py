@@ -21,6 +21,7 @@ _REASONS = {
     ),
     "the runtime cannot load it from a file": "BatchToSpaceND FlattenGrad FormatTranspose LeakyRelu",
     "it has no shape function, so the runtime refuses it": "NonZero",
+    "it keeps its last output in a tensor array, and does not run without one": "Affine",
     "a collective needs several devices": "AllGather ReduceScatter",
 }
 UNTESTED = {primitive: why for why, primitives in _REASONS.items() for primitive in primitives.split()}

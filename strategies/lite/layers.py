@@ -1,6 +1,4 @@
-"""Generators for InstanceNorm, L2Normalize, GLU, AdderNet's convolution and Kaldi's Affine."""
-
-import numpy as np
+"""Generators for InstanceNorm, L2Normalize, GLU and AdderNet's convolution."""
 
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.lite.table import RELATIONS
@@ -10,7 +8,6 @@ from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel.data import (
     any_shape,
     case,
-    given,
     length,
     numbers,
     shape,
@@ -72,22 +69,4 @@ def adder(draw: Draw, dtype: str) -> KernelCase:
         numbers(draw, (filters, *kernel, channels), dtype, constant=True, format="KHWC"),
         numbers(draw, (filters,), dtype, 0, 20, constant=True),
         **RELATIONS["AdderFusion"].to_fields(params) | sizes,
-    )
-
-
-@generator("Affine")
-def affine(draw: Draw, dtype: str) -> KernelCase:
-    context = sorted(edges.sample(draw, (0, 1, -1, 2, -2), draw.integer(1, 3)))
-    rows, features, columns = draw.integer(1, 7), draw.integer(1, 9), length(draw)
-    depth, is_transposed = features * len(context), draw.boolean()
-    bias = [numbers(draw, (columns,), dtype, constant=True)] if draw.boolean(70) else []
-    return case(
-        numbers(draw, (1, rows + context[-1] - context[0], features), dtype),
-        numbers(draw, (columns, depth) if is_transposed else (depth, columns), dtype, constant=True),
-        *bias,
-        given(np.zeros((1, rows, columns)), dtype, constant=False),
-        context=context,
-        output_dim=depth,
-        transpose_b=is_transposed,
-        activation_type=draw.choice(("NO_ACTIVATION", "RELU", "RELU6")),
     )

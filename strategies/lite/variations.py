@@ -50,7 +50,7 @@ def draw_case(draw: Draw, op: LiteOperator) -> LiteCase:
     if not case.threads:
         case.threads = draw.integer(2, MOST_THREADS) if draw.boolean(_THREADED_PERCENT) else 1
     case.threads = min(case.threads, MOST_THREADS)
-    if "reuse" not in op.without and draw.boolean(_RESIZED_PERCENT):
+    if draw.boolean(_RESIZED_PERCENT):
         earlier = data.resized(draw, case.inputs)
         if _fit_the_fields(earlier, case) and op.expect(replace(case, inputs=earlier)).status == OK:
             case.before, case.dynamic = [earlier], draw.boolean()

@@ -1,4 +1,4 @@
-"""InstanceNorm, L2Normalize, GLU, AdderNet's convolution and Kaldi's Affine."""
+"""InstanceNorm, L2Normalize, GLU and AdderNet's convolution."""
 
 import math
 
@@ -14,7 +14,7 @@ from nnconform.oracles.kernel.specs.normalisation import _standardised as standa
 from nnconform.oracles.kernel.specs.windows import patches, placed_windows
 from nnconform.oracles.kernel.tolerances import AMPLIFIED, LONG_SUM, ROUNDED, growth
 from nnconform.oracles.lite.operator import lite
-from nnconform.oracles.shape.rules import CODE_ONLY, CONVENTION
+from nnconform.oracles.shape.rules import CONVENTION
 
 
 @lite(
@@ -108,24 +108,3 @@ def adder(call: KernelCall, x: Array, weight: Array, bias: Array | None = None) 
     added = 0 if bias is None else bias.ravel()
     scale = (distances + np.abs(added)) * growth(weight[0].size + 1, "float32")
     return activated(call, "act_type_", Output(added - distances, scale))
-
-
-@lite(
-    "Affine",
-    dtypes="float32",
-    authority=CODE_ONLY,
-    tolerance=LONG_SUM,
-    without=("reuse",),  # By design, a later prediction moves the last output on by one frame.
-    rules={
-        "values": "Row i is the context of frame i, end to end, times the weight, plus the bias.",
-        "activation": ACTIVATION_RULE,
-    },
-)
-def affine(call: KernelCall, x: Array, weight: Array, *others: Array) -> Output:
-    *bias, _earlier_output = others
-    context = np.array(call.param("context"))
-    defined_if(len(x) == 1 and weight.ndim == 2 and not call.param("transpose_a"))
-    spliced = x[:, np.add.outer(np.arange(call.shape[1]), context - context[0])].reshape(1, call.shape[1], -1)
-    matrix, added = weight.T if call.param("transpose_b") else weight, bias[0].ravel() if bias else 0
-    magnitudes = (np.abs(spliced) @ np.abs(matrix) + np.abs(added)) * growth(len(matrix) + 1, "float32")
-    return activated(call, "activation_type_", Output(spliced @ matrix + added, magnitudes))
