@@ -74,7 +74,7 @@ def in_int8(
     right = real.right
     if int8.jumps and not _is_exact(case):
         right = _free_at_jumps(right, inputs, expect)
-    regions, form = _regions(int8, case, real), _form(real)
+    regions, form = _regions(int8, case, real), form_of(real)
     steps = int8.steps + (INT8_OTHER_SCALE in regions) + _half_an_input_step(int8, case)
     is_seldom_supported = (int8.forms and form not in int8.forms) or case.inputs[
         0
@@ -105,7 +105,7 @@ def _rules(regions: Sequence[str], float_regions: Sequence[str], form: str) -> l
     return list(dict.fromkeys([*regions, *named, *plain]))
 
 
-def _form(real: KernelExpectation) -> str:
+def form_of(real: KernelExpectation) -> str:
     """The form that the spec named, which a call lists before the rules that every call reaches."""
     return real.reached[real.reached.index("inputs-unchanged") - 1]
 

@@ -1,36 +1,34 @@
 """A few cases of a model's size. The runtime chooses its kernels and shares work among threads by size."""
 
-from msgspec.structs import replace
-
 from nnconform.oracles.lite.case import LiteCase
 from nnconform.oracles.lite.operator import LiteOperator
 from nnconform.strategies.draw import Batch, Draw, RandomDraw
 from nnconform.strategies.kernel.large import LargeDraw
-from nnconform.strategies.kernel.variations import draw_large_case
 from nnconform.strategies.lite.variations import (
     GENERATORS,
     GROWING,
     MOST_THREADS,
-    as_a_node,
     draw_case,
     plain_case,
 )
 from nnconform.strategies.sizes import log_scale
 
 _ONE_IN, _ONE_HEAVY_IN = 100, 40
-_FEWEST, _MOST = 1 << 12, 1 << 17
+_FEWEST, _MOST, _TOO_MANY = 1 << 12, 1 << 17, 1 << 19
 """Elements."""
 
 
 def _large_case(draw: Draw, op: LiteOperator) -> LiteCase:
+    """A generator may overshoot, or an operator grow its input. Then it is asked for less."""
     elements = log_scale(draw, _FEWEST, _MOST)
-    if op.name in GENERATORS:
+    while True:
         case = plain_case(LargeDraw(draw, elements), op, draw.choice(op.dtypes))
-    else:
-        call = draw_large_case(draw, op.kernel, elements)
-        case = as_a_node(op, replace(call, params=op.relation.to_fields(call.params)), call.inputs[0].dtype)
-    case.threads = draw.integer(1, MOST_THREADS)
-    return case
+        _, inferred = op.kernel.inferred(op.kernel_case(case))
+        sizes = [each.size for each in (*case.input_tensors(), *(inferred.outputs if inferred else ()))]
+        if max(sizes) <= _TOO_MANY:
+            case.threads = draw.integer(1, MOST_THREADS)
+            return case
+        elements //= 2
 
 
 def draw_batch(draw: RandomDraw, op: LiteOperator, count: int) -> Batch:

@@ -11,12 +11,13 @@ from nnconform.oracles.kernel.case import NUMPY_TYPES, Array, Operand
 from nnconform.oracles.lite.case import LiteCase, OutputType, Quant, QuantisedOperand, quant_of
 from nnconform.oracles.lite.operator import LiteOperator
 from nnconform.oracles.lite.quantisation import Int8, along, quant_of_a_bias
-from nnconform.oracles.lite.quantised_expectation import real_inputs
+from nnconform.oracles.lite.quantised_expectation import form_of, real_inputs
 from nnconform.strategies.draw import Draw
 
 _NARROWEST, _WIDEST = 0.25, 1e4
 """The magnitudes that a calibrated range has."""
 _OTHER_SCALE_PERCENT = 12
+_OTHER_FORM_PERCENT = 15
 _MOST_FINER = 4
 """How many times finer than its inputs an output may be, before their own steps show in it."""
 
@@ -87,6 +88,8 @@ def in_int8(draw: Draw, op: LiteOperator, int8: Int8, case: LiteCase) -> LiteCas
         Operand(right.values, each.dtype) for each, right in zip(real.outputs, real.right, strict=True)
     ]
     if real.status != OK or real.may_refuse or real.is_unusual or not is_ordinary(results):
+        return None
+    if int8.forms and form_of(real) not in int8.forms and not draw.boolean(_OTHER_FORM_PERCENT):
         return None
     usual = int8.usual_quant(case.params, case.inputs[0])
     types = []

@@ -12,17 +12,15 @@ from nnconform.oracles.lite.operator import INPUT_FORMATS, PREFIX, LiteOperator
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel import data
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
-from nnconform.strategies.kernel.model_data import as_in_a_model
 from nnconform.strategies.lite import quantiser
 
 MOST_THREADS = 4
 _THREADED_PERCENT = 25
-_RESIZED_PERCENT = 12
+_RESIZED_PERCENT, _RESIZED_PERCENT_IF_SIZES_VARY = 15, 40
 _OPTIONAL_DTYPE_PERCENT = 8
 _INT8_PERCENT = 35
 _INT8_WEIGHTS_PERCENT = 15
-_MODEL_DATA_PERCENT = 10
-_ATTEMPTS = 3
+_ATTEMPTS = 4
 _MOST_QUANTISED = 20_000
 """Elements. Quantised data has no formula, so a case file lists it."""
 
@@ -46,11 +44,14 @@ def generator(*primitives: str, grows: bool = False) -> Callable[[data.Generator
 
 
 def draw_case(draw: Draw, op: LiteOperator) -> LiteCase:
-    case = _quantised_case(draw, op) or _real_case(draw, op)
+    case = _quantised_case(draw, op) or plain_case(draw, op, _dtype(draw, op))
     if not case.threads:
         case.threads = draw.integer(2, MOST_THREADS) if draw.boolean(_THREADED_PERCENT) else 1
     case.threads = min(case.threads, MOST_THREADS)
-    if draw.boolean(_RESIZED_PERCENT):
+    sizes_vary = any(
+        each.dtype == "int32" != case.inputs[0].dtype and not each.constant for each in case.inputs
+    )
+    if draw.boolean(_RESIZED_PERCENT_IF_SIZES_VARY if sizes_vary else _RESIZED_PERCENT):
         earlier = data.resized(draw, case.inputs)
         if _fit_the_fields(earlier, case) and op.expect(replace(case, inputs=earlier)).status == OK:
             case.before, case.dynamic = [earlier], draw.boolean()
@@ -62,13 +63,6 @@ def _fit_the_fields(earlier: Sequence[Operand], case: LiteCase) -> bool:
     if "in_channel" not in case.params and "hidden_size" not in case.params:
         return True
     return earlier[1].shape == case.inputs[1].shape and earlier[0].shape[-1] == case.inputs[0].shape[-1]
-
-
-def _real_case(draw: Draw, op: LiteOperator) -> LiteCase:
-    case = plain_case(draw, op, _dtype(draw, op))
-    if not op.has_own_spec and draw.boolean(_MODEL_DATA_PERCENT):
-        case.inputs = [as_in_a_model(draw, op.kernel, case.inputs[0]), *case.inputs[1:]]
-    return case
 
 
 def _dtype(draw: Draw, op: LiteOperator) -> str:
@@ -102,10 +96,6 @@ def plain_case(draw: Draw, op: LiteOperator, dtype: str) -> LiteCase:
         generate = data.GENERATORS.get(op.kernel.name)
         drawn = generate(draw, dtype) if generate else from_shape_generator(draw, op.relation.shape, dtype)
         drawn.params = op.relation.to_fields(drawn.params)
-    return as_a_node(op, drawn, dtype)
-
-
-def as_a_node(op: LiteOperator, drawn: KernelCase, dtype: str) -> LiteCase:
     case = LiteCase(op.name, drawn.params, _as_converted(drawn, dtype), drawn.outputs, drawn.threads)
     if isinstance(drawn, LiteCase):
         case.output_types = drawn.output_types
@@ -115,16 +105,21 @@ def as_a_node(op: LiteOperator, drawn: KernelCase, dtype: str) -> LiteCase:
 
 
 def _as_converted(case: KernelCase, dtype: str) -> list[Operand]:
-    """The converter narrows int64, and folds a node of constants. A file cannot hold an empty constant."""
+    """As the converter writes them: in 32 bits, not all constant, and with no empty constant."""
     inputs = [each if each.data.size else replace(each, constant=False) for each in case.inputs]
     if dtype != "int64":
         inputs = [_narrowed(each) if each.dtype == "int64" else each for each in inputs]
+    inputs = [_widened(each) if each.dtype == "float16" else each for each in inputs]
     if all(each.constant for each in inputs):
         inputs[0] = replace(inputs[0], constant=False)
     return [
         each if each.constant or each.format in INPUT_FORMATS else replace(each, format="NHWC")
         for each in inputs
     ]
+
+
+def _widened(operand: Operand) -> Operand:
+    return replace(operand, data=operand.data.astype(np.float32), dtype="float32")
 
 
 def _narrowed(operand: Operand) -> Operand:

@@ -76,6 +76,7 @@ def lstm(call: KernelCall, x: Array, *operands: Array) -> list[Output]:
     _mark_regions(call, x, (3,) if is_flat else (1, 2, 3))
     call.region("flat-weights", is_flat)
     w, r, bias, first_h, first_c, *projection = _from_flat_weights(x, *operands) if is_flat else operands
+    call.unusual("projection", projection)
     call.may_refuse("projection", projection)
     last_h, last_c = (each.reshape(len(w), x.shape[1], -1).copy() for each in (first_h, first_c))
     y = np.zeros((len(x), *last_h.shape))

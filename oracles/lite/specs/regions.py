@@ -3,7 +3,7 @@
 from nnconform.core.expectation import Expectation
 from nnconform.core.operator import Rule
 from nnconform.oracles.lite.case import LiteCase
-from nnconform.oracles.lite.operator import region
+from nnconform.oracles.lite.operator import Condition, region
 from nnconform.oracles.shape.rules import CONVENTION
 
 
@@ -38,9 +38,13 @@ def _has_several_classes(case: LiteCase, inferred: Expectation) -> bool:
     return len(case.inputs) > 2 and max(case.inputs[1].shape[:2]) > 1
 
 
-@region("Fill FillV2", "variable-dims", Rule("The dims may be an input of the model."))
-def _has_variable_dims(case: LiteCase, inferred: Expectation) -> bool:
-    return not case.inputs[0 if case.op.endswith("V2") else 1].constant
+def _has_a_high_rank(least: int) -> Condition:
+    return lambda case, _: case.inputs[0].data.ndim >= least
+
+
+for _primitives, _least in (("ArgMaxFusion ArgMinFusion", 5), ("Softmax", 6), ("TileFusion", 8)):
+    _rule = Rule(f"An input of {_least} dims or more is like any other.", unusual="Models seldom have one.")
+    region(_primitives, f"rank-above-{_least - 1}", _rule)(_has_a_high_rank(_least))
 
 
 @region(

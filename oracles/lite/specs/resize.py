@@ -1,5 +1,6 @@
 """Resize."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -29,10 +30,11 @@ def _points(mode: str, old: int, new: int, scale: float) -> tuple[Array, bool]:
     """Where each new pixel lies among the old ones, and whether float32 computes that exactly."""
     places = np.arange(new)
     if mode == "ALIGN_CORNERS":
-        step = (old - 1) / (new - 1) if new > 1 else 0
-        return places * step, not step * 1024 % 1
+        if min(old, new) == 1:
+            return places * 0.0, True
+        scale = (new - 1) / (old - 1)
     points = (places + 0.5) / scale - 0.5 if mode == "HALF_PIXEL" else places / scale
-    return points, not 1024 / scale % 1 and not scale * 1024 % 1
+    return points, math.frexp(scale)[0] == 0.5
 
 
 def _tensorflows_rounding(call: KernelCall) -> str:

@@ -19,7 +19,6 @@ _STRAY_INDEX = (
 _INDEX_RULES: dict[str, str | Rule] = {
     "negative-index": Rule("A negative index counts from the end, or is refused.", "ONNX ScatterND"),
     "index-out-of-range": _STRAY_INDEX,
-    "batched-indices": "The indices may have several dims before their coordinates.",
 }
 _REPEATS_ADD_UP = {"repeated-index": "Updates that have the same index add up."}
 
@@ -30,7 +29,6 @@ def _places(call: KernelCall, indices: Array, dims: Sequence[int]) -> tuple[Arra
     lengths = np.array(dims[: indices.shape[-1]])
     if ((indices >= lengths) | (indices < -lengths)).any():
         call.unspecified("index-out-of-range")
-    call.region("batched-indices", indices.ndim > 2)
     call.may_refuse("negative-index", (indices < 0).any())
     return tuple(np.moveaxis(indices, -1, 0))
 
@@ -58,13 +56,11 @@ def _added(call: KernelCall, x: Array, indices: Array, updates: Array) -> Output
     tolerance=LONG_SUM,
     rules={
         "values": "The output is 0, but for the slices that the indices name, which hold the updates.",
-        "variable-shape": "The shape may be an input of the model.",
         **_REPEATS_ADD_UP,
         **_INDEX_RULES,
     },
 )
 def scatter_nd(call: KernelCall, indices: Array, updates: Array, dims: Array) -> Output:
-    call.region("variable-shape", not call.is_constant(2))
     return _added(call, np.zeros(call.shape, updates.dtype), indices, updates)
 
 
