@@ -252,3 +252,14 @@ def test_the_release_is_flagged_on_just_the_reported_faults_that_it_has():
             ]["why"]
             tiers |= {each.id: tier_of(each) for each in findings}
     assert tiers["kernel.Activation/small-softplus/wrong-value"] is Tier.VALID
+
+
+def test_a_range_may_add_its_step_in_lanes_but_exact_steps_stay_exact():
+    bounds = np.array([0.3, 5, 0.03], "float32")
+    expected = expect("Range", *map(np.asarray, bounds))
+    lanes = np.full((40, 4), 4 * bounds[2])
+    lanes[0] = bounds[0] + np.arange(4) * bounds[2]
+    assert not wrong(expected, np.cumsum(lanes, 0).ravel()[:157]).any()
+    assert wrong(expected, expected.right[0].values * (1 + 3e-5)).all()
+    whole = expect("Range", *map(np.asarray, np.array([0, 1e5, 1], "float32")))
+    assert wrong(whole, np.arange(1e5) + 1).all()

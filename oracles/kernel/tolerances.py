@@ -111,7 +111,3 @@ def small_results(subject: str) -> Rule:
 def but_for_small_results(rule: str, tolerance: Tolerance) -> tuple[str, Tolerance]:
     """For `Output.roughly`."""
     return rule, tolerance._replace(if_small=math.inf)
-
-
-def roundings(terms: int) -> Array | float:
-    return growth(terms, "float32")

@@ -37,8 +37,8 @@ from nnconform.oracles.shape.rules import CONVENTION
 
 HARD_TANH, GELU = 16, 19
 _NO_RANGE = Rule("A lower bound that is not under the upper gives the upper, or is refused.", "ONNX Clip")
-_SWISH = EXPONENTIAL._replace(floor=100 * EXPONENTIAL.floor)
-"""Where the sigmoid is flushed to 0, x is about -100."""
+_FLUSHED = EXPONENTIAL.relative * EXPONENTIAL.floor
+"""Below this, exp may give 0 or the least value that it can."""
 _HARD_SIGMOID = ROUNDED._replace(floor=0.5)
 _HARD_SWISH = ROUNDED._replace(of="its magnitude or of min(|x|, 3) / 2, whichever is more")
 _NEAR_ZERO = keeping_small_results(POLYNOMIAL)
@@ -79,6 +79,12 @@ def _decaying(values: Array, x: Array) -> Output:
 
 def _sigmoid(x: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-x)))
+
+
+def _swish(x: Array, _: KernelCall) -> Output:
+    output = _decaying(x * _sigmoid(x), x)
+    output.slack = np.abs(x) * _FLUSHED
+    return output
 
 
 def _hard_sigmoid(x: Array) -> Array:
@@ -122,7 +128,7 @@ FUNCTIONS = {
         "softplus",
         "Softplus is log(1 + exp(x))",
         _NEAR_ZERO,
-        lambda x, _: Output(np.logaddexp(x, 0), slack=EXPONENTIAL.relative * EXPONENTIAL.floor),
+        lambda x, _: Output(np.logaddexp(x, 0), slack=_FLUSHED),
     ),
     10: Function(
         "tanh",
@@ -140,7 +146,7 @@ FUNCTIONS = {
         None,
         lambda x, call: _clipped(call, x, *_attribute_bounds(call)),
     ),
-    18: Function("swish", "Swish is x * sigmoid(x)", _SWISH, lambda x, _: _decaying(x * _sigmoid(x), x)),
+    18: Function("swish", "Swish is x * sigmoid(x)", EXPONENTIAL, _swish),
     GELU: Function(
         "gelu",
         "GELU is x * (1 + erf(x / sqrt(2))) / 2",

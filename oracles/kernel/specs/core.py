@@ -15,15 +15,18 @@ from nnconform.oracles.kernel.tolerances import (
 from nnconform.oracles.shape.call import Call
 from nnconform.oracles.shape.specs.core import range_length
 
-_STEPS = ROUNDED._replace(of="|start| + |i * delta|")
+_STEPS = ROUNDED._replace(of="|start| + |i * delta|, times 1 + i / 8 unless every value is exact")
 _EITHER_WAY = "In floats, delta may also be added i times, as ONNX Runtime and TensorFlow do."
 
 
 def _steps(start: Any, delta: Any, count: int, dtype: str) -> tuple[Array, Array, Array]:
-    """The exact values, the magnitudes of their terms, and what adding delta again and again gives."""
+    """The exact values, the scale of their errors, and what adding delta again and again gives."""
     offsets = np.arange(count) * delta
+    values, scale = start + offsets, abs(start) + abs(offsets)
+    if (values.astype(NUMPY_TYPES[dtype]) != values).any():  # A compiler may add the steps in several lanes.
+        scale = scale * (1 + np.arange(count) / 8)
     terms = np.concatenate([[start], np.full(count, delta)])[:count]
-    return start + offsets, abs(start) + abs(offsets), np.cumsum(terms, dtype=NUMPY_TYPES[dtype])
+    return values, scale, np.cumsum(terms, dtype=NUMPY_TYPES[dtype])
 
 
 @kernel(

@@ -77,7 +77,7 @@ def fused_batch_norm(
     return [_batch_normalised(call, x, scale, offset, mean, variance), *unused]
 
 
-def _standardised(call: KernelCall, x: Array, length: int, scale: Array, offset: Array) -> list[Output]:
+def standardised(call: KernelCall, x: Array, length: int, scale: Array, offset: Array) -> list[Output]:
     """Each run of `length` elements with a mean of 0 and a variance of 1, then their means and variances."""
     rows = x.reshape(-1, length)
     mean, variance = rows.mean(1, keepdims=True), rows.var(1, keepdims=True)
@@ -123,7 +123,7 @@ def layer_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> list[Ou
     first, first_scaled = (call.param(field) % x.ndim for field in ("begin_norm_axis_", "begin_params_axis_"))
     call.unusual("scale-across-rows", math.prod(x.shape[first_scaled:first]) > 1)
     dims = x.shape[first_scaled:]
-    y, *statistics = _standardised(
+    y, *statistics = standardised(
         call, x, math.prod(x.shape[first:]), scale.reshape(dims), bias.reshape(dims)
     )
     shaped = [_reshaped(each, shape) for each, shape in zip(statistics, call.shapes[1:], strict=False)]
@@ -148,9 +148,7 @@ def group_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> Output:
     defined_if(call.inputs[0].format == "NCHW" and groups > 0 and x.shape[1] % groups == 0)
     call.region("other-rank", x.ndim not in (2, 4))
     dims = (x.shape[1],) + (1,) * (x.ndim - 2)
-    return _standardised(call, x, math.prod(x.shape[1:]) // groups, scale.reshape(dims), bias.reshape(dims))[
-        0
-    ]
+    return standardised(call, x, math.prod(x.shape[1:]) // groups, scale.reshape(dims), bias.reshape(dims))[0]
 
 
 @kernel(
@@ -185,3 +183,6 @@ def local_response_norm(call: KernelCall, x: Array) -> Output:
     values = x * base**-beta
     is_open = is_beyond_float32(squares.sum(-1, keepdims=True))
     return Output(values, free=is_open, slack=np.abs(values) * np.minimum(lost, MOST_CANCELLED))
+
+
+_standardised = standardised
