@@ -16,7 +16,7 @@ _CONDITIONS = {
 _UNKNOWN = {"ranks": "its variable inputs had the shape [-1]", "batch": "the first dim was -1"}
 
 
-def _input_text(operand: Json) -> str:
+def input_text(operand: Json) -> str:
     text = tensor_text(operand)
     if formula := operand.get("formula"):
         text += f" = formula({', '.join(f'{name}={value_text(value)}' for name, value in formula.items())})"
@@ -24,7 +24,7 @@ def _input_text(operand: Json) -> str:
 
 
 def _inputs_text(inputs: list[Json]) -> str:
-    return ", ".join(map(_input_text, inputs))
+    return ", ".join(map(input_text, inputs))
 
 
 def call_text(case: Json) -> str:
