@@ -160,7 +160,7 @@ class Planting:
 
     def _is_right(self, case: KernelCase) -> bool:
         """Whether the case is valid, and the release answers its plain runs rightly."""
-        if not self._runner.can_run(self._op, case) or (expectation := self._op.expect(case)).status != OK:
+        if (expectation := self._op.expect(case)).status != OK:
             return False
         self._choose("")
         (judged,) = self._runner.judge(
@@ -171,10 +171,12 @@ class Planting:
         )
 
     def _does_harm(self, fault: Fault, case: KernelCase) -> bool:
-        if not fault.cases.holds(case) or not self._is_right(case):
+        if not fault.cases.holds(case) or not self._runner.can_run(self._op, case):
             return False
         if fault.effect != WRONG_ELEMENT:
-            return self._fires(fault.effect, [case])
+            return self._fires(fault.effect, [case]) and self._is_right(case)
+        if not self._is_right(case):
+            return False
         self._choose(fault.effect, int(fault.cases.place(case)))
         return bool(self._runner.judge(self._op, [_as_needed(case, fault.effect)])[0].divergences)
 
