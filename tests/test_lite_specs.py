@@ -1,9 +1,13 @@
 """The specs and generators of Lite's operators, held against the shape specs and ONNX Runtime."""
 
+from contextlib import suppress
+
 import lite_counterparts
 import numpy as np
 import pytest
+from test_kernel_specs import odd_variants
 
+from nnconform.core.errors import Invalid
 from nnconform.domains import domain_of, find_operator, select
 from nnconform.files.cases import parse_case
 from nnconform.oracles.kernel.case import NUMPY_TYPES
@@ -82,6 +86,19 @@ def test_a_case_comes_back_from_its_tape_and_from_its_json(op):
         parsed = parse_case(case.to_json())
         assert repr(parsed.inputs) == repr(list(case.inputs))
         assert op.expect(parsed).regions == expected.regions
+
+
+@pytest.mark.parametrize("op", [op for op in OPERATORS if op.has_own_spec or op.int8], ids=lambda op: op.name)
+def test_an_odd_case_gets_an_expectation_or_an_error(op):
+    draw, judged = RandomDraw(op.name), 0
+    for case, _, _ in drawn(op, 4):
+        stored = case.to_json()
+        if all("data" in operand for operand in stored["inputs"]):
+            for variant in odd_variants(stored, draw):
+                with suppress(Invalid):
+                    assert op.expect(parse_case(variant)).to_json()["status"]
+                    judged += 1
+    assert judged or op.kernel.heavy
 
 
 def agrees(right, seen, expected):

@@ -57,7 +57,7 @@ class LiteExpectation(KernelExpectation, gc=False):
 
 @dataclass(frozen=True, eq=False)
 class LiteOperator:
-    """docs/lite-operators.md explains the fields."""
+    """`without` has the rules of its spec that no model file can fall under."""
 
     primitive: str
     family: str
@@ -165,14 +165,8 @@ class LiteOperator:
                 expectation.reached = [*expectation.reached, name]
                 expectation.may_refuse |= each.may_refuse
                 expectation.is_unusual |= bool(each.rule.unusual)
-        dtype = self.kernel.dtype_of(call)
-        expectation.may_refuse |= not is_int8 and dtype not in self.dtypes
-        expectation.may_refuse |= "float16" in expectation.regions
-        expectation.may_refuse |= any(
-            each.format not in INPUT_FORMATS for each in case.inputs if not each.constant
-        )
-        # The interface has no way to hand over an empty tensor's data, and Predict may insist on some.
-        expectation.may_refuse |= not all(operand.data.size for operand in case.inputs)
+        is_other_dtype = not is_int8 and self.kernel.dtype_of(call) not in self.dtypes
+        expectation.may_refuse |= is_other_dtype or not all(map(_fits_the_interface, case.inputs))
         return expectation
 
     def _quantised(
@@ -194,6 +188,12 @@ class LiteOperator:
             return _UNDEFINED, call
         computed = in_int8(self.int8, case, inputs, expect)
         return computed, call
+
+
+def _fits_the_interface(operand: Operand) -> bool:
+    """There is no way to hand over an empty tensor's data, and Predict may insist on some."""
+    has_a_usual_format = operand.constant or operand.format in INPUT_FORMATS
+    return has_a_usual_format and operand.data.size > 0 and operand.dtype != "float16"
 
 
 OPERATORS: dict[str, LiteOperator] = {}

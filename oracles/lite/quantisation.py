@@ -24,21 +24,32 @@ class Weights(NamedTuple):
 
 
 class Int8(NamedTuple):
-    """How an operator runs on quantised tensors. docs/lite-operators.md explains the fields."""
+    """How an operator runs on quantised tensors."""
 
     steps: int = 1
-    keeps_scale: bool = False
-    fixed_scale: Callable[[Json], Quant] = lambda _: ()
-    gives_floats: bool = False
-    from_floats: bool = True
-    reads_values: bool = True
+    """How far a result may lie from the nearest step."""
     rounds_like_its_input: bool = False
+    """Whether it may round in its input's steps before it moves to finer ones."""
     jumps: bool = False
+    """Whether its function is discontinuous, so that the least rounding of an input can move the result."""
+    keeps_scale: bool = False
+    """Whether its inputs and outputs usually share one scale and zero point."""
+    fixed_scale: Callable[[Json], Quant] = lambda _: ()
+    """From the node's fields, the scale and zero point that its output usually has, if there are such."""
     broadcasts: bool = False
     inputs: Sequence[int] = ()
+    """Those that are quantised, if not every float one is."""
     bias: int | None = None
+    """For a layer, the input that is its int32 bias."""
+    gives_floats: bool = False
+    reads_values: bool = True
+    """False if only its inputs' shapes count."""
+    from_floats: bool = True
+    """False if its generator draws quantised cases itself."""
     forms: Sequence[str] = ()
+    """The forms of the float spec that it must take, if not all. Any other may be refused."""
     ranks: Sequence[int] = range(1, 5)
+    """Likewise, the ranks of input 0."""
 
     @property
     def sentence(self) -> str:

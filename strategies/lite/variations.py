@@ -26,8 +26,6 @@ _MOST_QUANTISED = 20_000
 
 GENERATORS: dict[str, data.Generator] = {}
 """Their cases have the schema's fields as `params`."""
-
-
 GROWING: set[str] = set()
 
 
@@ -48,14 +46,17 @@ def draw_case(draw: Draw, op: LiteOperator) -> LiteCase:
     if not case.threads:
         case.threads = draw.integer(2, MOST_THREADS) if draw.boolean(_THREADED_PERCENT) else 1
     case.threads = min(case.threads, MOST_THREADS)
-    sizes_vary = any(
-        each.dtype == "int32" != case.inputs[0].dtype and not each.constant for each in case.inputs
-    )
-    if draw.boolean(_RESIZED_PERCENT_IF_SIZES_VARY if sizes_vary else _RESIZED_PERCENT):
+    if draw.boolean(_RESIZED_PERCENT_IF_SIZES_VARY if _has_variable_sizes(case) else _RESIZED_PERCENT):
         earlier = data.resized(draw, case.inputs)
         if _fit_the_fields(earlier, case) and op.expect(replace(case, inputs=earlier)).status == OK:
             case.before, case.dynamic = [earlier], draw.boolean()
     return case
+
+
+def _has_variable_sizes(case: LiteCase) -> bool:
+    """Whether an input of the model holds axes, sizes or indices for data of another type."""
+    first, *others = case.inputs
+    return first.dtype != "int32" and any(each.dtype == "int32" and not each.constant for each in others)
 
 
 def _fit_the_fields(earlier: Sequence[Operand], case: LiteCase) -> bool:

@@ -10,7 +10,7 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.specs.fused import ACTIVATION_RULE, activated, defined_if
-from nnconform.oracles.kernel.specs.normalisation import _standardised as standardised
+from nnconform.oracles.kernel.specs.normalisation import standardised
 from nnconform.oracles.kernel.specs.windows import patches, placed_windows
 from nnconform.oracles.kernel.tolerances import AMPLIFIED, LONG_SUM, ROUNDED, growth
 from nnconform.oracles.lite.operator import lite

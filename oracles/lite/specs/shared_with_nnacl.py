@@ -1,4 +1,4 @@
-"""The operators that a kernel spec describes. `without` has the rules that no model file can fall under."""
+"""The operators that a kernel spec describes."""
 
 from nnconform.oracles.lite.operator import from_kernel
 
