@@ -227,6 +227,9 @@ def test_a_subnormal_input_is_its_value_or_0():
     assert expected.rule == "subnormal"
     assert not wrong(expected, [math.log(1e-40), -math.inf, math.log(2)]).any()
     assert wrong(expected, [-88.03, math.nan, 0]).all()
+    ranked = expect("ArgMaxFusion", np.array([1e-40, 3e-40, 2e-40, -1], "float32"), topk_=2, out_value_=True)
+    assert not wrong(ranked, [1e-40, 3e-40]).any()
+    assert wrong(ranked, [-1, 1e-30]).all()
 
 
 @pytest.mark.parametrize("report", REPORTS, ids=[each["note"]["why"][:40] for each in REPORTS])

@@ -18,7 +18,7 @@ from nnconform.oracles.kernel.case import MAX_OUTPUT_BYTES, NUMPY_TYPES, Array, 
 from nnconform.oracles.kernel.expectation import KernelExpectation, Output
 from nnconform.oracles.kernel.operator_types import TYPE_NUMBERS
 from nnconform.oracles.kernel.rules import ALWAYS, INVALID_CALL, SHARED, VALUES
-from nnconform.oracles.kernel.subnormals import allow_too, flushed, has_subnormals
+from nnconform.oracles.kernel.subnormals import BUT_FOR_SUBNORMALS, allow_too, flushed, has_subnormals
 from nnconform.oracles.kernel.tolerances import Tolerance
 from nnconform.oracles.shape.call import Settled
 from nnconform.oracles.shape.operator import MANY, OPERATORS, Operator
@@ -116,6 +116,8 @@ class Kernel:
         expectation = self._expect(case)
         if expectation.status == OK and "subnormal" in expectation.regions:
             allow_too(expectation, self._expect(flushed(case)))
+            if not self.copies:
+                expectation.tolerance = expectation.tolerance or BUT_FOR_SUBNORMALS
         return expectation
 
     def _expect(self, case: KernelCase) -> KernelExpectation:

@@ -6,7 +6,10 @@ from msgspec.structs import replace
 from nnconform.core.outcome import OK
 from nnconform.oracles.kernel.case import Array, KernelCase, Operand
 from nnconform.oracles.kernel.expectation import KernelExpectation
+from nnconform.oracles.kernel.tolerances import Tolerance
 
+BUT_FOR_SUBNORMALS = Tolerance(0, 0)
+"""For an exact kernel that compares: where all subnormals are 0, it may choose any of them."""
 LEAST_NORMAL = float(np.finfo(np.float32).tiny)
 
 
@@ -37,5 +40,9 @@ def allow_too(expectation: KernelExpectation, other: KernelExpectation) -> None:
     expectation.alternatives = [*expectation.alternatives, other.outputs]
     expectation.also_right = [*expectation.also_right, other.right]
     for output, second in zip(expectation.right, other.right, strict=True):
-        if output.also is None and output.values.shape == second.values.shape:
+        if output.values.shape != second.values.shape:
+            continue
+        if output.also is None:
             output.also = second.values
+        if second.free is not None:
+            output.free = second.free if output.free is None else output.free | second.free

@@ -183,6 +183,3 @@ def local_response_norm(call: KernelCall, x: Array) -> Output:
     values = x * base**-beta
     is_open = is_beyond_float32(squares.sum(-1, keepdims=True))
     return Output(values, free=is_open, slack=np.abs(values) * np.minimum(lost, MOST_CANCELLED))
-
-
-_standardised = standardised
