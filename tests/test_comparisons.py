@@ -166,6 +166,16 @@ def test_a_damaged_child_hides_nothing(tmp_path, side, damage):
     assert {each.case.inputs[0].shape[0] for each in differing} == {48271}
 
 
+def test_damage_to_the_heap_shows_in_a_parents_answer(tmp_path):
+    top = (
+        "static int *damaged; __attribute__((constructor)) static void load(void) { damaged = calloc(1, 4); }"
+    )
+    damage = f"if (x->shape_[3] % 256 == 253) {{ *damaged = 1; {READ_NULL} }}"
+    old = depth_to_space(tmp_path / "old", damage, "if (*damaged) return 1;", top)
+    count, _ = compared(depth_to_space(tmp_path / "new", ""), old, "DepthToSpace")
+    assert count > 40_000
+
+
 def test_a_library_that_counts_its_calls_is_compared_in_full(tmp_path, right):
     count, findings = compared(faulty(tmp_path, f"calls++; {RARE}", top="static volatile int calls;"), right)
     assert count > 50_000

@@ -14,7 +14,6 @@ from nnconform.oracles.kernel.formula import Formula
 from nnconform.oracles.kernel.operator import Kernel
 from nnconform.oracles.native.process import INT
 from nnconform.oracles.native.template import (
-    MUTABLE_CODES,
     TENSOR_HEADER_SIZE,
     Template,
     changed_list,
@@ -78,7 +77,7 @@ class MutableKernel:
 def _holds_settings(operand: Operand, index: int) -> bool:
     """Whether its values are such as axes, bounds or multiples, and not data to compute on."""
     is_short = operand.data.size <= _FEW_VALUES and (operand.constant or operand.data.ndim <= 1)
-    is_whole = operand.data.dtype.char in f"{MUTABLE_CODES}lL"
+    is_whole = operand.data.dtype in (np.int32, np.int64)
     return is_whole and is_short and (index > 0 or operand.data.ndim == 0)
 
 

@@ -8,9 +8,11 @@ from nnconform.core.case import Json, Place
 from nnconform.core.errors import BadParameter, unknown_name
 from nnconform.oracles.native.layout import Field, StructLayout
 from nnconform.oracles.native.process import INT
-from nnconform.oracles.native.template import MUTABLE_CODES, Slot, list_slots
+from nnconform.oracles.native.template import Slot, list_slots
 
 _NO_POINTERS = INT.pack(0)
+_MUTABLE_CODES = "iIqQ"
+"""Narrower integers are flags or quantised values."""
 
 
 @lru_cache(maxsize=1024)
@@ -84,9 +86,9 @@ class ParameterEncoder:
                     pointees[pointer] = end + 2 * INT.size
                     end = pointees[pointer] + length
                 offset = pointees[pointer] + (field.offset if field.behind else 0)
-            if field.code in MUTABLE_CODES and field.length:
+            if field.code in _MUTABLE_CODES and field.length:
                 slots |= list_slots(("params", name), value, offset, size)
-            elif field.code in MUTABLE_CODES:
+            elif field.code in _MUTABLE_CODES:
                 slots["params", name] = (value, offset, size)
         return slots
 

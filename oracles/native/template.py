@@ -8,8 +8,6 @@ from nnconform.oracles.native.process import Job
 
 TENSOR_HEADER_SIZE = 16
 """Of what comes before an encoded tensor's dims."""
-MUTABLE_CODES = "iIqQ"
-"""Narrower integers are flags or quantised values."""
 _MOST_OF_A_LIST = 12
 
 Slot = tuple[int, int, int]

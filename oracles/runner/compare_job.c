@@ -78,7 +78,9 @@ static void keep_difference(enum Way way, int32_t code) {
   const Mutant *mutant = &progress->mutant;
   int32_t parent = current_index() / request.brood;
   uint32_t bits = 1, kind = mix(way + 1, (uint32_t)code);
-  for (uint64_t left = mutant->changed; left; left &= left - 1) bits |= (uint32_t)llabs(mutant->values[__builtin_ctzll(left)]);
+  for (uint64_t left = mutant->changed; left; left &= left - 1) {
+    bits |= (uint32_t)llabs(mutant->values[__builtin_ctzll(left)]);
+  }
   kind = mix(kind, (uint32_t)parents[parent].numbers[mutant->first_changed].role);
   kind = mix(mix(kind, (uint32_t)__builtin_clz(bits)), mutant->steps > 1) % KINDS;
   int32_t earlier = progress->kept_of_kind[kind];
@@ -136,34 +138,48 @@ static void run_mutant(void) {
   finish_mutant();
 }
 
-/* The first call may fill tables. A library that writes to its statics on the second too does so by design. */
-static bool keeps_state(const Parent *parent) {
+static Digest call_unchanged(const Parent *parent, enum Running running) {
   Digest digest;
   start_from(&progress->mutant, parent);
-  watch_statics(false);
-  call(PARENT, &digest);
-  watch_statics(true);
-  call(PARENT, &digest);
+  int code = call(running, &digest);
   progress->running = NOTHING;
-  return statics_changed;
+  digest.rest += (uint32_t)code;
+  return digest;
+}
+
+/* For damage that does not lie in statics. */
+static void end_child_unless_as_before(const Parent *parent, const Digest *before) {
+  recovery_point = NULL;
+  Digest now = call_unchanged(parent, NOTHING);
+  if (memcmp(&now, before, sizeof now)) end_child();
 }
 
 /* It keeps nothing on the stack, which a faulting call may have overwritten. */
 static void run_brood(void) {
   static sigjmp_buf after_fault;
-  static int32_t parent;
+  static const Parent *parent;
+  static Digest before;
   static bool is_stateful;
-  parent = current_index() / request.brood;
-  callee->begin(&parents[parent]);
-  is_stateful = keeps_state(&parents[parent]);
+  parent = &parents[current_index() / request.brood];
+  callee->begin(parent);
+  /* The first call may fill tables. A library that writes to its statics on the second too does so by design. */
+  watch_statics(false);
+  call_unchanged(parent, PARENT);
+  watch_statics(true);
+  before = call_unchanged(parent, PARENT);
+  is_stateful = statics_changed;
+
   int signal = sigsetjmp(after_fault, false);
-  if (signal) note_fault(signal);
+  if (signal) {
+    note_fault(signal);
+    end_child_unless_as_before(parent, &before);
+  }
   recovery_point = callee->survives_faults ? &after_fault : NULL;
-  while (is_within(parent)) {
+  while (is_within((int32_t)(parent - parents))) {
     run_mutant();
     if (statics_changed && !is_stateful) end_child(); /* the next mutant would not meet the library as it was */
   }
-  recovery_point = NULL;
+  end_child_unless_as_before(parent, &before);
   callee->end();
 }
 
@@ -206,12 +222,11 @@ bool compare_job(Cursor cursor, enum Phase phase) {
   if (phase != PHASE_FRESH) return false;
   batch.flags &= ~WRITE_COVERAGE; /* coverage is what a spec has judged */
   take_request(cursor);
-  if (!progress->deadline) progress->deadline = request.milliseconds ? seconds() + request.milliseconds * 1e-3 : INFINITY;
+  double allowed = request.milliseconds ? request.milliseconds * 1e-3 : INFINITY;
+  if (!progress->deadline) progress->deadline = seconds() + allowed;
   pass_what_ended_last_child();
   prepare_recovery();
-  while (progress->position < end_position() && may_go_on() && seconds() < progress->deadline) {
-    run_brood();
-  }
+  while (progress->position < end_position() && may_go_on() && seconds() < progress->deadline) run_brood();
   shared->current = (Record){.code = progress->ran};
   emit(progress->results, progress->used);
   return true;

@@ -9,7 +9,6 @@ from nnconform.core.dtypes import DTYPES, INT32_MAX
 from nnconform.oracles.native.parameters import packer
 from nnconform.oracles.native.process import INT
 from nnconform.oracles.native.template import (
-    MUTABLE_CODES,
     TENSOR_HEADER_SIZE,
     Template,
     changed_list,
@@ -18,6 +17,8 @@ from nnconform.oracles.native.template import (
 )
 from nnconform.oracles.shape.encoding import ShapeFunction
 
+_SIGNED_CODES = ("i", "q")
+"""One input has other types in other cases, and a mutant may get the negative values of those."""
 _MOST_TENSORS, _MOST_VALUES = 16, 256
 
 
@@ -53,7 +54,7 @@ class MutableShapeFunction:
                 code = DTYPES[tensor.dtype].code
                 width = packer(1, code).size
                 end -= width * len(tensor.data)
-                if code in MUTABLE_CODES:
+                if code in _SIGNED_CODES:
                     slots |= list_slots(("inputs", index, "data"), tensor.data, end, width)
             end -= INT.size * len(tensor.shape)
             if tensor.data is None:
