@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -51,8 +51,12 @@ class _Region(NamedTuple):
 
 
 class LiteExpectation(KernelExpectation, gc=False):
-    inferred: Expectation | None = None
-    """What the shape spec says, by which the outputs' shapes are judged."""
+    infer: Callable[[], Expectation | None] = lambda: None
+
+    @property
+    def inferred(self) -> Expectation | None:
+        """What the shape spec says. Only a refusal or a wrong shape needs it, so it is worked out late."""
+        return self.infer()
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,10 +157,10 @@ class LiteOperator:
             computed, call = self._quantised(case, call, is_int8)
         else:
             computed = self.kernel.expect(call)
-        _, inferred = self.kernel.inferred(call)
+        expectation = LiteExpectation(**asdict(computed), infer=partial(self._inferred, call))
+        inferred = expectation.inferred if self._regions or computed.rule == INVALID_CALL else None
         if computed.rule == INVALID_CALL and inferred and inferred.status == REJECT:
-            return LiteExpectation(REJECT, inferred.rule, inferred.regions, inferred=inferred)
-        expectation = LiteExpectation(**asdict(computed), inferred=inferred)
+            return LiteExpectation(REJECT, inferred.rule, inferred.regions, infer=expectation.infer)
         if expectation.status != OK:
             return expectation
         for name, each in self._regions.items():
@@ -168,6 +172,9 @@ class LiteOperator:
         is_other_dtype = not is_int8 and self.kernel.dtype_of(call) not in self.dtypes
         expectation.may_refuse |= is_other_dtype or not all(map(_fits_the_interface, case.inputs))
         return expectation
+
+    def _inferred(self, call: KernelCase) -> Expectation | None:
+        return self.kernel.inferred(call)[1]
 
     def _quantised(
         self, case: LiteCase, call: KernelCase, is_int8: bool
