@@ -4,6 +4,7 @@
  * Without a prediction, its answer is the shapes that building inferred. */
 #include "lite_api.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,6 +39,15 @@ static Progress progress;
 static Input given[MAX_INPUTS];
 static const char *spill_path;
 static int log_file = -1;
+
+/* Lite would choose its AVX-512 kernels where the host has them, and a baseline would then hold for some hosts only.
+ * So this stands in for the library's own test, which every other caller still gets. */
+bool X86_Avx512_Support(void) {
+  static bool (*own)(void);
+  if (batch.job == JOB_LITE && request.is_guarded) return false;
+  if (!own) own = (bool (*)(void))dlsym(library.handle, "X86_Avx512_Support");
+  return own && own();
+}
 
 static void save_progress(void) { memcpy(shared->answers + shared->used + sizeof(Record), &progress, sizeof progress); }
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -36,7 +37,13 @@ def survey(library: Library, ops: Sequence[LiteOperator]) -> Survey:
             f"{library.oracle.name} hides its memory pool, so its buffers are poisoned, "
             "but a stray access of a few bytes may go unseen."
         )
+    elif library.oracle.binary.machine == "x86_64" and _host_has_avx512():
+        found.notes.append(f"{library.oracle.name} ran without its AVX-512 kernels, as on any other host.")
     return found
+
+
+def _host_has_avx512() -> bool:
+    return b" avx512f" in Path("/proc/cpuinfo").read_bytes()
 
 
 def has_no_kernel(answer: LiteAnswer) -> bool:

@@ -2,7 +2,6 @@
 
 from nnconform.core.case import Json
 from nnconform.domains.kernel import text as kernel_text
-from nnconform.domains.shape.text import tensor_text
 from nnconform.domains.text import value_text
 
 
@@ -14,8 +13,7 @@ def _quant_text(tensor: Json) -> str:
 
 
 def _input_text(tensor: Json) -> str:
-    text = tensor_text(tensor) + _quant_text(tensor)
-    return f"constant {text}" if tensor.get("constant") else text
+    return kernel_text.input_text(tensor) + _quant_text(tensor)
 
 
 def _inputs_text(inputs: list[Json]) -> str:
