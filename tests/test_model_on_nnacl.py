@@ -309,8 +309,42 @@ def test_values_that_keep_to_the_spec_must_also_be_onnxs(tmp_path):
 def test_published_models():
     from huggingface_hub import hf_hub_download
 
-    assert set(on_nnacl(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).states) == {"passed"}
+    assert on_nnacl(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).returncode == 0
     speech = hf_hub_download("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
     refusal, padding = "GatherNd/empty-input/allowed-refusal", "Pad/negative-padding/wrong-status"
     for tokens, ids in ((3, {refusal, padding}), (21, {refusal})):
         assert {each["id"] for each in on_nnacl(speech, f"--input=input=1,{tokens}").findings} == ids
+
+
+def test_values_that_no_kernel_checked_are_no_pass(tmp_path):
+    path = save(tmp_path, "(float[2,3] x) => (float[] y) { c = Constant<value_float=1.0>()  y = Softmax(x) }")
+    assert (on_nnacl(path).returncode, on_nnacl(path).states) == (0, ["not checked", "passed"])
+    assert "0 of 1 node had their values checked" in on_nnacl(path).stderr
+    assert on_nnacl(path, "--values").returncode == 2
+
+
+def test_a_quantised_node_that_is_run_in_float_does_not_count(tmp_path):
+    graph = """(int8[4] q) => (int8[] y) <float s = {0.1}, int8 z = {0}> {
+        d = DequantizeLinear(q, s, z)  e = Exp(d)  y = QuantizeLinear(e, s, z) }"""
+    done = on_nnacl(save(tmp_path, graph))
+    assert (done.returncode, done.states[1]) == (2, "not checked")
+
+
+def test_a_finding_that_no_model_meets_on_lite_fails_none(tmp_path):
+    case = {"op": "Flatten", "inputs": [{"shape": [1]}]}
+    entry = {"id": "Flatten/negative-axis/rejects-valid", "screened": True, "case": case}
+    (tmp_path / "known.json").write_text(json.dumps({"findings": [entry]}))
+    done = on_nnacl(save(tmp_path, FLATTEN), f"--baseline={tmp_path / 'known.json'}")
+    assert (done.returncode, done.states, bool(done.findings[0]["harmless"])) == (0, ["passed"] * 2, True)
+
+
+def test_a_loop_in_a_function_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr("nnconform.importers.runtime._LOOP_SECONDS", 0.2)
+    model = parse("(float[2] x) => (float[] y) { y = acme.Forever(x) }")
+    function = """<domain: "acme", opset_import: ["" : 17]> Forever (a) => (b) {
+        t = Constant<value = bool {1}>()
+        b = Loop("", t, a) <body = g (int64 i, bool c, float[2] v) => (bool d, float[2] w) {
+            d = Identity(c)  w = Identity(v) }> }"""
+    model.functions.append(onnx.parser.parse_function(function))
+    done = on_nnacl(save(tmp_path, model))
+    assert (done.returncode, "did not end" in done.stderr) == (2, True)

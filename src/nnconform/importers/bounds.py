@@ -87,7 +87,9 @@ class Bounds(NamedTuple):
         if not is_float(wanted.data):
             return np.broadcast_to(noise, right.shape)
         share = _SHARE_THROUGH_FLOAT16 if wanted.through_float16 else _SHARE
-        return np.asarray(np.maximum(share * np.abs(right), max(share * magnitude(right), noise, _SMALLEST)))
+        return np.asarray(
+            np.maximum(share * np.abs(right), max(share * magnitude(right), noise, wanted.floor, _SMALLEST))
+        )
 
 
 def _numbers(array: Array) -> Array:

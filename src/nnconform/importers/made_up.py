@@ -99,13 +99,15 @@ def _padding_mask(shape: Sequence[int], tameness: Tameness) -> Array:
 
 
 def _with_edges(values: Any, edges: Sequence[float], random: np.random.Generator) -> Array:
-    """Puts each edge somewhere, and more of them in a large tensor."""
+    """Scatters the edges. One is the last element, since a vector kernel leaves its tail to other code."""
     array = np.array(values)
-    count = max(min(len(edges), (array.size + 1) * 2 // 3), array.size // 16) if array.size > 1 else 0
+    flat = array.reshape(-1)
+    count = max(min(len(edges), (flat.size + 1) * 2 // 3), flat.size // 16) if flat.size > 1 else 0
     # One from each stretch, which costs less than a permutation of millions.
-    stretch = array.size // max(count, 1)
-    places = np.arange(count) * stretch + random.integers(max(stretch, 1), size=count)
-    array.reshape(-1)[places] = np.resize(edges, count)
+    stretch = flat.size // max(count, 1)
+    from_the_end = np.arange(count) * stretch + random.integers(max(stretch, 1), size=count)
+    from_the_end[:1] = 0
+    flat[-1 - from_the_end] = np.resize(edges, count)
     return array
 
 

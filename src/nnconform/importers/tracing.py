@@ -20,10 +20,11 @@ from nnconform.importers.onnx_file import (
 )
 from nnconform.importers.onnx_inputs import declared_value
 from nnconform.importers.runtime import Endless, Failed, Runtime, Unrunnable
-from nnconform.importers.values import Place, Value, is_finite, is_float
+from nnconform.importers.values import SATURATION_FLOOR, Place, Value, is_finite, is_float
 
 MOST_ITERATIONS = 16
 _RANDOM = ("Random", "Bernoulli", "Multinomial")
+SATURATING = ("Sigmoid", "Softplus", "Gelu")
 _KEEP_THE_LEVELS = ("Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Concat")
 Alter = Callable[[Place, NodeProto, list[Any]], list[Any]]
 """Takes a node's outputs, and gives those that the rest of the model gets."""
@@ -216,10 +217,13 @@ def _made(
     constant = not is_random and all(value.constant for value in inputs.values())
     sources = frozenset() if proto.op_type in ("Shape", "Size") else sources
     was_rounded = any(value.through_float16 or _is_16_bits(value.data) for value in inputs.values())
+    floor = SATURATION_FLOOR if proto.op_type in SATURATING else 0
+    if proto.op_type in _KEEP_THE_LEVELS:
+        floor = max(value.floor for value in inputs.values())
     made: dict[str, Value] = {}
     for name, data in zip(filter(None, proto.output), outputs, strict=False):
         step = 0 if made else _step_of(proto, inputs)
-        made[name] = Value(data, constant, sources, doubt, step, was_rounded or _is_16_bits(data))
+        made[name] = Value(data, constant, sources, doubt, step, was_rounded or _is_16_bits(data), floor)
     return made
 
 

@@ -10,6 +10,9 @@ from nnconform.core.model_results import NodeResult
 Place = tuple[int | str, ...]
 """A node's index, after the index and the attribute of each node that it lies within."""
 
+SATURATION_FLOOR = 1e-6
+"""Sigmoid and its like are polynomials, whose error near a limit does not shrink with the value."""
+
 
 class Value(NamedTuple):
     data: Any
@@ -24,6 +27,8 @@ class Value(NamedTuple):
     """The distance between its levels, if it is quantised."""
     through_float16: bool = False
     """Whether it, or anything that it is computed from, has only 16 bits."""
+    floor: float = 0
+    """An error that the reference itself may have, however small the values are."""
     unrounded: Any = None
     """For float16, the float32 that it was computed in. On a CPU, both runtimes go on with that."""
 

@@ -72,9 +72,13 @@ class Search:
         converted = self._lite.convert(piece.model)
         if isinstance(converted, Failure):
             return Attempt(cut, converted.answer, converted.words)
-        if not converted.nodes:  # Nothing is left of an Identity, and Lite loads no empty model.
+        if converted.nodes:
+            ran = self._lite.run(converted, piece.model.kind, piece.feeds)
+        elif len(cut.inputs) == len(cut.outputs) == 1:
+            # Lite loads no empty model. Inside a larger one, what the converter drops passes its input on.
+            ran = dict(zip(piece.outputs, piece.feeds.values(), strict=True))
+        else:
             return Attempt(cut, WORKS)
-        ran = self._lite.run(converted, piece.model.kind, piece.feeds)
         if isinstance(ran, Failure):
             return Attempt(cut, ran.answer, ran.words, converted=converted, feeds=piece.feeds)
         got = dict(zip(cut.outputs, in_order(ran, piece.outputs), strict=True))
@@ -147,20 +151,24 @@ class Search:
             self._progress(f"trying failed node {done + 1:,} of {len(suspects):,} among its neighbours")
             if any(_holds(blame.seen.place, each.seen.place) for each in self.blames):
                 self._out.add(blame.seen)
-            elif blame.seen.is_constant or self._fails_among_others(blame, suspected):
-                self._blame(blame)
+            elif (among := self._among_others(blame, suspected)).fails:
+                is_nearer = among.words and among.answer == blame.attempt.answer
+                self._blame(
+                    blame._replace(attempt=blame.attempt._replace(words=among.words)) if is_nearer else blame
+                )
             else:
                 suspected.remove(blame.seen)
                 self.right.add(blame.seen.place)
 
-    def _fails_among_others(self, blame: Blame, suspected: set[Seen]) -> bool:
+    def _among_others(self, blame: Blame, suspected: set[Seen]) -> Attempt:
         # A later node could hide a wrong value, but not a failure to convert or to run.
         with_users = blame.attempt.answer != WRONG
         around = self._cutter.surroundings(blame.seen, suspected | self._out, with_users)
         try:
-            return around <= set(blame.attempt.cut.nodes) or self._try(around).fails
+            is_no_more = blame.seen.is_constant or around <= set(blame.attempt.cut.nodes)
+            return blame.attempt if is_no_more else self._try(around)
         except CannotFeed:
-            return True
+            return blame.attempt
 
     def _blame(self, blame: Blame) -> None:
         cut = blame.attempt.cut

@@ -24,7 +24,10 @@ _OWN_FILES = ("model.onnx", "converted.ms", "converter.log")
 _WAITS = 10
 """The limit is on CPU time, which a busy host does not use up. Waiting may take so many times as long."""
 _OUT_OF_TIME = (signal.SIGXCPU, signal.SIGALRM)
-_UNSUPPORTED = re.compile(r"not support onnx data type ([^\s\d]\S*)|FMKTYPE: *\w+, *OP TYPE: *(\S+)")
+_UNSUPPORTED = re.compile(
+    r"(?:not support onnx data type |OP TYPE: *|custom type : (?=\S+ is not supported))([^\s\d]\S*)"
+)
+"""After the first of these words, a number is an element type."""
 
 
 class Conversion(NamedTuple):
@@ -40,7 +43,7 @@ class Conversion(NamedTuple):
     @property
     def unsupported(self) -> list[str]:
         """The operator types that the converter says it has no parser for."""
-        return list(dict.fromkeys(first or second for first, second in _UNSUPPORTED.findall(self.log)))
+        return list(dict.fromkeys(_UNSUPPORTED.findall(self.log)))
 
 
 class Converter:

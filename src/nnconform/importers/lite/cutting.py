@@ -37,6 +37,10 @@ class Cutter:
         """The node with the quantisers around it, from which the converter makes one int8 operator."""
         if seen.op_type == "Cast" and any(value.data.dtype == "float16" for value in seen.outputs.values()):
             return {seen, *self.users(seen)[:1]}  # Alone, it would cancel against the Cast that ends a piece.
+        if seen.op_type == _QUANTISE:
+            return {seen, *(each for each in self.users(seen) if each.op_type == _DEQUANTISE)}
+        if seen.op_type == _DEQUANTISE:
+            return {seen, *(each for each in self.makers(seen) if each.op_type == _QUANTISE)}
         before = [each for each in self.makers(seen) if each.op_type == _DEQUANTISE]
         if not before:
             return {seen}

@@ -65,7 +65,8 @@ class Explainer:
             if blame.attempt.answer == WRONG and len(blame.seen.place) == 1 and time.monotonic() < deadline:
                 self._measure_effect(finding, blame.attempt, recording)
             self._add(blame.seen.place, finding, recording)
-        self.right |= search.right
+        tried = (each.place for blame in search.blames for each in blame.attempt.cut.nodes)
+        self.right |= {*search.right, *tried}
         return _notes(search, bool(blames or unsupported))
 
     def _add(self, place: Place, finding: NodeFinding, recording: Recording) -> None:
@@ -118,7 +119,8 @@ class Explainer:
         finding.together_with = [self._subject.nodes[each.place].title for each in blame.partners]
         if cause:
             finding.workaround, finding.fixable = cause.workaround, cause.fixable
-        if linked := self._linked(blame):
+        # An operator that is run alone can fail for that reason, so a rule's word needs a baseline behind it.
+        if (linked := self._linked(blame)) and (linked.known or (not cause and linked.kind == kind)):
             finding.id, finding.rule, finding.known = linked.id, linked.rule, linked.known or finding.known
             finding.reason = finding.reason or linked.reason
             finding.workaround = finding.workaround or linked.workaround
@@ -140,6 +142,11 @@ class Explainer:
             cause = self._subject.cause(blame.seen, blame.attempt.cut, works)
         except CannotFeed:
             cause = None
+        is_dropped = blame.attempt.converted and not blame.attempt.converted.nodes
+        if is_dropped and (not cause or cause.rule == "unsupported"):
+            return (cause or Cause("", ""))._replace(
+                rule="dropped", reason="The converter drops it without a word."
+            )
         if blame.needs_dynamic_sizes and not (cause and cause.fixable):
             return _DYNAMIC_SIZES
         return cause or (_TOGETHER if blame.partners else None)

@@ -114,11 +114,10 @@ class MsModel:
 def _tensor(table: _Table) -> MsTensor:
     number, dims = table.number(1, "int"), tuple(table.numbers(2, "int").tolist())
     dtype, content = DTYPE_NAMES.get(number) or f"type {number}", table.numbers(6, "ubyte")
-    quant = [
-        (each.number(0, "double", 1.0), each.number(1, "int"))
-        for each in table.tables(7)
-        if each.number(6, "bool")
-    ]
+    # The runtime uses the scales of an 8-bit tensor or a bias, also if they are not marked as set.
+    pairs = [(each.number(0, "double", 1.0), each.number(1, "int")) for each in table.tables(7)]
+    is_a_bias = dtype == "int32" and any(scale not in (0, 1) for scale, _ in pairs)
+    quant = pairs if dtype in ("int8", "uint8") or is_a_bias else []
     is_constant = bool(content.size or table.tables(12)) or (table.number(0, "int") == 0 and 0 in dims)
     is_packed = table.number(10, "bool") or table.number(11, "int") or table.numbers(8, "float").size
     data = None

@@ -19,8 +19,8 @@ from nnconform.importers.lite.trial import ModelBytes
 from nnconform.importers.made_up import Array
 from nnconform.importers.onnx_file import ModelFile, all_nodes, blank_results, text
 from nnconform.importers.onnx_inputs import model_inputs
-from nnconform.importers.tracing import Alter, Tracer, draws_random_numbers
-from nnconform.importers.values import Place, is_float, tensor_text
+from nnconform.importers.tracing import SATURATING, Alter, Tracer, draws_random_numbers
+from nnconform.importers.values import SATURATION_FLOOR, Place, is_float, tensor_text
 
 _INEXACT = {
     *("Conv", "ConvTranspose", "MatMul", "Gemm", "Einsum", "LSTM", "GRU", "RNN", "Resize", "CumSum", "LRN"),
@@ -155,7 +155,10 @@ def _jitter(node: NodeProto, data: Any, random: np.random.Generator) -> Any:
     if not is_float(data) or node.op_type not in _INEXACT:
         return data
     with np.errstate(all="ignore"):
-        return np.asarray(data * random.uniform(1 - _ROUNDING, 1 + _ROUNDING, data.shape), data.dtype)
+        floor = SATURATION_FLOOR / 4 if node.op_type in SATURATING else 0
+        return np.asarray(
+            data + (abs(data) * _ROUNDING + floor) * random.uniform(-1, 1, data.shape), data.dtype
+        )
 
 
 def _attribute_text(attribute: AttributeProto) -> str:

@@ -22,7 +22,7 @@ from nnconform.importers.inputs import Probe
 from nnconform.importers.lite.subject import Cut, Piece, Recording, Seen, Shelf, Subject
 from nnconform.importers.lite.trial import ModelBytes
 from nnconform.importers.made_up import Array, ModelInput
-from nnconform.importers.values import Value, is_finite, is_float, tensor_text
+from nnconform.importers.values import SATURATION_FLOOR, Value, is_finite, is_float, tensor_text
 
 _SECONDS = 120
 _OPERATORS = {number: name for name, number in vars(schema.BuiltinOperator).items() if name.isupper()}
@@ -130,6 +130,7 @@ class TfliteSubject(Subject):
                 values[index] = values[index]._replace(
                     constant=not is_random and all(each.constant for each in inputs),
                     sources=frozenset() if node.op_type in _KEEP_THE_SIZES_ONLY else sources,
+                    floor=SATURATION_FLOOR if node.op_type == "LOGISTIC" else 0,
                     doubt=f"{node.op_type} draws random numbers" if is_random else next(doubts, ""),
                 )
                 if node.op_type == "DEQUANTIZE":

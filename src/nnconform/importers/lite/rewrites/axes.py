@@ -128,22 +128,15 @@ def derived_sum(s: Site) -> str | None:
 
 
 @way(
-    "ReduceL2",
-    "axes",
-    "Lite takes the root after each axis.",
-    "Write it as Sqrt of ReduceSum of the squares.",
+    "ReduceMax",
+    "negative-values",
+    "Lite starts from the smallest positive float, so where all values are negative it gives 0.",
+    "Write it as ReduceMin of the negated input, negated.",
 )
-@way(
-    "ReduceSumSquare",
-    "axes",
-    "Lite gets it wrong over several axes.",
-    "Write it as ReduceSum of the squares.",
-)
-def squares(s: Site) -> str | None:
+def reduce_max(s: Site) -> str | None:
     if not (axes := _axes(s)):
         return None
-    total = s.along("ReduceSum", s.op("Mul", s.x, s.x), axes, keepdims=s.attributes.get("keepdims", 1))
-    return s.op("Sqrt", total) if s.type == "ReduceL2" else total
+    return s.op("Neg", s.along("ReduceMin", s.op("Neg", s.x), axes, keepdims=s.attributes.get("keepdims", 1)))
 
 
 @way(
@@ -202,6 +195,16 @@ def _border(s: Site, x: str, axis: int, width: int, mode: str, is_before: bool) 
 
 @way(
     "OneHot",
+    "absent-attribute",
+    "The converter takes an absent axis to be 0, where ONNX has -1.",
+    "Give axis.",
+)
+def one_hot_axis(s: Site) -> str | None:
+    return None if "axis" in s.attributes else s.same(axis=-1)
+
+
+@way(
+    "OneHot",
     "types",
     "Lite takes an integer depth, float values and indices of 0 or more.",
     "Gather rows from a constant table.",
@@ -221,31 +224,20 @@ def transpose(s: Site) -> str | None:
     return None if "perm" in s.attributes else s.same(perm=list(range(s.data().ndim))[::-1])
 
 
-@way(
-    "Expand Tile",
-    "type",
-    "Lite has this operator for few types.",
-    "Cast to float first, and back afterwards.",
-)
-@way(
-    "Where",
-    "type",
-    "Lite's Where takes float32 or int32 branches only.",
-    "Cast the branches to float, and the result back.",
-)
-def moved_as_floats(s: Site) -> str | None:
-    if s.result.dtype.kind == "f":
-        return None
-    moved = (1, 2) if s.type == "Where" else (0,)
-    inputs = [s.cast(name, np.float32) if index in moved else name for index, name in enumerate(s.inputs)]
-    result = s.same(*inputs)
-    return (
-        s.op("Greater", result, np.array(0, np.float32))
-        if s.result.dtype == bool
-        else s.cast(result, s.result.dtype)
-    )
-
-
 @way("ConstantOfShape", "absent-attribute", "Lite has no default for the value.", "Give the value.")
 def constant_of_shape(s: Site) -> str | None:
     return None if "value" in s.attributes else s.same(value=numpy_helper.from_array(np.zeros(1, np.float32)))
+
+
+@way("Unsqueeze", "unsorted-axes", "Lite takes the axes to be in rising order.", "Sort them.")
+def unsqueeze(s: Site) -> str | None:
+    given = s.constant(1) if s.has(1) else np.array(s.attributes["axes"])
+    return None if given is None else s.along("Unsqueeze", s.x, sorted((given % s.result.ndim).tolist()))
+
+
+@way("Split", "num_outputs", "Lite splits only into equal parts, unless it has the sizes.", "Give the sizes.")
+def split(s: Site) -> str | None:
+    if "num_outputs" not in s.attributes:
+        return None
+    sizes = [value.data.shape[s.attributes.get("axis", 0)] for value in s.seen.outputs.values()]
+    return s.same(s.x, sizes, num_outputs=None)

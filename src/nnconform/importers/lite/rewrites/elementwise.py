@@ -1,9 +1,9 @@
 """Ways around the faults of activations and arithmetic."""
 
-import math
 from functools import partial, reduce
 
 import numpy as np
+from onnx import numpy_helper
 
 from nnconform.importers.lite.rewrites.site import Site, unsupported, way
 
@@ -101,8 +101,9 @@ def broadcast(s: Site) -> str | None:
     if not small:
         return None
     # Zeros of the result's shape, whatever the sizes are when the model runs.
+    zero = numpy_helper.from_array(np.zeros(1, np.float32))
     shapes = (s.op("Shape", name) for name in s.inputs)
-    zeros = reduce(partial(s.op, "Add"), [s.op("ConstantOfShape", each) for each in shapes])
+    zeros = reduce(partial(s.op, "Add"), [s.op("ConstantOfShape", each, value=zero) for each in shapes])
     target = s.op("Shape", zeros)
     return s.same(
         *(s.op("Expand", name, target) if index in small else name for index, name in enumerate(s.inputs))
@@ -204,18 +205,3 @@ def tan(s: Site) -> str:
 def hyperbolic(s: Site) -> str:
     rising, falling = s.op("Exp", s.x), s.op("Exp", s.op("Neg", s.x))
     return s.op("Mul", s.op("Sub" if s.type == "Sinh" else "Add", rising, falling), 0.5)
-
-
-@way(
-    "Gelu",
-    "approximate",
-    "Lite ignores the attribute that chooses between Erf and Tanh.",
-    "Write its formula out.",
-)
-def gelu(s: Site) -> str:
-    if s.attributes.get("approximate") == "tanh":
-        cubic = s.op("Add", s.x, s.op("Mul", s.op("Mul", s.op("Mul", s.x, s.x), s.x), 0.044715))
-        step = s.op("Tanh", s.op("Mul", cubic, math.sqrt(2 / math.pi)))
-    else:
-        step = s.op("Erf", s.op("Mul", s.x, math.sqrt(0.5)))
-    return s.op("Mul", s.x, s.op("Add", s.op("Mul", step, 0.5), 0.5))

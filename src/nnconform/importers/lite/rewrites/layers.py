@@ -175,12 +175,7 @@ def group_norm(s: Site) -> str | None:
     return s.op("Add", s.op("Mul", normalised, scale), bias)
 
 
-@way(
-    "LpNormalization",
-    "axis",
-    "The converter does not pass its axis and p on.",
-    "Write it with ReduceSum and Div.",
-)
+@unsupported("LpNormalization", "Write it with ReduceSum and Div.")
 def lp_norm(s: Site) -> str:
     axes = [s.attributes.get("axis", -1) % s.data().ndim]
     if s.attributes.get("p", 2) == 1:
@@ -277,12 +272,3 @@ def _source_places(s: Site, old: int, new: int, scale: float) -> Array:
     if mode == "align_corners" or (mode == "pytorch_half_pixel" and new == 1):
         return np.asarray(places * (old - 1) / max(new - 1, 1))
     return np.asarray((places + 0.5) / scale - 0.5)
-
-
-@way("DepthToSpace", "mode", "Lite's order is always DCR.", "Reorder the channels with Gather first.")
-def depth_to_space(s: Site) -> str | None:
-    if s.attributes.get("mode") != "CRD":
-        return None
-    channels, cells = s.data().shape[1], s.attributes["blocksize"] ** 2
-    order = np.arange(channels).reshape(-1, cells).T.ravel()
-    return s.same(s.op("Gather", s.x, order, axis=1), mode="DCR")

@@ -101,7 +101,7 @@ class Site:
 
     def finish(self, result: str | Sequence[str]) -> None:
         """Gives these values the names of the node's outputs. One name stands for all outputs of its node."""
-        if result == self.x:
+        if [result] == self.inputs[:1]:
             result = self.op("Identity", self.x)
         if isinstance(result, str):
             result = next((list(node.output) for node in self.nodes if result in node.output), [result])

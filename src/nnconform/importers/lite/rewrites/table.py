@@ -46,10 +46,12 @@ _WITHOUT_REWRITE = {
     **dict.fromkeys(("DynamicQuantizeLinear", "MatMulInteger", "ConvInteger"), _DYNAMIC_QUANTISATION),
     **dict.fromkeys(("GRU", "RNN"), Cause("unsupported", "", "Export the cell unrolled, or use an LSTM.")),
 }
-_PER_CHANNEL = Cause(
-    "per-channel",
-    "The converter loses the scales of a weight that is quantised by channel.",
-    "Quantise by tensor, or convert the float model and let converter_lite quantise it.",
+_QUANTISERS = Cause(
+    "quantisers",
+    "The converter reads an int8 zero point as int32, with stray memory in it, and loses the scale of "
+    "a weight that is stored quantised.",
+    "Use uint8 zero points, and store each weight as floats before a QuantizeLinear.",
+    fixable=True,
 )
 
 
@@ -61,6 +63,8 @@ def rewrites_of(seen: Seen, opset: int, cut: Cut, is_function: bool) -> Iterator
         return
     if _has_float16(cut):
         yield Rewritten(_float16_cause(seen, cut), [proto], whole=whole.to_float32)
+    if any(each.op_type == "DequantizeLinear" for each in cut.nodes):
+        yield Rewritten(_QUANTISERS, [proto], whole=whole.requantise)
     if any(subgraphs(proto)):
         return
     spelt_out = _spelt_out(Site(seen, opset))
@@ -79,9 +83,10 @@ def rewrites_of(seen: Seen, opset: int, cut: Cut, is_function: bool) -> Iterator
 
 
 def cause_without_rewrite(seen: Seen, cut: Cut) -> Cause | None:
-    scales = (list(each.inputs.values())[1:2] for each in cut.nodes if each.op_type == "DequantizeLinear")
-    if any(np.size(scale.data) > 1 for each in scales for scale in each):
-        return _PER_CHANNEL
+    if any(each.op_type == "DequantizeLinear" and each.is_constant for each in cut.nodes):
+        return _QUANTISERS._replace(
+            workaround="Convert the float model, and let converter_lite quantise it.", fixable=False
+        )
     return _WITHOUT_REWRITE.get(seen.op_type)
 
 

@@ -1,9 +1,14 @@
 """Ways around that change a model as a whole."""
 
+from collections import defaultdict
+from typing import Any, cast
+
 import numpy as np
 from onnx import GraphProto, ModelProto, TensorProto, ValueInfoProto, helper, inliner, numpy_helper
+from onnx.reference import ReferenceEvaluator
 
-from nnconform.importers.onnx_file import subgraphs
+from nnconform.importers.node import attributes_of
+from nnconform.importers.onnx_file import needs, subgraphs
 
 
 def inline_functions(model: ModelProto) -> None:
@@ -44,3 +49,54 @@ def _widen(graph: GraphProto, renamed: dict[str, str]) -> None:
         node.input[:] = [renamed.get(name, name) for name in node.input]
         for _, inner in subgraphs(node):
             _widen(inner, renamed)
+
+
+def requantise(model: ModelProto) -> None:
+    """Writes each quantised value as Lite reads it: floats, through a pair with a uint8 zero point."""
+    graph = model.graph
+    constants = (
+        node for node in graph.node if node.op_type == "Constant" and node.attribute[0].HasField("t")
+    )
+    held = {each.name: each for each in graph.initializer} | {
+        node.output[0]: node.attribute[0].t for node in constants
+    }
+
+    def hold(name: str, data: Any) -> str:
+        graph.initializer.append(numpy_helper.from_array(np.asarray(data), name))
+        return name
+
+    for index, node in reversed(list(enumerate(graph.node))):
+        if node.op_type == "DequantizeLinear" and set(node.input) <= held.keys():
+            (floats,) = cast(
+                "list[Any]",
+                ReferenceEvaluator(node).run(None, {n: numpy_helper.to_array(held[n]) for n in node.input}),
+            )
+            if held[node.input[0]].data_type == TensorProto.INT32:
+                hold(node.output[0], floats)
+                del graph.node[index]
+            else:
+                inputs = [hold(f"{node.output[0]}/floats", floats), *node.input[1:]]
+                node.input[0] = f"{node.output[0]}/steps"
+                axis = attributes_of(node).get("axis")
+                graph.node.insert(
+                    index, helper.make_node("QuantizeLinear", inputs, node.input[:1], axis=axis)
+                )
+    users = defaultdict(list)
+    for node in graph.node:
+        for name in needs(node):
+            users[name].append(node)
+    outputs = {each.name for each in graph.output}
+    for node in graph.node:
+        zero = held.get(node.input[-1]) if node.op_type == "QuantizeLinear" else None
+        if zero and zero.data_type == TensorProto.INT8 and node.output[0] not in outputs:
+            partners = users[node.output[0]]
+            if all(
+                each.op_type == "DequantizeLinear" and each.input[2:] == node.input[2:] for each in partners
+            ):
+                name = hold(
+                    f"{node.output[0]}/zero",
+                    (numpy_helper.to_array(zero).astype(np.int16) + 128).astype(np.uint8),
+                )
+                for each in (node, *partners):
+                    each.input[2] = name
+    graph.ClearField("value_info")

@@ -108,7 +108,7 @@ def hard_sigmoid(node: Node) -> list[Call]:
 
 
 def gelu(node: Node) -> list[Call]:
-    fields = {"type_": 19, "approximate_": node.attribute("approximate") == "tanh"}
+    fields = {"type_": 19, "approximate_": False}  # The converter drops the attribute.
     return [Call([node.x], [node.y], kernel_params=fields)]
 
 
@@ -158,17 +158,17 @@ def reduce(mode: int | None) -> Translation:
 
     def translate(node: Node) -> list[Call]:
         axes = node.setting("axes", 1)
-        listed = [axes] if axes and axes.array.size else []
+        is_listed = axes and axes.array.size
         node.lacks(
             "noop_with_empty_axes",
-            not listed and node.attribute("noop_with_empty_axes") and node.x.shape != (),
+            not is_listed and node.attribute("noop_with_empty_axes") and node.x.shape != (),
             "without axes it reduces all of them",
             "Remove the reduction, which has no axis to work on.",
         )
         node.lacks("mode", mode is None, "it has no such reduction", "Write it with ReduceSum.")
         fields = {"keep_dims_": bool(node.attribute("keepdims", 1)), "mode_": mode or 0}
         no_kernel = _NO_SUCH_MODE if mode is None or node.x.dtype == "bool" else ""
-        return [Call([node.x, *listed], [node.y], fields, no_kernel=no_kernel)]
+        return [Call([node.x, *([axes] if axes else [])], [node.y], fields, no_kernel=no_kernel)]
 
     return translate
 

@@ -158,7 +158,8 @@ def resize(node: Node) -> list[Call]:
         node.attribute("coordinate_transformation_mode", "half_pixel") not in _COORDINATES,
         "it knows half_pixel, align_corners and asymmetric only",
     )
-    return [Call([_image(node.x), target.holding(target.array[[0, 2, 3, 1]]).read()], [_image(node.y)])]
+    kept = [2, 3] if target.constant else [0, 2, 3, 1]
+    return [Call([_image(node.x), target.holding(target.array[kept]).read()], [_image(node.y)])]
 
 
 def depth_to_space(node: Node) -> list[Call]:

@@ -38,7 +38,7 @@ def batch_norm(node: Node) -> list[Call]:
 
 def instance_norm(node: Node) -> list[Call]:
     x, *affine = node.inputs
-    if x.rank == 4:
+    if x.rank == 4:  # As in Lite's later source. The converter of 2.0.0 leaves it NCHW.
         return [Call([x.channels_last(), *affine], [node.y.channels_last()])]
     return [Call([x.tagged("NCHW"), *affine], [node.y])]
 
@@ -55,7 +55,7 @@ def layer_norm(node: Node) -> list[Call]:
     axis = node.attribute("axis", -1)
     statistics = [node.output(1), node.output(2)]
     node.lacks("InvStdDev", statistics[1], "its third output is the variance", "Compute it from the input.")
-    fields = {"begin_norm_axis_": axis, "begin_params_axis_": axis, "elementwise_affine_": True}
+    fields = {"begin_norm_axis_": axis, "begin_params_axis_": axis, "elementwise_affine_": False}
     return [Call(node.inputs, [node.output(0), *statistics * any(statistics)], fields | _epsilon(node))]
 
 

@@ -78,6 +78,7 @@ def pad(node: Node) -> list[Call]:
         "it fills or mirrors, and the converter takes edge for a mirror",
         "Build the border with Slice and Concat.",
     )
+    node.misreads("axes", axes, "the pads are taken to be for all axes", "Give pads for every axis.")
     inputs = [node.x, given.holding(pairs.reshape(-1))]
     fields = {"pad_mode_": _PAD_MODES.get(mode, 0), "constant_value_": node.attribute("value", 0.0)}
     value = node.input(2)
