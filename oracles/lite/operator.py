@@ -140,8 +140,7 @@ class LiteOperator:
     def rule(self, name: str) -> Rule:
         """Nothing is screened, since a model file is what shows the fault. But no converter may write it."""
         rule = self._stated(name)
-        unusual = rule.unusual or (rule.screened if name in self.kernel.rules else "")
-        return Rule(rule.statement, rule.authority or self.authority, unusual=unusual)
+        return Rule(rule.statement, rule.authority or self.authority, unusual=rule.unusual or rule.screened)
 
     def kernel_case(self, case: LiteCase) -> KernelCase:
         """The call that Lite's loader makes of the node. A spec of Lite's own reads the fields too."""
