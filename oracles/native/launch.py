@@ -36,7 +36,8 @@ def launch_for(oracle: Oracle) -> Launch:
     if oracle.counters:
         environment |= {"GCOV_PREFIX": oracle.counters, "GCOV_PREFIX_STRIP": "0"}
     flags = WRITE_COVERAGE if oracle.counters else 0
-    return Launch(command, environment, oracle.library, 1000 if foreign else 250, flags)
+    launch = Launch(command, environment, oracle.library, flags=flags)
+    return launch._replace(hang_ms=1000, load_seconds=300) if foreign else launch
 
 
 def _library_path(oracle: Oracle) -> str:

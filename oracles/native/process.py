@@ -25,7 +25,6 @@ _BATCH = struct.Struct("<12i")
 _REPLY = struct.Struct("<ii")
 _RECORD = struct.Struct("<7i")
 _REPORT = struct.Struct("<40s256sii")
-_LOAD_SECONDS = 30
 
 Record = tuple[int, str, int, bool, bytes, tuple[Report, ...]]
 """Phase, fatal ending or "", code, whether an input was modified, payload and reports."""
@@ -37,6 +36,7 @@ class Launch(NamedTuple):
     library: str
     hang_ms: int = 250
     flags: int = 0
+    load_seconds: int = 30
 
 
 class Job(NamedTuple):
@@ -76,11 +76,11 @@ class RunnerProcess:
                 raise
 
     def _load(self, errors: IO[bytes]) -> None:
-        library = self._launch.library
+        library, seconds = self._launch.library, self._launch.load_seconds
         try:
             self._send(os.fsencode(library))
-            if not select.select([self._replies], [], [], _LOAD_SECONDS)[0]:
-                raise CannotRun(f"{library} did not load in {_LOAD_SECONDS} s; look at its constructors")
+            if not select.select([self._replies], [], [], seconds)[0]:
+                raise CannotRun(f"{library} did not load in {seconds} s; look at its constructors")
             loaded, message = self._receive(limit=65536)
         except (EOFError, BrokenPipeError):
             status = self.close()
