@@ -83,6 +83,8 @@ def trace_state(
     op, entry = known.op, known.entries.get(seen.id(known.op.name))
     if undefined_fault_behind(known, first, seen) or (entry and entry.observed is None):
         return None
+    if any(fault.is_undefined for fault in known.on_rules(seen.others)):
+        return None  # What such a fault reads depends on the calls before it.
     (alone,) = checker.second.judge(op, [first.case])
 
     def shows_it(cases: Sequence[AnyCase]) -> bool:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from nnconform.core.case import Json
+from nnconform.core.case import Json, Place
 from nnconform.domains.numbers import CaseNumbers
-from nnconform.strategies.numbers import Number, Place
+from nnconform.strategies.numbers import Number
 
 _MOST_ROUNDS = 6
 FirstFailing = Callable[[list[Json]], Json | None]
