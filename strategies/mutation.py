@@ -4,8 +4,9 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from nnconform.core.case import Place
 from nnconform.oracles.native.trace import Comparison
-from nnconform.strategies.numbers import Change, Number, Place
+from nnconform.strategies.numbers import Change, Number
 
 Numbers = dict[Place, Number]
 _COMMON = 8

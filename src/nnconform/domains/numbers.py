@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from typing import Any
 
-from nnconform.core.case import Json
-from nnconform.strategies.numbers import Change, Number, Place, value_at, with_value
+from nnconform.core.case import Json, Place
+from nnconform.strategies.numbers import Change, Number, value_at, with_value
 
 _MOST_VALUES = 12
 """Of one tensor's data that count as numbers of the case."""

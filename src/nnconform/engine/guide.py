@@ -8,14 +8,14 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from nnconform.core.case import AnyCase, Json
+from nnconform.core.case import AnyCase, Json, Place
 from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import OK
 from nnconform.domains import domain_of
 from nnconform.domains.interface import Function
 from nnconform.oracles.native.trace import Comparison, Novelty
 from nnconform.strategies.mutation import Numbers, derivations, is_worth_solving, random_change, substitutions
-from nnconform.strategies.numbers import Change, Place
+from nnconform.strategies.numbers import Change
 from nnconform.strategies.parameter_roles import ParameterRoles
 
 MOST_KEPT = 200
