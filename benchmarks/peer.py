@@ -134,11 +134,11 @@ def cpu_seconds() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def time_nnconform(options: Options, op: str, seed: int, cap: float) -> float:
+def time_nnconform(options: Options, op: str, budget: Budget, cap: float) -> float:
     """A campaign's own jobs, up to its first new finding that is confirmed."""
     with prepare(options, [domains.find_operator(op)]) as plan:
-        totals, start = RunTotals(plan, "fuzz", seed), cpu_seconds()
-        schedule = Schedule(totals, Budget(seed, cases=10**9), {}, 1)
+        totals, start = RunTotals(plan, "fuzz", budget.seed), cpu_seconds()
+        schedule = Schedule(totals, budget, {}, 1)
         operator = totals.of((options.oracles[0], op))
         with closing(Worker(plan)) as worker:
             # A runner's time shows only once it has ended, so it is on top of the cap.
@@ -190,7 +190,7 @@ def race(fault: Fault, seeds: range, cap: int) -> tuple[list[float], list[float]
         subprocess.run([*build, *fuzzer, "-o", program], check=True)
         options = Options(oracles=[str(library)], include=REFERENCE / "include", baseline="none")
         return (
-            [time_nnconform(options, op, seed, cap) for seed in seeds],
+            [time_nnconform(options, op, Budget(seed, cases=10**9), cap) for seed in seeds],
             [time_libfuzzer(program, seed, cap) for seed in seeds],
         )
 

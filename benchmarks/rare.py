@@ -13,6 +13,7 @@ from rare_faults import KERNEL_FAULTS, SHAPE_FAULTS, RareFault
 
 from nnconform.core.errors import CannotRun
 from nnconform.domains import find_operator, struct_names
+from nnconform.engine.campaign.schedule import Budget
 from nnconform.engine.options import Options
 from nnconform.files.store import load_results
 from nnconform.oracles.kernel.operator import Kernel
@@ -59,7 +60,7 @@ class Race:
 
     def campaign(self) -> float:
         options = Options(oracles=[str(self._library)], include=Path(self._release.include), baseline=RELEASE)
-        return time_nnconform(options, self._fault.op, self._seed, self._cap)
+        return time_nnconform(options, self._fault.op, Budget(self._seed, self._cap), self._cap)
 
     def suite(self) -> bool:
         options = [f"--oracle={self._library}", f"--include={self._release.include}", f"--baseline={RELEASE}"]

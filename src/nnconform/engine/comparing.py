@@ -1,12 +1,12 @@
 """Looks for rare regressions: a mutant on which the baseline's library and this one agree needs no spec."""
 
+import itertools
 import math
 import random
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from nnconform.core.case import AnyCase
@@ -92,13 +92,13 @@ class Comparer:
         wanted, chance = cases * self._new.mutants_per_case, random.Random(seed)
         parents = min(len(self._offered), _MOST_PARENTS, math.ceil(cases / _CASES_PER_PARENT))
         rounds = math.ceil(wanted / MOST_MUTANTS)
-        count, mutants = 0, []
-        for _ in range(rounds):
+        count, judged_cases = 0, []
+        for _ in _rounds(rounds, deadline) if parents else ():
             chosen = chance.sample(self._offered, parents)
             compared, differing = self._run(chosen, wanted // rounds, chance.getrandbits(31), deadline)
             count += compared
-            mutants += differing
-        return count, self._judge(mutants, deadline)
+            judged_cases += self._judge(differing, deadline)
+        return count, judged_cases
 
     def _run(
         self, chosen: Sequence[JudgedCase], wanted: int, seed: int, deadline: float
@@ -154,6 +154,18 @@ class Comparer:
         return hangs and self._new.may_be_slow(judged.case, judged.expectation.outputs)
 
 
+def _rounds(fixed: int, deadline: float) -> Iterator[int]:
+    """Against the clock, rounds go on while at least half of another fits in."""
+    if deadline == math.inf:
+        yield from range(fixed)
+        return
+    for number in itertools.count():
+        started = time.monotonic()
+        yield number
+        if (now := time.monotonic()) + (now - started) / 2 > deadline:
+            return
+
+
 def _is_slow(oracle: Oracle) -> bool:
     binary = oracle.binary
     return binary.machine != HOST or binary.is_traced or bool(binary.sanitizers)
@@ -175,7 +187,7 @@ def _in_turns(differences: Sequence[Difference]) -> list[Difference]:
     by_way = defaultdict(list)
     for each in sorted(differences, key=lambda each: each.earlier):
         by_way[each.way].append(each)
-    return [each for turn in zip_longest(*by_way.values()) for each in turn if each]
+    return [each for turn in itertools.zip_longest(*by_way.values()) for each in turn if each]
 
 
 @lru_cache(maxsize=4)

@@ -118,7 +118,7 @@ class Search:
             self._result.disagreements += find_disagreements(op, name, judged_cases, peer, deadline)
 
     def run_comparisons(self, seed: str, deadline: float = math.inf) -> None:
-        """Of mutants of the cases so far, in proportion to them. Nothing without the baseline's library."""
+        """Of mutants of the cases so far: in proportion to them, or else until the deadline."""
         if self._comparer:
             count, judged_cases = self._comparer.compare(f"{seed}/{self._op.name}", self.cases, deadline)
             self._evidence.run.comparisons += count

@@ -16,8 +16,8 @@ _CHUNKS_PER_JOB = 8
 _SHRINKING_SHARE = 0.4
 _LONGEST_SHRINK = 10.0
 _LONGEST_SLICE = 0.25
-_FIRST_CASES = 50
-"""Where time is short, so that every operator has had cases early on."""
+_FEWEST_CASES = 50
+"""Of a chunk, against the clock. An operator's first job has no more, so that all have cases early on."""
 _BONUS = 3
 _LONGER_IF_GUIDED = 3
 """Such a job starts by running the cases that were kept."""
@@ -42,6 +42,12 @@ class _Share:
     """Seconds, discounted while the operator was promising."""
     cases_at_last_find: int = 0
     is_guided: bool = False
+    cases_per_second: float = 0.0
+
+    def cut_to(self, seconds: float, chunks: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """A job only stops between chunks, and a whole chunk of a heavy kernel takes many seconds."""
+        most = max(int(self.cases_per_second * seconds), _FEWEST_CASES)
+        return [(chunk, min(cases, most)) for chunk, cases in chunks]
 
 
 class Schedule:
@@ -109,8 +115,8 @@ class Schedule:
                 del self._open[share.subject]
                 continue
             replay, share.corpus = share.corpus, None
-            if replay is not None and self._slice < _LONGEST_SLICE:
-                chunks = [(chunks[0][0], _FIRST_CASES)]
+            if seconds is not None:
+                chunks = share.cut_to(seconds, chunks if replay is None else chunks[:1])
             share.charged += self._slice  # An advance, so that two workers do not pick the same one.
             self._searching += 1
             operator = self._totals.of(share.subject)
@@ -155,6 +161,7 @@ class Schedule:
             operator = self._totals.of(share.subject)
             self._totals.add(reply.result)
             self._exclusive.discard(share.subject)
+            share.cases_per_second = reply.result.run.cases / reply.seconds
             if reply.guidance and self._totals.learn(share.subject, job.kept, reply.guidance):
                 share.cases_at_last_find = operator.run.cases
             if reply.result.shrinkables:
