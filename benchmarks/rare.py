@@ -70,7 +70,7 @@ class Race:
         )
         if done.returncode not in (0, 1):
             raise CannotRun(f"the suite could not run: {done.stderr or done.stdout[-400:]}")
-        return bool(load_results(self._folder).new_findings)
+        return any(finding.was for finding in load_results(self._folder).new_findings)
 
     def libfuzzer(self) -> float:
         clang, program = find_tool("clang", "clang", "for libFuzzer"), self._folder / "fuzzer"

@@ -22,11 +22,17 @@ from support import (
 
 from nnconform.core.outcome import OK
 from nnconform.domains import domain_of, find_operator, select, struct_names
+from nnconform.engine.campaign.schedule import Budget, Schedule
+from nnconform.engine.campaign.serving import perform
 from nnconform.engine.checker import Checker
 from nnconform.engine.comparing import Comparer
+from nnconform.engine.options import Options
+from nnconform.engine.plan import prepare
 from nnconform.engine.runner import Runner
 from nnconform.engine.search import Search
+from nnconform.engine.totals import RunTotals
 from nnconform.engine.verdict.known_faults import KnownFaults
+from nnconform.engine.worker import Worker
 from nnconform.oracles.native.constants import compared_constants
 from nnconform.oracles.native.oracle import DEFAULT_RELEASE, resolve
 from nnconform.oracles.native.toolchain import REFERENCE
@@ -92,6 +98,18 @@ def test_a_campaign_finds_a_rare_regression_and_repeats(tmp_path, right):
 
     _, alone = fuzz(library, tmp_path / "alone", f"--baseline={library}", "-n1")
     assert (alone["comparisons"], ids(alone)) == (0, set())
+
+
+def test_against_the_clock_a_short_first_job_has_no_comparisons_and_later_ones_do(tmp_path, right):
+    options = Options(oracles=[str(faulty(tmp_path))], include=INCLUDE, baseline=str(right))
+    with prepare(options, select(["AudioSpectrogram"])) as plan, closing(Worker(plan)) as worker:
+        schedule, runs = Schedule(RunTotals(plan, "fuzz", 1), Budget(1, seconds=60), {}, 1), []
+        for seconds_left in (60, 60, 0.001):
+            job = schedule.next_job(seconds_left)
+            schedule.record(job, reply := perform(worker, job))
+            runs.append(reply.result.run)
+    assert runs[0].cases == 50
+    assert [run.comparisons > 0 for run in runs] == [False, True, False]
 
 
 def test_the_suite_finds_it_too(tmp_path, right):
