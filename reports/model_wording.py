@@ -12,7 +12,7 @@ from nnconform.core.model_results import (
     NOT_AS_ONNX,
     NOT_CONVERTED,
     NOT_RUN,
-    UNKNOWN,
+    PREDICATES,
     WORKS,
     WRONG,
     ModelResults,
@@ -23,14 +23,6 @@ from nnconform.core.model_results import (
 from nnconform.oracles.native.oracle import LITE_RELEASE
 from nnconform.reports.wording import counted
 
-PREDICATES = {
-    WORKS: "works",
-    NOT_CONVERTED: "does not convert",
-    NOT_RUN: "does not load or run",
-    CRASHES: "crashes",
-    WRONG: "is wrong",
-    UNKNOWN: "could not be judged",
-}
 _STOPS, _DIFFERS = "the model stops with an error", "the model computes something else, without an error"
 _CONSEQUENCES = {
     NOT_CONVERTED: "the model does not convert",

@@ -12,6 +12,8 @@ import pytest
 from onnx_models import check, command, need_lite, on_lite, one_node, running_lite, save, with_weights
 from support import COMMAND, assert_one_line_error
 
+from nnconform.importers.lite.converter import Converter
+from nnconform.importers.lite.trial import Lite
 from nnconform.oracles.native.toolchain import converter_program
 from nnconform.reports import model as report
 
@@ -148,6 +150,23 @@ def test_a_branch_that_no_input_took_is_named(lite, tmp_path):
     assert (results.untaken, affected(results)) == (
         ["the else_branch of choice"],
         {"hidden": "does-not-convert"},
+    )
+
+
+def test_an_input_that_keeps_a_model_from_converting_is_named(lite, tmp_path):
+    _, results = on_lite(lite, save(tmp_path, one_node("float[2] x, float[2] spare", "Relu(x)")))
+    assert (results.answer, results.notes[-1].endswith("Remove spare.")) == ("does-not-convert", True)
+
+
+def test_a_loop_that_the_converter_never_ends_on_is_named(lite, tmp_path):
+    graph = """(float[1] x) => (float[1] y) <bool go = {1}, float most = {100}> { [loop] l = Loop("", go, x) <
+        body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) {
+            a = Abs(v)  w = Add(a, most)  d = Less(w, most) }>  y = Relu(l) }"""
+    with Converter(lite.library.oracle) as converter:
+        _, results = on_lite(Lite(lite.library, converter, seconds=1), save(tmp_path, graph))
+    assert (results.said, affected(results)) == (
+        "the converter does not end in 1 s",
+        {"loop": "does-not-convert"},
     )
 
 

@@ -19,6 +19,14 @@ NOT_CONVERTED, CRASHES, NOT_RUN, WRONG, UNKNOWN, WORKS = ANSWERS = (
     "works",
 )
 """What Lite does with a model, the worst first."""
+PREDICATES = {
+    WORKS: "works",
+    NOT_CONVERTED: "does not convert",
+    NOT_RUN: "does not load or run",
+    CRASHES: "crashes",
+    WRONG: "is wrong",
+    UNKNOWN: "could not be judged",
+}
 ALLOWED_REFUSAL, MISSING_FIELD, NOT_AS_ONNX = "allowed-refusal", "missing-field", "not-as-onnx"
 """The kinds that only a model has: NNACL keeps to its spec, and still the answer is not ONNX's."""
 
@@ -46,11 +54,11 @@ class OutputResult(Struct, kw_only=True):
         if self.problem:
             return f"{self.problem}, where {self.tensor} is right"
         if self.error == 0 or not self.elements:
-            return "exactly right"
+            return "values are exactly right"
         unit = f" {self.unit}" if self.unit else ""
         size = "by NaN or infinity" if self.error is None else f"by up to {self.error:g}{unit}"
         if self.right:
-            return f"off {size}, within the {self.allowed:g} allowed"
+            return f"values are off {size}, within the {self.allowed:g} allowed"
         share = f"{self.wrong_elements:,} of {self.elements:,}"
         words = f"{share} values are wrong, {size} ({self.allowed:g} allowed)"
         return f"{words}: {self.sample}" if self.sample else words

@@ -22,6 +22,10 @@ class Comparison(NamedTuple):
     excess: float
     """The worst element's error, as a multiple of what it is allowed."""
 
+    @property
+    def effect_text(self) -> str:
+        return f"in {self.result.name}, {self.result.text}"
+
 
 def magnitude(array: Array) -> float:
     sizes = np.abs(array.astype(np.float64))

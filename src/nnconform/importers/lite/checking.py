@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from nnconform import __version__
-from nnconform.core.errors import CannotRun
-from nnconform.core.model_results import ANSWERS, UNKNOWN, WORKS, WRONG, ModelResults
+from nnconform.core.errors import CannotRun, some
+from nnconform.core.model_results import ANSWERS, PREDICATES, UNKNOWN, WORKS, WRONG, ModelResults
 from nnconform.importers.bounds import Bounds, Comparison
 from nnconform.importers.inputs import Inputs, Probe
+from nnconform.importers.lite.attempts import Attempts
 from nnconform.importers.lite.blame import Search
 from nnconform.importers.lite.explaining import Explainer, Link
 from nnconform.importers.lite.ms_file import MsModel
@@ -48,6 +49,10 @@ class LiteCheck:
             self._judge(run, converted)
         self._look_for_causes(counted, converted.unsupported if isinstance(converted, Failure) else ())
         worst = min(counted, key=self._rank).record
+        if "not found in graph" in worst.said and (unused := self.subject.unused_inputs()):
+            self._notes.append(
+                f"The converter refuses an input that no output depends on. Remove {some(unused)}."
+            )
         self._mark_nodes(counted)
         return ModelResults(
             version=__version__,
@@ -81,17 +86,13 @@ class LiteCheck:
     def _judge(self, run: Recording, converted: MsModel | Failure) -> None:
         record = run.record
         try:
-            is_converted = isinstance(converted, MsModel)
-            ran = (
-                self._lite.run(converted, self.subject.whole.kind, run.probe.values)
-                if isinstance(converted, MsModel)
-                else converted
-            )
+            kind, feeds = self.subject.whole.kind, run.probe.values
+            ran = converted if isinstance(converted, Failure) else self._lite.run(converted, kind, feeds)
         except CannotFeed as error:
             raise CannotRun(
                 f"the model converts, but its input {error} has a type that nnconform cannot hand to Lite"
             ) from None
-        if isinstance(ran, Failure) and (not record.stopped or not is_converted or ran.is_on_loading):
+        if isinstance(ran, Failure) and (not record.stopped or ran is converted or ran.is_on_loading):
             record.answer, record.said = ran.answer, run.probe.conceal(ran.words)
         elif isinstance(ran, Failure) or record.stopped:
             record.answer = UNKNOWN
@@ -141,28 +142,21 @@ class LiteCheck:
                 continue
             self._search(run, unsupported)
             searched.append(run)
+        findings = [node.findings[0] for node in self.subject.nodes.values() if node.findings]
         for run in searched:
-            run.record.affected = sum(
-                run.record.inputs in each.inputs
-                for n in self.subject.nodes.values()
-                for each in n.findings[:1]
-            )
+            run.record.affected = sum(run.record.inputs in each.inputs for each in findings)
 
     def _search(self, run: Recording, unsupported: Sequence[str]) -> None:
         record = run.record
-        lead = (
-            "the outputs cannot be compared"
-            if record.answer == UNKNOWN
-            else f"the answer is {record.answer.replace('-', ' ')}"
-        )
 
         def progress(step: str) -> None:
-            self._progress(f"{lead}; {step}")
+            self._progress(f"the model {PREDICATES[record.answer]}; {step}")
 
         recording = self.subject.record(run.probe, with_nodes=True)
-        search = Search(self._lite, self.subject, recording, self._bounds, progress)
+        attempts = Attempts(self._lite, self.subject, recording, self._bounds)
+        search = Search(attempts, recording, WRONG if record.answer == UNKNOWN else record.answer, progress)
         known = [place for place, node in self.subject.nodes.items() if node.op_type in unsupported]
-        search.each_node(WRONG if record.answer == UNKNOWN else record.answer, known)
+        search.each_node(known)
         noise = dict.fromkeys(run.outputs, 0.0)
         if record.answer == WRONG and self._bounds.are_default:
             progress("measuring how rounding adds up")
@@ -171,11 +165,11 @@ class LiteCheck:
                 self._compare(run, noise)
         if record.answer == WORKS:
             self._notes.append(
-                "The bounds were widened to what rounding adds up to in this model. Each node is right alone."
+                "No node is wrong alone, so the bounds were widened to what rounding adds up to."
             )
             return
         if record.answer != UNKNOWN:
-            search.the_rest(record.answer, noise)
+            search.the_rest(noise)
         self._notes += self._explainer.explain(recording, search, known, progress)
         if record.answer == UNKNOWN and self._explainer.has_harmed_an_output:
             record.answer, record.said = WRONG, ""

@@ -41,13 +41,18 @@ class Cutter:
             return {seen, *(each for each in self.users(seen) if each.op_type == _DEQUANTISE)}
         if seen.op_type == _DEQUANTISE:
             return {seen, *(each for each in self.makers(seen) if each.op_type == _QUANTISE)}
-        before = [each for each in self.makers(seen) if each.op_type == _DEQUANTISE]
+        before = [each for each in self.makers(seen) if self._marks_an_operand(each)]
         if not before:
             return {seen}
         before += [each for node in before for each in self.makers(node) if each.op_type == _QUANTISE]
         after = [each for each in self.users(seen) if each.op_type == _QUANTISE]
         after += [each for node in after for each in self.users(node) if each.op_type == _DEQUANTISE]
         return {seen, *before, *after}
+
+    def _marks_an_operand(self, seen: Seen) -> bool:
+        """Whether it is a DequantizeLinear of a weight, of an input or of a QuantizeLinear's output."""
+        makers = (each for each in self.makers(seen) if not each.is_constant)
+        return seen.op_type == _DEQUANTISE and all(each.op_type == _QUANTISE for each in makers)
 
     def quantisers_of_others(self) -> set[Seen]:
         others = (seen for seen in self._order if seen.op_type not in (_QUANTISE, _DEQUANTISE))
@@ -58,16 +63,13 @@ class Cutter:
             if each.op_type in (_QUANTISE, _DEQUANTISE)
         }
 
-    def ancestors(
-        self, nodes: Iterable[Seen], without: Collection[Seen], only_constant: bool = False
-    ) -> set[Seen]:
-        """The nodes themselves too."""
+    def with_constants(self, nodes: Iterable[Seen], without: Collection[Seen]) -> set[Seen]:
+        """The nodes, and those that make their constants: the converter tells these from weights."""
         found, waiting = set(), list(nodes)
         while waiting:
             if (seen := waiting.pop()) not in found:
                 found.add(seen)
-                makers = (each for each in self.makers(seen) if each not in without)
-                waiting += [each for each in makers if each.is_constant or not only_constant]
+                waiting += [each for each in self.makers(seen) if each.is_constant and each not in without]
         return found
 
     def surroundings(self, seen: Seen, without: Collection[Seen], with_users: bool) -> set[Seen]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from nnconform.core.model_results import NOT_CONVERTED, WRONG, NodeFinding, NodeResult
 from nnconform.importers.bounds import BOUNDLESS, Bounds, rounded
-from nnconform.importers.lite.blame import Attempt, Blame, Search
-from nnconform.importers.lite.cutting import Cutter
+from nnconform.importers.lite.attempts import Attempt
+from nnconform.importers.lite.blame import Blame, Search
 from nnconform.importers.lite.later import in_later_source
 from nnconform.importers.lite.ms_file import MsModel
 from nnconform.importers.lite.subject import Cause, Piece, Recording, Seen, Subject
@@ -48,7 +48,7 @@ class Explainer:
         progress: Callable[[str], None],
     ) -> list[str]:
         """Adds the findings to the subject's nodes, and returns notes."""
-        seen_at, cutter = {seen.place: seen for seen in recording.nodes}, Cutter(recording)
+        seen_at, cutter = {seen.place: seen for seen in recording.nodes}, search.attempts.cutter
         blames = list(search.blames)
         for place in unsupported:
             words = f"the converter does not support {self._subject.nodes[place].op_type}"
@@ -136,7 +136,7 @@ class Explainer:
 
     def _cause(self, blame: Blame, search: Search) -> Cause | None:
         def works(piece: Piece) -> bool:
-            return not search.try_piece(blame.attempt.cut, piece).fails
+            return not search.attempts.on_piece(blame.attempt.cut, piece).fails
 
         try:
             cause = self._subject.cause(blame.seen, blame.attempt.cut, works)
@@ -170,7 +170,7 @@ class Explainer:
                 return
             worst = max(comparisons, key=lambda each: each.excess)
             finding.effect = rounded(worst.excess)
-            finding.effect_text = f"{worst.result.name}: {worst.result.text}"
+            finding.effect_text = worst.effect_text
         self.has_harmed_an_output |= finding.effect > 1
 
 

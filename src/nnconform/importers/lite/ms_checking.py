@@ -176,4 +176,4 @@ class MsCheck:
                 got = dict(values)
             worst = max(self._compare(right, got), key=lambda each: each.excess)
             verdict.finding.effect = rounded(worst.excess)
-            verdict.finding.effect_text = f"{worst.result.name}: {worst.result.text}"
+            verdict.finding.effect_text = worst.effect_text

@@ -17,7 +17,7 @@ from nnconform.importers.lite.rewrites.site import Rewritten
 from nnconform.importers.lite.subject import Cause, Cut, Piece, Recording, Seen, Shelf, Subject
 from nnconform.importers.lite.trial import ModelBytes
 from nnconform.importers.made_up import Array
-from nnconform.importers.onnx_file import ModelFile, all_nodes, blank_results, text
+from nnconform.importers.onnx_file import ModelFile, all_nodes, blank_results, needs, running_order, text
 from nnconform.importers.onnx_inputs import model_inputs
 from nnconform.importers.tracing import SATURATING, Alter, Tracer, draws_random_numbers
 from nnconform.importers.values import SATURATION_FLOOR, Place, is_float, tensor_text
@@ -75,7 +75,16 @@ class OnnxSubject(Subject):
                 recording.record.stopped = f"{node.title} ({node.op_type}) says: {step.failure}"
             if with_nodes and step.node and step.place not in recording.reached:
                 inputs, outputs = (shelf.keep(step.place[:-1], each) for each in (step.inputs, step.outputs))
-                recording.nodes.append(Seen(step.place, step.proto.op_type, inputs, outputs, step.proto))
+                recording.nodes.append(
+                    Seen(
+                        step.place,
+                        step.proto.op_type,
+                        inputs,
+                        outputs,
+                        step.proto,
+                        draws_random_numbers(step.proto),
+                    )
+                )
             recording.reached.setdefault(step.place, step.why_not)
         recording.outputs = trace.outputs
         return recording
@@ -94,8 +103,16 @@ class OnnxSubject(Subject):
         content = ModelBytes(FileKind.ONNX, proto.SerializeToString(), sum(1 for _ in all_nodes(proto.graph)))
         return Piece(content, feeds, [text(each.name) for each in proto.graph.output])
 
+    def unused_inputs(self) -> list[str]:
+        graph = self.model.graph
+        needed = {each.name for each in graph.output}
+        for node in (graph.node[index] for index in reversed(running_order(graph))):
+            if needed.intersection(node.output):
+                needed.update(needs(node))
+        return [each.name for each in self.inputs if each.name not in needed]
+
     def _altered(self, recording: Recording, alter: Alter) -> dict[str, Any] | None:
-        drawn = {seen.place: seen for seen in recording.nodes if draws_random_numbers(seen.definition)}
+        drawn = {seen.place: seen for seen in recording.nodes if seen.is_random}
 
         def with_the_same_draws(place: Place, proto: NodeProto, outputs: list[Any]) -> list[Any]:
             same = [value.data for value in drawn[place].outputs.values()] if place in drawn else outputs

@@ -27,6 +27,7 @@ class Seen:
     outputs: Mapping[str, Value]
     definition: Any
     """The node as its format has it."""
+    is_random: bool = False
 
     @property
     def is_constant(self) -> bool:
@@ -92,6 +93,10 @@ class Subject(ABC):
     @abstractmethod
     def outputs_after(self, recording: Recording, replaced: Mapping[str, Array]) -> Mapping[str, Any] | None:
         """The reference's outputs with these values in place of the right ones. None if it then stops."""
+
+    def unused_inputs(self) -> list[str]:
+        """Those that no output depends on, if the converter refuses such inputs."""
+        return []
 
     def noise(self, recording: Recording) -> dict[str, float]:
         """For each output, an error that the rounding of correct kernels can add up to."""

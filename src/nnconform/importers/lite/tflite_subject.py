@@ -27,6 +27,7 @@ from nnconform.importers.values import SATURATION_FLOOR, Value, is_finite, is_fl
 _SECONDS = 120
 _OPERATORS = {number: name for name, number in vars(schema.BuiltinOperator).items() if name.isupper()}
 _DTYPES = {number: name.lower() for name, number in vars(schema.TensorType).items() if name.isupper()}
+_RANDOM = ("RANDOM", "MULTINOMIAL")
 _KEEP_THE_SIZES_ONLY = ("SHAPE", "RANK")
 
 
@@ -106,7 +107,16 @@ class TfliteSubject(Subject):
             ]
             if all(values[name].data is not None for name in (*names[0], *names[1])):
                 inputs, outputs = (shelf.keep((), {name: values[name] for name in each}) for each in names)
-                recording.nodes.append(Seen(place, self.nodes[place].op_type, inputs, outputs, operator))
+                recording.nodes.append(
+                    Seen(
+                        place,
+                        self.nodes[place].op_type,
+                        inputs,
+                        outputs,
+                        operator,
+                        self.nodes[place].op_type.startswith(_RANDOM),
+                    )
+                )
         return recording
 
     def _values(self, arrays: Mapping[int, Array], probe: Probe) -> dict[str, Value]:
@@ -123,7 +133,7 @@ class TfliteSubject(Subject):
             values[index] = values[index]._replace(data=data, constant=False, sources=frozenset([name]))
         for node, operator in zip(self.nodes.values(), self._graph.operators or (), strict=True):
             inputs = [values[index] for index in operator.inputs if index >= 0]
-            is_random = node.op_type.startswith(("RANDOM", "MULTINOMIAL"))
+            is_random = node.op_type.startswith(_RANDOM)
             doubts = (each.doubt for each in inputs if each.doubt)
             sources = frozenset[str]().union(*(each.sources for each in inputs))
             for index in operator.outputs:
