@@ -15,7 +15,8 @@ from pathlib import Path
 from metering import meter
 
 from nnconform.domains import find_operator, select, struct_names
-from nnconform.engine.plan import Options, prepare
+from nnconform.engine.options import Options
+from nnconform.engine.plan import prepare
 from nnconform.engine.runner import Runner
 from nnconform.engine.search_results import SearchResult
 from nnconform.engine.totals import OperatorTotals

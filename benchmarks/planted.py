@@ -22,7 +22,8 @@ from planted_classes import InputClass, Pool, classes, parameter
 from nnconform.core.case import Case
 from nnconform.core.outcome import OK
 from nnconform.domains import domain_of, struct_names
-from nnconform.engine.plan import Options, prepare
+from nnconform.engine.options import Options
+from nnconform.engine.plan import prepare
 from nnconform.engine.runner import Runner
 from nnconform.engine.search import CHUNK
 from nnconform.engine.totals import OperatorTotals

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nnconform.core.case import Json
-from nnconform.core.results import Disagreement, OracleRun, Pin, Results
+from nnconform.core.results import ChangedPin, Disagreement, OracleRun, Results
 from nnconform.core.standing import Fate
 
 REFERENCE = "reference"
@@ -44,10 +44,10 @@ def machine_warnings(results: Results) -> list[str]:
     ]
 
 
-def pins_by_fate(results: Results, oracle: str | None = None) -> dict[str, list[Pin]]:
+def pins_by_fate(results: Results, oracle: str | None = None) -> dict[str, list[ChangedPin]]:
     """Of one oracle or of all, under each key of FATE_HEADINGS."""
     foreign = {each.name for each in results.oracles if _has_foreign_baseline(each)}
-    pins: dict[str, list[Pin]] = {fate: [] for fate in FATE_HEADINGS}
+    pins: dict[str, list[ChangedPin]] = {fate: [] for fate in FATE_HEADINGS}
     for pin in results.pins:
         if oracle in (None, pin.oracle):
             is_unproven = pin.state == Fate.FIXED and pin.oracle in foreign
@@ -64,8 +64,8 @@ def without_unproven_fixes(results: Results) -> Results:
     return replace(results, findings=findings)
 
 
-def by_id(pins: Iterable[Pin]) -> list[list[Pin]]:
-    same_id: dict[str, list[Pin]] = {}
+def by_id(pins: Iterable[ChangedPin]) -> list[list[ChangedPin]]:
+    same_id: dict[str, list[ChangedPin]] = {}
     for pin in pins:
         same_id.setdefault(pin.id, []).append(pin)
     return list(same_id.values())

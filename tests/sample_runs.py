@@ -10,7 +10,7 @@ import support
 from support import INCLUDE, need_release
 
 from nnconform.cli import main
-from nnconform.core.results import Finding, OperatorRun, OracleRun, Pin, Results, Signature
+from nnconform.core.results import ChangedPin, Finding, OperatorRun, OracleRun, Results, Signature
 from nnconform.domains import domain_of
 from nnconform.files import baseline
 from nnconform.files.store import load_results
@@ -62,7 +62,9 @@ def oracle(name="lib.so", **changes):
 
 
 def pin(of, state, **changes):
-    return Pin(**{"id": of.id, "oracle": of.oracle, "op": of.op, "case": of.case, "state": state} | changes)
+    return ChangedPin(
+        **{"id": of.id, "oracle": of.oracle, "op": of.op, "case": of.case, "state": state} | changes
+    )
 
 
 def run(*findings, **changes):

@@ -13,7 +13,8 @@ from test_repro import execute
 from nnconform.domains import find_operator
 from nnconform.domains.nnrt.judge import has_other_wrong_field
 from nnconform.domains.nnrt.text import call_text, observed_text
-from nnconform.engine.plan import Options, prepare
+from nnconform.engine.options import Options
+from nnconform.engine.plan import prepare
 from nnconform.engine.runner import Runner
 from nnconform.engine.worker import Worker
 from nnconform.files import baseline

@@ -21,7 +21,7 @@ jobs:
       - uses: actions/cache@v5
         with:
           path: ~/.cache/nnconform/mindspore-*
-          key: releases-2.10.0-2.7.0rc1-x86_64-aarch64
+          key: releases-2.10.0-2.7.0rc1-lite-2.0.0
       # Every seed in here is fixed, so a red run means that the change did it.
       - run: .ci/run
       - uses: actions/upload-artifact@v7

@@ -12,7 +12,8 @@ import pytest
 from nnconform.core.errors import COULD_NOT_RUN, CannotRun
 from nnconform.core.results import Results
 from nnconform.domains import select
-from nnconform.engine.plan import Options, Plan, prepare, require_what_was_asked_for
+from nnconform.engine.options import Options
+from nnconform.engine.plan import Plan, prepare, require_what_was_asked_for
 from nnconform.engine.search_results import SearchResult
 from nnconform.engine.totals import RunTotals
 from nnconform.engine.worker import Worker, pack, unpack

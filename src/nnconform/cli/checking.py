@@ -19,8 +19,10 @@ from nnconform.core.results import Finding
 from nnconform.domains import find_operator, operators, select
 from nnconform.engine.corpus_check import require_fit
 from nnconform.engine.findings import write_up
-from nnconform.engine.plan import Options, Target, prepare
+from nnconform.engine.options import Options
+from nnconform.engine.plan import prepare
 from nnconform.engine.runner import Runner
+from nnconform.engine.target import Target
 from nnconform.files.cases import StoredCase, read_cases
 from nnconform.pytest_options import add_oracle_options
 from nnconform.reports.operator_table import operator_table

@@ -17,7 +17,8 @@ from nnconform.engine.campaign.coordinator import Coordinator
 from nnconform.engine.campaign.pool import Pool
 from nnconform.engine.campaign.schedule import Budget
 from nnconform.engine.corpus_check import replayable
-from nnconform.engine.plan import Options, prepare, require_what_was_asked_for
+from nnconform.engine.options import Options
+from nnconform.engine.plan import prepare, require_what_was_asked_for
 from nnconform.engine.totals import RunTotals
 from nnconform.files.corpus import read_corpus
 from nnconform.files.store import DEFAULT_REPORT, claim_report_folder

@@ -22,7 +22,8 @@ def printable(text: str) -> str:
 
 
 def some(names: Sequence[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:

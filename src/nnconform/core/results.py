@@ -125,7 +125,7 @@ class Finding(Remarks, kw_only=True):
         return replace(self, **{name: said for name, said in source.remarks().items() if not own[name]})
 
 
-class Pin(Struct, kw_only=True):
+class ChangedPin(Struct, kw_only=True):
     """A baseline entry whose case was replayed and no longer shows its finding."""
 
     id: str
@@ -259,7 +259,7 @@ class Results(Struct, kw_only=True):
     oracles: list[OracleRun] = []
     operators: list[OperatorRun] = []
     findings: list[Finding] = []
-    pins: list[Pin] = []
+    pins: list[ChangedPin] = []
     folded: list[Fold] = []
     disagreements: list[Disagreement] = []
 

@@ -13,7 +13,7 @@ def value_text(value: Any) -> str:
     if type(value) is int:
         return str(value)
     if isinstance(value, list):
-        more = [f"... {len(value)} in all"] * (len(value) > _LONGEST_LIST)
+        more = [f"... {len(value)} in all"] if len(value) > _LONGEST_LIST else []
         return f"[{', '.join([*map(value_text, value[:_LONGEST_LIST]), *more])}]"
     if isinstance(value, bool):
         return str(value).lower()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from nnconform.core.case import AnyCase
 from nnconform.core.judged_case import JudgedCase
 from nnconform.core.operator import STATE_RULE, AnyOperator
-from nnconform.core.results import Example, Finding, Pin
+from nnconform.core.results import ChangedPin, Example, Finding
 from nnconform.core.standing import Fate
 from nnconform.engine.checker import Checker
 from nnconform.engine.confirming import after, write_up_in_full
@@ -17,12 +17,14 @@ from nnconform.files.cases import parse_case
 from nnconform.files.entries import Entry, PinnedCase
 
 
-def pin_for(entry: Entry, oracle: str, fate: Fate) -> Pin:
+def pin_for(entry: Entry, oracle: str, fate: Fate) -> ChangedPin:
     reason = entry.withdrawn if fate is Fate.WITHDRAWN else entry.reason
-    return Pin(id=entry.id, oracle=oracle, op=entry.op, state=fate, case=entry.case, reason=reason)
+    return ChangedPin(id=entry.id, oracle=oracle, op=entry.op, state=fate, case=entry.case, reason=reason)
 
 
-def replay(checker: Checker, known: KnownFaults, entry: Entry) -> tuple[Finding | Pin, list[JudgedCase]]:
+def replay(
+    checker: Checker, known: KnownFaults, entry: Entry
+) -> tuple[Finding | ChangedPin, list[JudgedCase]]:
     """The finding if a pinned case still shows it, or else what became of it; and the cases that ran."""
     op, oracle = known.op, checker.oracle.name
     if entry.withdrawn:

@@ -11,9 +11,8 @@ from nnconform.core.errors import CannotRun, some
 from nnconform.core.operator import AnyOperator
 from nnconform.domains import domain_of, operators, select, struct_names
 from nnconform.engine.baselines import apply_library, apply_lists, is_a_library
-from nnconform.engine.options import Options as Options
-from nnconform.engine.target import Target as Target
-from nnconform.engine.target import survey
+from nnconform.engine.options import Options
+from nnconform.engine.target import Target, survey
 from nnconform.files import baseline as baselines
 from nnconform.files.baseline import is_a_path
 from nnconform.oracles.native import release

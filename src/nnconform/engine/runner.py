@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from nnconform.core.case import AnyCase
 from nnconform.core.errors import BadParameter
 from nnconform.core.expectation import Expectation
-from nnconform.core.judged_case import JudgedCase as JudgedCase
+from nnconform.core.judged_case import JudgedCase
 from nnconform.core.operator import AnyOperator
 from nnconform.core.outcome import HANG, Outcome
 from nnconform.domains import domain_of

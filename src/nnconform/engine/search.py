@@ -12,7 +12,7 @@ from nnconform.core.errors import BadParameter
 from nnconform.core.expectation import Expectation
 from nnconform.core.judged_case import JudgedCase
 from nnconform.core.outcome import FATAL, HANG
-from nnconform.core.results import Pin
+from nnconform.core.results import ChangedPin
 from nnconform.core.standing import Verdict
 from nnconform.domains import domain_of
 from nnconform.engine.checker import Checker
@@ -74,7 +74,7 @@ class Search:
     def replay_pins(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             result, judged_cases = replay(self._checker, self._known, entry)
-            if isinstance(result, Pin):
+            if isinstance(result, ChangedPin):
                 self._result.pins.append(result)
             else:
                 self._result.pinned.append(result)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from nnconform.core.results import Disagreement, Example, Finding, OperatorRun, Pin
+from nnconform.core.results import ChangedPin, Disagreement, Example, Finding, OperatorRun
 from nnconform.core.standing import Standing, Verdict
 from nnconform.strategies.draw import Tape
 
@@ -62,7 +62,7 @@ class SearchResult(Struct):
     run: OperatorRun
     shrinkables: list[Shrinkable] = []
     pinned: list[Finding] = []
-    pins: list[Pin] = []
+    pins: list[ChangedPin] = []
     tallies: list[Tally] = []
     unconfirmed: set[str] = set()
     disagreements: list[Disagreement] = []

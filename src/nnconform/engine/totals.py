@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from nnconform import __version__
 from nnconform.core.operator import STATE_RULE
-from nnconform.core.results import Disagreement, Finding, Fold, OperatorRun, Pin, Results
+from nnconform.core.results import ChangedPin, Disagreement, Finding, Fold, OperatorRun, Results
 from nnconform.core.standing import Fate
 from nnconform.core.tiers import tier_of
 from nnconform.domains import DOMAINS, find_operator, shared_rules
@@ -28,7 +28,7 @@ Subject = tuple[str, str]
 
 class _Settled(NamedTuple):
     findings: list[Finding]
-    pins: list[Pin]
+    pins: list[ChangedPin]
     folds: list[Fold]
 
 
@@ -44,7 +44,7 @@ class OperatorTotals:
         self.edges: set[int] = set()
         self._known = plan.targets[oracle].known_faults(op)
         self._pinned: dict[str, Finding] = {}
-        self._pins: dict[str, Pin] = {}
+        self._pins: dict[str, ChangedPin] = {}
         self._tallies: dict[Group, Tally] = {}
         self._first_seen: dict[str, float] = {}
         self._settled: _Settled | None = None
@@ -76,7 +76,7 @@ class OperatorTotals:
     def findings(self) -> list[Finding]:
         return self._as_it_stands().findings
 
-    def pins(self) -> list[Pin]:
+    def pins(self) -> list[ChangedPin]:
         return self._as_it_stands().pins
 
     def folds(self) -> list[Fold]:

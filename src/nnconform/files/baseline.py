@@ -16,8 +16,7 @@ from nnconform.core.scope import Scope
 from nnconform.core.validation import convert
 from nnconform.domains import borrowed_rules, domain_of, operators, shared_rules
 from nnconform.files import migrations
-from nnconform.files.entries import Entry as Entry
-from nnconform.files.entries import entry_for, migrate, parse_entry
+from nnconform.files.entries import Entry, entry_for, migrate, parse_entry
 from nnconform.files.jsonfile import Scanner
 from nnconform.files.store import is_our_results, load_results
 from nnconform.oracles.native.oracle import RELEASE_NAME

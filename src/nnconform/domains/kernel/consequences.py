@@ -64,9 +64,8 @@ def _with_data(op: Kernel, case: Case) -> KernelCase | None:
     elif case.op == "Range" and len(tensors) == 1:
         tensors = [tensors[0].like(dtype="int32")]
     elif case.op == "LayerNorm":
-        tensors += [tensors[0].like(tensors[0].shape[params.get("begin_params_axis_", 0) :])] * (
-            3 - len(tensors)
-        )
+        weight = tensors[0].like(tensors[0].shape[params.get("begin_params_axis_", 0) :])
+        tensors += [weight] * (3 - len(tensors))
     inputs = [_operand(tensor, is_first=not index) for index, tensor in enumerate(tensors)]
     return KernelCase(op.name, params, inputs, case.output_count)
 

@@ -6,7 +6,7 @@ from typing import cast
 
 from nnconform.core.errors import BadParameter
 from nnconform.domains.interface import Survey
-from nnconform.domains.kernel.reach import notes_on_reach
+from nnconform.domains.kernel.untested_code import notes_on_untested_code
 from nnconform.domains.shape.survey import signature
 from nnconform.oracles.kernel.answer import KernelAnswer
 from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction, registered
@@ -46,7 +46,7 @@ def survey(library: Library, ops: Sequence[Kernel]) -> Survey:
     for number in sorted(types.keys() - {op.type for op in KERNELS.values()}) if has_all else ():
         found.untested[PREFIX + TYPE_NAMES.get(number, str(number))] = "it has no spec"
     if has_all and found.signatures:
-        found.notes += notes_on_reach(library)
+        found.notes += notes_on_untested_code(library)
     return found
 
 

@@ -46,8 +46,15 @@ _UNSEEN_FROM_OUTSIDE = frozenset(
     }
 )
 _FOR_TRAINING = (
-    *("Grad", "Backprop", "CrossEntropy", "SmoothL1Loss"),
-    *("Adam", "ApplyMomentum", "SGD", "Dropout", "UnsortedSegmentSum"),
+    "Grad",
+    "Backprop",
+    "CrossEntropy",
+    "SmoothL1Loss",
+    "Adam",
+    "ApplyMomentum",
+    "SGD",
+    "Dropout",
+    "UnsortedSegmentSum",
 )
 """In the names of operators that only a session for training has kernels for."""
 

@@ -93,7 +93,8 @@ def _tests(answer: Json, wanted: set[str], signature: Signature) -> list[Test]:
 def _test(part: Part, signature: Signature) -> Test:
     subject = _subject(part, signature)
     spell: Any = {"dtypes": ctext.dtype, "formats": ctext.layout}.get(part.path[0], ctext.number)
-    values = [spell(value) + "u" * part.is_rank for value in part.values]
+    suffix = "u" if part.is_rank else ""
+    values = [spell(value) + suffix for value in part.values]
     if len(values) == 1 and not part.span:
         return Test(subject, values[0])
     options = [f"{subject} == {value}" for value in values]

@@ -59,9 +59,13 @@ def _loss_without(library: Library, op: Operator, missing: list[str]) -> Loss:
     if not sample.cases or (sample.is_suspect and any(_matter(op, case, missing) for case in lost)):
         return Loss(f"{lack}, which its spec needs; {_REMEDY}")
     rules = frozenset(reached_by_lost - reached_by_kept)
-    parts = ["the cases that set it are left out"] * bool(lost)
-    parts += [f"no case reaches {', '.join(sorted(rules))}"] * bool(rules)
-    parts += ["what the function leaves there is not checked"] * any(name in op.rewrites for name in missing)
+    parts = []
+    if lost:
+        parts.append("the cases that set it are left out")
+    if rules:
+        parts.append(f"no case reaches {', '.join(sorted(rules))}")
+    if any(name in op.rewrites for name in missing):
+        parts.append("what the function leaves there is not checked")
     note = f"{lack}, so {', and '.join(parts)}" if parts else ""
     return Loss(note=note, fields=frozenset(missing), rules=rules)
 

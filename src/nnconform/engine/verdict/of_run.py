@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from nnconform.core.operator import rule_of
-from nnconform.core.results import Finding, Fold, Pin
+from nnconform.core.results import ChangedPin, Finding, Fold
 from nnconform.core.standing import NEW, UNADOPTED, Fate, Standing
 from nnconform.engine.verdict.folding import fold_echoes
 from nnconform.engine.verdict.known_faults import KnownFaults
@@ -38,7 +38,9 @@ def _with_remarks(known: KnownFaults, finding: Finding) -> Finding:
     return finding.with_remarks(entry) if finding.known else replace(finding, reason=entry.reason)
 
 
-def reconcile(findings: Iterable[Finding], pins: Iterable[Pin]) -> tuple[list[Finding], list[Pin]]:
+def reconcile(
+    findings: Iterable[Finding], pins: Iterable[ChangedPin]
+) -> tuple[list[Finding], list[ChangedPin]]:
     """An entry whose pinned case conforms is only partly fixed while another case shows its id."""
     gone = {(pin.oracle, pin.id): pin for pin in pins}
     reconciled = []

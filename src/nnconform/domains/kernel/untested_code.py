@@ -40,7 +40,7 @@ def _out_of_reach(library: Library) -> list[str]:
     return [f"{count} {what}" for what, count in counts.items() if count > 1]
 
 
-def notes_on_reach(library: Library) -> list[str]:
+def notes_on_untested_code(library: Library) -> list[str]:
     name, notes = library.oracle.name, []
     if variants := _AVX512.get(avx512_of(library)):
         notes.append(f"On {name}, generated kernel cases {variants}.")
