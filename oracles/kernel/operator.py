@@ -116,7 +116,7 @@ class Kernel:
         expectation = self._expect(case)
         if expectation.status == OK and "subnormal" in expectation.regions:
             allow_too(expectation, self._expect(flushed(case)))
-            if not self.copies:
+            if not self.copies or self.sizes_outputs(case):  # Then it computes or compares.
                 expectation.tolerance = expectation.tolerance or BUT_FOR_SUBNORMALS
         return expectation
 
