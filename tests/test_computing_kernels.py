@@ -46,6 +46,7 @@ def ints(*values):
         ("AddFusion", (ints(2**31 - 1, 1), ints(1)), {}, [5, 2], [INT32_MIN, 3]),
         ("Maximum", (floats(np.nan, 1), floats(0)), {}, [np.nan, 1], [0, 1]),
         ("ExpFusion", (floats(88.7, 89),), {"base_": -1, "scale_": 1}, [3.32598e38, np.inf], [np.inf] * 2),
+        ("PowFusion", (floats(-0.0, -0.0), floats(-1)), {"scale_": 1}, [-np.inf, np.inf], [0, np.inf]),
         ("ReduceFusion", (ints(1, 2, -6, -4),), {"mode_": 0}, [-2], [-3]),
         ("ReduceFusion", (floats(),), {"mode_": 1}, [-np.inf], [0]),
         ("ArgMaxFusion", (floats(5, 9, 5, 1),), {"topk_": 2}, [1, 2], [0, 1]),

@@ -350,4 +350,6 @@ def power(call: KernelCall, x: Array, y: Array) -> Output:
     # Where the base is all rounding error, even its sign is open.
     is_open = (cancelled > 1e4) | (underflows(base) & (base != x))
     condition = exponent_growth(np.log(np.abs(values))) + np.abs(y) * cancelled
-    return Output(values, np.abs(values) * condition, free=is_open)
+    # Adding a shift of 0 makes -0 positive, and a negative power may be 1 over a subnormal.
+    unsigned = np.where(base == 0, 0.0**y, values)
+    return Output(values, np.abs(values) * condition, unsigned, is_open | underflows(1 / values))
