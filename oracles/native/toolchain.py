@@ -59,7 +59,8 @@ def _build(name: str, sources: Path, flags: Sequence[str], machine: str) -> Path
 
 
 def runner_program(machine: str) -> Path:
-    flags = ["-O2", "-ftree-vectorize", "-fno-strict-aliasing", "-rdynamic", "-Wl,-z,now", "-pthread", "-ldl"]
+    flags = ["-O2", "-ftree-vectorize", "-fno-strict-aliasing", "-rdynamic", "-Wl,-z,now", "-pthread"]
+    flags += ["-ldl", "-lrt"]
     return _build("nnconform-runner", ORACLES / "runner", flags, machine)
 
 

@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/time.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { TICK_MS = 25, NULL_PAGE = 65536, MAX_FRAMES = 12, HEAP_CAP = 1 << 30 };
@@ -95,17 +96,27 @@ void prepare_fault_handling(void) {
   asan_description = (const char *(*)(void))dlsym(RTLD_DEFAULT, "__asan_get_report_description");
 }
 
+/* Only this thread gets the ticks, since only it has a stack for signals. On another thread's stack a tick would
+ * overwrite the registers that Lite 2.0.0's Arm assembly keeps below the stack pointer. */
+static void start_ticking(void) {
+  struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
+  struct timespec period = {.tv_nsec = TICK_MS * 1000000};
+  timer_t timer;
+  event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+  if (timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer)) abort();
+  timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
+}
+
 void watch_for_faults(void) {
   static char stack[1 << 17];
   static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
   struct sigaction fault = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
   struct sigaction tick = {.sa_handler = on_tick, .sa_flags = SA_ONSTACK | SA_RESTART};
-  struct timeval period = {.tv_usec = TICK_MS * 1000};
   sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
   for (size_t index = 0; index < sizeof signals / sizeof *signals; index++) sigaction(signals[index], &fault, NULL);
   pthread_atfork(on_fork, NULL, NULL);
   sigaction(SIGPROF, &tick, NULL);
-  setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
+  start_ticking();
   /* ASan reserves terabytes, and has its own cap on allocations. */
   if (asan_description || batch.flags & LARGE_HEAP) return;
   setrlimit(RLIMIT_DATA, &(struct rlimit){HEAP_CAP, HEAP_CAP});
