@@ -145,3 +145,17 @@ def test_a_folder_without_a_runtime_gets_one_line(tmp_path):
 def test_a_bad_case_names_its_field(change, words):
     with pytest.raises(Invalid, match=words):
         parse_case(SUM | change)
+
+
+@pytest.mark.parametrize("activation", ["NO_ACTIVATION", "RELU6"])
+def test_an_int8_divisor_of_0_may_be_refused(lite, activation):
+    dividend, divisor = (tensor(data, dtype="int8", quant=[[0.5, 3]]) for data in ([5, 7], [5, 3]))
+    outputs = [{"dtype": "int8", "quant": [[0.5, 0]]}]
+    case = node("DivFusion", dividend, divisor, params={"activation_type": activation}, outputs=outputs)
+    outcome, ids = judged(lite, case)
+    assert (outcome.fresh.status, ids) == ("reject", [])
+
+
+def test_unique_may_take_all_subnormals_for_0(lite):
+    outcome, ids = judged(lite, node("Unique", tensor([4e-40, 5e-40, 6e-40]), outputs=2))
+    assert (outcome.fresh.outputs[0].shape, ids) == ((1,), [])

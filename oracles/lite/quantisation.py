@@ -37,6 +37,8 @@ class Int8(NamedTuple):
     fixed_scale: Callable[[Json], Quant] = lambda _: ()
     """From the node's fields, the scale and zero point that its output usually has, if there are such."""
     broadcasts: bool = False
+    divisor: int | None = None
+    """The input that it divides by."""
     inputs: Sequence[int] = ()
     """Those that are quantised, if not every float one is."""
     bias: int | None = None

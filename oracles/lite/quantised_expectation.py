@@ -76,9 +76,10 @@ def in_int8(
         right = _free_at_jumps(right, inputs, expect)
     regions, form = _regions(int8, case, real), form_of(real)
     steps = int8.steps + (INT8_OTHER_SCALE in regions) + _half_an_input_step(int8, case)
-    is_seldom_supported = (int8.forms and form not in int8.forms) or case.inputs[
-        0
-    ].data.ndim not in int8.ranks
+    is_other_form = bool(int8.forms) and form not in int8.forms
+    is_optional = (
+        is_other_form or case.inputs[0].data.ndim not in int8.ranks or _OPTIONAL.intersection(regions)
+    )
     rules = _rules(regions, real.regions, form)
     return replace(
         real,
@@ -89,9 +90,15 @@ def in_int8(
         alternatives=[_retyped(each, case) for each in real.alternatives],
         right=_requantised(right, case, steps),
         also_right=[_requantised(each, case, steps) for each in real.also_right],
-        may_refuse=bool(real.may_refuse or is_seldom_supported or _OPTIONAL.intersection(regions)),
+        may_refuse=bool(real.may_refuse or is_optional or _has_no_int8_result(int8, inputs, real)),
         is_unusual=real.is_unusual or INT8_OTHER_SCALE in regions,
     )
+
+
+def _has_no_int8_result(int8: Int8, inputs: Sequence[Operand], real: KernelExpectation) -> bool:
+    """No integer stands for infinity or NaN, even where a fused activation would then clamp it."""
+    divides_by_zero = int8.divisor is not None and not inputs[int8.divisor].data.all()
+    return divides_by_zero or not all(np.isfinite(each.values).all() for each in real.right)
 
 
 def _rules(regions: Sequence[str], float_regions: Sequence[str], form: str) -> list[str]:

@@ -54,7 +54,8 @@ _in_int8("Abs Square Sqrt Rsqrt Reciprocal Log Sin Cos LogicalNot", Int8(ranks=_
 _in_int8("QuantDTypeCast", Int8(from_floats=False, ranks=_ANY_RANK))
 _in_int8("Floor Ceil Round", Int8(jumps=True, ranks=_ANY_RANK))
 _in_int8("Equal NotEqual Less LessEqual Greater GreaterEqual", Int8(steps=0, jumps=True))
-_in_int8("AddFusion SubFusion MulFusion DivFusion Eltwise", Int8(broadcasts=True))
+_in_int8("AddFusion SubFusion MulFusion Eltwise", Int8(broadcasts=True))
+_in_int8("DivFusion", Int8(broadcasts=True, divisor=1))
 _in_int8("BiasAdd PowFusion BatchNorm FusedBatchNorm", Int8())
 _in_int8(
     "Activation",

@@ -74,9 +74,12 @@ def _wrong_tensors(expectation: LiteExpectation, answer: LiteAnswer) -> list[Div
     wanted = expectation.outputs
     if len(answer.outputs) != len(wanted):
         return [Divergence(expectation.rule, "wrong-shape", answer)]
+    for right in (wanted, *expectation.alternatives):
+        if [(each.shape, each.dtype) for each in right] == [
+            (each.shape, each.dtype) for each in answer.outputs
+        ]:
+            return []
     pairs = list(zip(wanted, answer.outputs, strict=True))
-    if all(want.shape == got.shape and want.dtype == got.dtype for want, got in pairs):
-        return []
     inferred = expectation.inferred
     if inferred and len(inferred.outputs) == len(wanted) and (wrong := wrong_shapes(inferred, answer)):
         return wrong
