@@ -44,6 +44,7 @@ def single_node_tests() -> Iterator[tuple[str, onnx.ModelProto, list[Any]]]:
             isinstance(x, np.ndarray | np.generic) and x.dtype.isbuiltin == 1 and x.dtype.kind in "biuf"
             for x in arrays
         )
+        is_plain &= all(each.type.HasField("tensor_type") for each in test.model.graph.input)
         if len(nodes) == 1 and not nodes[0].domain and is_plain and "_expanded" not in test.name:
             yield test.name, test.model, list(map(np.asarray, arrays))
 

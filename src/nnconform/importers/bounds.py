@@ -17,7 +17,7 @@ _SMALLEST, BOUNDLESS = 1e-30, 1e30
 _MARGIN = 3
 
 
-class Comparison(NamedTuple):
+class OutputError(NamedTuple):
     result: OutputResult
     excess: float
     """The worst element's error, as a multiple of what it is allowed."""
@@ -57,12 +57,12 @@ class Bounds(NamedTuple):
     def are_default(self) -> bool:
         return self.atol is None and self.rtol is None
 
-    def compare(self, name: str, wanted: Value, got: Array | None, noise: float = 0) -> Comparison:
+    def compare(self, name: str, wanted: Value, got: Array | None, noise: float = 0) -> OutputError:
         """`noise` is an error that rounding alone is known to cause."""
         result = OutputResult(name=name, tensor=tensor_text(wanted.data), right=False)
         if problem := _misfit(wanted.data, got):
             result.problem = problem
-            return Comparison(result, math.inf)
+            return OutputError(result, math.inf)
         assert got is not None
         with np.errstate(all="ignore"):
             right, seen = _as_lite_holds(wanted.exact).ravel(), _numbers(got).ravel()
@@ -73,7 +73,7 @@ class Bounds(NamedTuple):
         result.elements, result.wrong_elements = right.size, int((excess > 1).sum())
         result.right, result.unit = not result.wrong_elements, "steps" if wanted.step else ""
         if not right.size:
-            return Comparison(result, 0)
+            return OutputError(result, 0)
         worst = int(np.argmax(error if result.right else np.where(excess > 1, error, 0)))
         unit = wanted.step or 1
         result.error = rounded(error[worst] / unit) if np.isfinite(error[worst]) else None
@@ -81,7 +81,7 @@ class Bounds(NamedTuple):
         if self.show_data and not result.right:
             index = list(map(int, np.unravel_index(worst, got.shape)))
             result.sample = f"{seen[worst]:.7g} at {index}, where {right[worst]:.7g} is right"
-        return Comparison(result, float(excess.max()))
+        return OutputError(result, float(excess.max()))
 
     def _allowed(self, wanted: Value, right: Array, noise: float) -> Array:
         if not self.are_default:

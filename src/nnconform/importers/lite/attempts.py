@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from nnconform.core.model_results import CRASHES, NOT_CONVERTED, NOT_RUN, WORKS, WRONG
-from nnconform.importers.bounds import Bounds, Comparison, magnitude
+from nnconform.importers.bounds import Bounds, OutputError, magnitude
 from nnconform.importers.lite.cutting import Cutter
 from nnconform.importers.lite.ms_file import MsModel
 from nnconform.importers.lite.subject import Cut, Piece, Recording, Seen, Subject
@@ -22,7 +22,7 @@ class Attempt(NamedTuple):
     cut: Cut
     answer: str
     words: str = ""
-    comparisons: Sequence[Comparison] = ()
+    comparisons: Sequence[OutputError] = ()
     outputs: Mapping[str, Array] = {}
     """Lite's, if they are wrong."""
     converted: MsModel | None = None
@@ -83,7 +83,7 @@ class Attempts:
 
     def _compare(
         self, cut: Cut, got: Mapping[str, Array | None], noise: Mapping[str, float] | None
-    ) -> list[Comparison]:
+    ) -> list[OutputError]:
         is_random = any(seen.is_random for seen in cut.nodes)
         wanted = {name: value for name, value in cut.outputs.items() if not (is_random and value.doubt)}
         if noise is not None:

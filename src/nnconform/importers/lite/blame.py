@@ -27,7 +27,7 @@ class Blame(NamedTuple):
     needs_dynamic_sizes: bool = False
 
 
-class Search:
+class BlameSearch:
     def __init__(
         self, attempts: Attempts, recording: Recording, answer: str, progress: Callable[[str], None]
     ) -> None:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from nnconform import __version__
 from nnconform.core.errors import CannotRun, some
 from nnconform.core.model_results import ANSWERS, PREDICATES, UNKNOWN, WORKS, WRONG, ModelResults
-from nnconform.importers.bounds import Bounds, Comparison
+from nnconform.importers.bounds import Bounds, OutputError
 from nnconform.importers.inputs import Inputs, Probe
 from nnconform.importers.lite.attempts import Attempts
-from nnconform.importers.lite.blame import Search
+from nnconform.importers.lite.blame import BlameSearch
 from nnconform.importers.lite.explaining import Explainer, Link
 from nnconform.importers.lite.ms_file import MsModel
 from nnconform.importers.lite.subject import Recording, Subject
@@ -106,7 +106,7 @@ class LiteCheck:
 
     def _compare(self, run: Recording, noise: Mapping[str, float]) -> None:
         record, doubts = run.record, []
-        comparisons: list[Comparison] = []
+        comparisons: list[OutputError] = []
         for (name, wanted), got in zip(run.outputs.items(), self._got[record.inputs], strict=True):
             if wanted and not wanted.doubt:
                 comparisons.append(self._bounds.compare(name, wanted, got, noise.get(name, 0)))
@@ -154,7 +154,9 @@ class LiteCheck:
 
         recording = self.subject.record(run.probe, with_nodes=True)
         attempts = Attempts(self._lite, self.subject, recording, self._bounds)
-        search = Search(attempts, recording, WRONG if record.answer == UNKNOWN else record.answer, progress)
+        search = BlameSearch(
+            attempts, recording, WRONG if record.answer == UNKNOWN else record.answer, progress
+        )
         known = [place for place, node in self.subject.nodes.items() if node.op_type in unsupported]
         search.each_node(known)
         noise = dict.fromkeys(run.outputs, 0.0)

@@ -9,7 +9,7 @@ import numpy as np
 from nnconform.core.model_results import NOT_CONVERTED, WRONG, NodeFinding, NodeResult
 from nnconform.importers.bounds import BOUNDLESS, Bounds, rounded
 from nnconform.importers.lite.attempts import Attempt
-from nnconform.importers.lite.blame import Blame, Search
+from nnconform.importers.lite.blame import Blame, BlameSearch
 from nnconform.importers.lite.later import in_later_source
 from nnconform.importers.lite.ms_file import MsModel
 from nnconform.importers.lite.subject import Cause, Piece, Recording, Seen, Subject
@@ -43,7 +43,7 @@ class Explainer:
     def explain(
         self,
         recording: Recording,
-        search: Search,
+        search: BlameSearch,
         unsupported: Collection[Place],
         progress: Callable[[str], None],
     ) -> list[str]:
@@ -94,7 +94,7 @@ class Explainer:
         )
 
     def _finding(
-        self, blame: Blame, search: Search, recording: Recording, is_unsupported: bool
+        self, blame: Blame, search: BlameSearch, recording: Recording, is_unsupported: bool
     ) -> NodeFinding:
         seen, attempt = blame.seen, blame.attempt
         kind, words = _kind(attempt), recording.probe.conceal(attempt.words)
@@ -134,7 +134,7 @@ class Explainer:
         inputs = graph_inputs(converted, self._subject.whole.kind, feeds)
         return self._link(converted, inputs, self._subject.nodes[blame.seen.place])
 
-    def _cause(self, blame: Blame, search: Search) -> Cause | None:
+    def _cause(self, blame: Blame, search: BlameSearch) -> Cause | None:
         def works(piece: Piece) -> bool:
             return not search.attempts.on_piece(blame.attempt.cut, piece).fails
 
@@ -188,7 +188,7 @@ def _outputs_text(seen: Seen) -> str:
     return ", ".join(tensor_text(value.data) for value in seen.outputs.values())
 
 
-def _notes(search: Search, has_found: bool) -> list[str]:
+def _notes(search: BlameSearch, has_found: bool) -> list[str]:
     rest = search.rest
     if not rest:
         return []

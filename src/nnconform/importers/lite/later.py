@@ -3,7 +3,6 @@
 _PARSED = ("ArgMin", "GRU", "GreaterOrEqual", "ReverseSequence", "Scatter", "Size")
 """Other types have gained a parser too, but no operator that a .ms file can hold."""
 _MENDED = {
-    ("Where", "broadcast"): "Lite 2.7.0 broadcasts all three inputs.",
     ("OneHot", "absent-attribute"): "The converter's source for 2.7.0 has ONNX's default (read, not run).",
     ("CumSum", "exclusive"): "The converter's source for 2.7.0 passes both on (read, not run).",
 }

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from nnconform import __version__
 from nnconform.core.errors import CannotRun
 from nnconform.core.model_results import ANSWERS, UNKNOWN, WORKS, WRONG, ModelResults, ModelRun, NodeResult
-from nnconform.importers.bounds import Bounds, Comparison, rounded
+from nnconform.importers.bounds import Bounds, OutputError, rounded
 from nnconform.importers.file_kinds import FileKind
 from nnconform.importers.inputs import Inputs, Probe
 from nnconform.importers.lite.ms_file import Damaged, MsModel
-from nnconform.importers.lite.ms_nodes import NodeJudge, NodeVerdict
+from nnconform.importers.lite.ms_nodes import MsNodeCheck, NodeJudge
 from nnconform.importers.lite.trial import Failure, Lite, graph_inputs
 from nnconform.importers.made_up import Array, ModelInput
 from nnconform.importers.values import Value
@@ -49,7 +49,7 @@ def read_ms(path: Path) -> MsFile:
 
 class _Run(NamedTuple):
     record: ModelRun
-    verdicts: list[NodeVerdict]
+    verdicts: list[MsNodeCheck]
 
 
 class MsCheck:
@@ -150,7 +150,7 @@ class MsCheck:
             record.answer = WORKS
         return _Run(record, verdicts)
 
-    def _compare(self, right: dict[int, Array], got: dict[int, Array | None]) -> list[Comparison]:
+    def _compare(self, right: dict[int, Array], got: dict[int, Array | None]) -> list[OutputError]:
         comparisons = []
         for index in self._model.outputs:
             if index in right:
@@ -160,7 +160,7 @@ class MsCheck:
         return comparisons
 
     def _measure_effects(
-        self, verdicts: list[NodeVerdict], right: dict[int, Array], got: dict[int, Array | None]
+        self, verdicts: list[MsNodeCheck], right: dict[int, Array], got: dict[int, Array | None]
     ) -> None:
         """Walks the nodes after each wrong one again, from what Lite gave for it."""
         wrong = [each for each in verdicts if each.finding and each.outputs]

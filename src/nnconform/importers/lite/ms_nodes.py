@@ -26,7 +26,7 @@ _OF_THE_SPEC_ONLY = ("accepts-invalid", "wrong-format", "leak")
 """Kinds that change no output."""
 
 
-class NodeVerdict(NamedTuple):
+class MsNodeCheck(NamedTuple):
     index_: int
     finding: NodeFinding | None = None
     case: LiteCase | None = None
@@ -42,7 +42,7 @@ class NodeJudge:
         self._findings = findings
         self.cases: list[SavedCase] = []
 
-    def walk(self, model: MsModel, values: dict[int, Array], first: int = 0) -> Iterator[NodeVerdict]:
+    def walk(self, model: MsModel, values: dict[int, Array], first: int = 0) -> Iterator[MsNodeCheck]:
         """Adds to `values` what each node gives: Lite's output if that is right, and else the spec's."""
         for index, node in enumerate(model.nodes[first:], first):
             if case := _case_of(model, node, values):
@@ -58,7 +58,7 @@ class NodeJudge:
                     if is_packed
                     else "it needs a value that could not be computed"
                 )
-                yield NodeVerdict(index, why_not=reason)
+                yield MsNodeCheck(index, why_not=reason)
 
     def link(self, model: MsModel, inputs: Sequence[Array], node: NodeResult) -> NodeFinding | None:
         """The suite's finding on an operator that a failing node was converted to, if one breaks its spec."""
@@ -70,18 +70,18 @@ class NodeJudge:
                 return verdict.finding
         return None
 
-    def keep(self, node: NodeResult, verdict: NodeVerdict) -> None:
+    def keep(self, node: NodeResult, verdict: MsNodeCheck) -> None:
         assert verdict.finding and verdict.case
         case = verdict.case
         self.cases.append(SavedCase(node, verdict.finding.id, case if _fits_a_file(case) else None))
         self._findings.keep_reproducer(verdict.finding.id, case)
 
-    def _judge(self, index: int, case: LiteCase) -> tuple[NodeVerdict, Sequence[Array]]:
+    def _judge(self, index: int, case: LiteCase) -> tuple[MsNodeCheck, Sequence[Array]]:
         """With the runtime's own memory, so that a stray access which it hides is no fault."""
         try:
             content, inputs = encoding.model_file(case, case.output_types), encoding.graph_inputs(case.inputs)
         except (KeyError, TypeError):
-            return NodeVerdict(index, why_not="it cannot be written as a model of its own"), ()
+            return MsNodeCheck(index, why_not="it cannot be written as a model of its own"), ()
         answer = runtime.run_model(self._findings.runner, content, inputs, seconds=_SECONDS)
         is_whole = answer.status == OK and all(
             e.dtype in NUMPY_TYPES and min(e.shape, default=0) >= 0 for e in answer.outputs
@@ -92,8 +92,8 @@ class NodeJudge:
         if not op or not expectation or expectation.status != OK:
             why_not = "its spec does not define this node" if op else "its type has no spec"
             if answer.status != OK and not expectation:
-                return NodeVerdict(index, self._stop(case, answer, ""), case), ()
-            return NodeVerdict(index, why_not=why_not, is_undefined=bool(expectation)), got
+                return MsNodeCheck(index, self._stop(case, answer, ""), case), ()
+            return MsNodeCheck(index, why_not=why_not, is_undefined=bool(expectation)), got
         with np.errstate(all="ignore"):
             pairs = zip(expectation.right, expectation.outputs, strict=True)
             right = [each.values.astype(NUMPY_TYPES[kind.dtype]).reshape(kind.shape) for each, kind in pairs]
@@ -107,8 +107,8 @@ class NodeJudge:
         elif answer.status != OK:
             finding = self._stop(case, answer, right_text)
         else:
-            return NodeVerdict(index, why_not=answer.note, is_undefined=is_undefined), got
-        return NodeVerdict(index, finding, case, "", is_undefined, got), right
+            return MsNodeCheck(index, why_not=answer.note, is_undefined=is_undefined), got
+        return MsNodeCheck(index, finding, case, "", is_undefined, got), right
 
     def _finding(self, judged: JudgedCase, right: str) -> NodeFinding:
         """Baselines are taken with guarded memory, where the same fault can have another kind."""

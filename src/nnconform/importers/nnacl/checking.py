@@ -10,7 +10,7 @@ from nnconform.core.errors import CannotRun
 from nnconform.core.model_results import ModelResults, ModelRun, NodeResult
 from nnconform.importers.findings import Findings, SavedCase
 from nnconform.importers.inputs import Inputs, Probe
-from nnconform.importers.nnacl.judging import Judge, Verdict
+from nnconform.importers.nnacl.judging import Judge, NodeCheck
 from nnconform.importers.onnx_file import ModelFile, blank_results
 from nnconform.importers.tracing import Tracer
 from nnconform.importers.values import Place, untaken
@@ -18,7 +18,7 @@ from nnconform.importers.values import Place, untaken
 
 class _Run(NamedTuple):
     record: ModelRun
-    verdicts: list[tuple[Place, Verdict]]
+    verdicts: list[tuple[Place, NodeCheck]]
 
 
 class NnaclCheck:
@@ -63,7 +63,7 @@ class NnaclCheck:
             if step.failure and not run.record.stopped:
                 node = self._nodes[step.place]
                 run.record.stopped = f"{node.title} ({node.op_type}) says: {step.failure}"
-            verdict = self._judge.judge(step) if step.node else Verdict(why_not=step.why_not)
+            verdict = self._judge.judge(step) if step.node else NodeCheck(why_not=step.why_not)
             run.verdicts.append((step.place, verdict))
             done += len(step.place) == 1
             self._progress(f"node {done:,} of {len(self._model.graph.node):,} with {probe.label}")

@@ -48,7 +48,7 @@ class Found(NamedTuple):
     """None if it is too large for a case file."""
 
 
-class Verdict(NamedTuple):
+class NodeCheck(NamedTuple):
     found: Sequence[Found] = ()
     operators: Sequence[str] = ()
     why_not: str = ""
@@ -66,10 +66,10 @@ class Judge:
         self._shapes: dict[str, JudgedCase] = {}
         self._right_values: set[str] = set()
 
-    def judge(self, step: Step) -> Verdict:
+    def judge(self, step: Step) -> NodeCheck:
         assert step.node
         if idle := _why_it_computes_nothing(step.node):
-            return Verdict(why_not=idle, computes=False)
+            return NodeCheck(why_not=idle, computes=False)
         found: list[Found] = []
         ran: list[str] = []
         shapes_checked = False
@@ -77,7 +77,7 @@ class Judge:
             node = self._reader.as_converted(step.node)
             calls = translate(node)
             if not calls:
-                return Verdict(why_not="the converter removes it", shapes_checked=True, computes=False)
+                return NodeCheck(why_not="the converter removes it", shapes_checked=True, computes=False)
             for operator, call in calls:
                 found += self._judge_shapes(node, operator, call)
                 ran.append(operator.shape_function)
@@ -85,7 +85,7 @@ class Judge:
                 raise NotChecked("Lite runs it in int8, and only float calls are made here")
             shapes_checked = True
             if any(not each.finding.harmless for each in found):
-                return Verdict(
+                return NodeCheck(
                     found, ran, "", shapes_checked
                 )  # After a wrong shape the values have no meaning.
             for operator, call in calls:
@@ -94,8 +94,8 @@ class Judge:
             if any(each.finding.harmless and each.finding.observed["status"] != OK for each in found):
                 raise NotChecked("a stray access that Lite would hide ended the call")
         except NotChecked as error:
-            return Verdict(found, ran, str(error), shapes_checked)
-        return Verdict(found, ran, "", shapes_checked, values_checked=True)
+            return NodeCheck(found, ran, str(error), shapes_checked)
+        return NodeCheck(found, ran, "", shapes_checked, values_checked=True)
 
     def _require(self, op: str, otherwise: str) -> None:
         if op in self._target.record.untested:
