@@ -130,8 +130,9 @@ class BlameSearch:
         attempt = self.attempts.on(each for seen in nodes for each in self._cutter.own_group(seen))
         if not attempt or not attempt.fails or (self.rest and attempt.stage < self.rest.stage):
             return None
-        is_slight = attempt.answer == WRONG and all(each.excess <= _GROSS for each in attempt.comparisons)
-        return None if is_slight else attempt
+        # Lite can lose a computed size that is made an output, which it is not inside the model.
+        on_data = (each for each in attempt.comparisons if attempt.cut.outputs[each.result.name].sources)
+        return attempt if attempt.answer != WRONG or any(each.excess > _GROSS for each in on_data) else None
 
     def _shortest(self, stretch: Sequence[Seen]) -> Sequence[Seen]:
         """The first part of a stretch that fails, without the nodes at either end that it does not need."""

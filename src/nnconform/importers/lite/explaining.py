@@ -139,7 +139,7 @@ class Explainer:
             return not search.attempts.on_piece(blame.attempt.cut, piece).fails
 
         try:
-            cause = self._subject.cause(blame.seen, blame.attempt.cut, works)
+            cause = self._subject.cause(blame.seen, blame.attempt.cut, works, is_alone=not blame.partners)
         except CannotFeed:
             cause = None
         is_dropped = blame.attempt.converted and not blame.attempt.converted.nodes

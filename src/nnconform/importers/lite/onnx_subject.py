@@ -166,13 +166,14 @@ class OnnxSubject(Subject):
         settings = [f"{text(each.name)}={_attribute_text(each)}" for each in proto.attribute]
         return f"{proto.op_type}({'; '.join(filter(None, [', '.join(inputs), ', '.join(settings)]))})"
 
-    def cause(self, seen: Seen, cut: Cut, works: Callable[[Piece], bool]) -> Cause | None:
+    def cause(self, seen: Seen, cut: Cut, works: Callable[[Piece], bool], is_alone: bool) -> Cause | None:
         proto: NodeProto = seen.definition
         is_function = any(
             (each.domain, each.name) == (proto.domain, proto.op_type) for each in self.model.proto.functions
         )
         for rewritten in table.rewrites_of(seen, self.model.opsets.get("", 1), cut, is_function):
-            if works(self._piece(cut, seen, rewritten)):
+            # Any change to one node can keep a group from being fused, whatever fault it was meant for.
+            if (is_alone or rewritten.whole) and works(self._piece(cut, seen, rewritten)):
                 self.rewritten[seen.place] = rewritten
                 return rewritten.cause
         return table.cause_without_rewrite(seen, cut)

@@ -105,7 +105,7 @@ class Subject(ABC):
     @abstractmethod
     def call_text(self, seen: Seen) -> str: ...
 
-    def cause(self, seen: Seen, cut: Cut, works: Callable[[Piece], bool]) -> Cause | None:
+    def cause(self, seen: Seen, cut: Cut, works: Callable[[Piece], bool], is_alone: bool) -> Cause | None:
         """Why a node fails, if that is known. `works` tries a changed form of the cut on Lite."""
         return None
 

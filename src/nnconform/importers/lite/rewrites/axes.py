@@ -45,7 +45,9 @@ def old_softmax(s: Site) -> str | None:
     "Lite ignores start and end, and gives every dim.",
     "Take the whole Shape, and Slice it.",
 )
-def shape(s: Site) -> str:
+def shape(s: Site) -> str | None:
+    if not s.attributes:
+        return None
     start, end, _ = slice(s.attributes.get("start"), s.attributes.get("end")).indices(s.data().ndim)
     return s.slice(s.op("Shape", s.x), [0], [start], [end])
 
@@ -146,7 +148,7 @@ def reduce_max(s: Site) -> str | None:
     "Name the axes, or remove a reduction that has none.",
 )
 def no_axes(s: Site) -> str | None:
-    if (axes := _axes(s)) is None:
+    if (axes := _axes(s)) is None or s.attributes.get("axes") or (s.has(1) and s.data(1).size):
         return None
     return s.along(s.type, s.x, axes, keepdims=s.attributes.get("keepdims", 1)) if axes else s.x
 
