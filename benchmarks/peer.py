@@ -153,6 +153,7 @@ def time_nnconform(options: Options, op: str, budget: Budget, cap: float) -> flo
 
 def time_libfuzzer(program: Path, seed: int, cap: int) -> float:
     start = cpu_seconds()
+    limit = math.ceil(1.4 * cap)  # The kernel counts in ticks, and on a busy host gets there early.
     done = subprocess.run(
         [
             program,
@@ -165,12 +166,12 @@ def time_libfuzzer(program: Path, seed: int, cap: int) -> float:
         cwd=program.parent,
         # Symbolizing a report would cost more than most searches.
         env={**os.environ, "ASAN_OPTIONS": "symbolize=0:detect_leaks=0", "UBSAN_OPTIONS": "symbolize=0"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (cap, cap)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (limit, limit)),
         capture_output=True,
     )
     spent = cpu_seconds() - start
     if b"ERROR: AddressSanitizer" in done.stderr or b"runtime error:" in done.stderr:
-        return spent
+        return spent if spent <= cap else math.inf
     if spent < 0.9 * cap:
         raise CannotRun(f"libFuzzer ended early without a report: {done.stderr[-200:]!r}")
     return math.inf

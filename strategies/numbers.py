@@ -5,8 +5,6 @@ from typing import Any
 
 from nnconform.core.case import Place
 
-__all__ = ["Change", "Number", "Place", "value_at", "with_value"]
-
 Number = int | float
 Change = Mapping[Place, Number]
 
