@@ -1,5 +1,6 @@
 """ROIPooling and DetectionPostProcess."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,22 +15,23 @@ from nnconform.oracles.kernel.tolerances import AMPLIFIED
 from nnconform.oracles.lite.operator import lite
 
 
-def _bins(first: int, last: int, count: int, dim: int, real: type[Any]) -> list[slice]:
-    edges = np.arange(count + 1, dtype=real) * (real(max(last - first + 1, 1)) / real(count))
+def _bins(first: int, last: int, count: int, dim: int, divide: Callable[[int, int], Any]) -> list[slice]:
+    size = divide(max(last - first + 1, 1), count)
+    edges = np.arange(count + 1, dtype=type(size)) * size
     starts, stops = (
         np.clip(each + first, 0, dim).astype(int) for each in (np.floor(edges[:-1]), np.ceil(edges[1:]))
     )
     return list(map(slice, starts, stops))
 
 
-def _pooled_regions(call: KernelCall, x: Array, regions: Array, real: type[Any]) -> Array:
+def _pooled_regions(call: KernelCall, x: Array, regions: Array, divide: Callable[[int, int], Any]) -> Array:
     pooled, (_, height, width, _) = np.zeros(call.shape), call.shape
     corners = regions[:, 1:] * float32(call.param("scale"))
     rounded = np.trunc(corners + np.copysign(0.5, corners)).astype(int).tolist()
     for number, (left, top, right, bottom) in enumerate(rounded):
         image = x[int(regions[number, 0])]
-        columns = _bins(left, right, width, x.shape[2], real)
-        for row, down in enumerate(_bins(top, bottom, height, x.shape[1], real)):
+        columns = _bins(left, right, width, x.shape[2], divide)
+        for row, down in enumerate(_bins(top, bottom, height, x.shape[1], divide)):
             for column, across in enumerate(columns):
                 if (pixels := image[down, across]).size:
                     pooled[number, row, column] = pixels.max((0, 1))
@@ -57,9 +59,10 @@ def roi_pooling(call: KernelCall, x: Array, regions: Array) -> Output:
     call.region("outside-image", (corners < 0).any() or (corners > np.tile(x.shape[2:0:-1], 2) - 1).any())
     call.region("several-images", len(x) > 1)
     # A bin's edge that is a whole number may be rounded past it.
-    return Output(
-        _pooled_regions(call, x, regions, np.float32), also=_pooled_regions(call, x, regions, np.float64)
-    )
+    in_float = _pooled_regions(call, x, regions, lambda a, b: np.float32(a) / np.float32(b))
+    in_double = _pooled_regions(call, x, regions, lambda a, b: a / b)
+    by_reciprocal = _pooled_regions(call, x, regions, lambda a, b: np.float32(a) * (1 / np.float32(b)))
+    return Output(in_float, also=in_double, free=(by_reciprocal != in_float) & (by_reciprocal != in_double))
 
 
 def _decoded(call: KernelCall, offsets: Array, anchors: Array) -> Array:
