@@ -53,6 +53,8 @@ RESOURCE_EFFECTS = {
 EFFECTS = [WRONG_ELEMENT, *(effect for effects in RESOURCE_EFFECTS.values() for effect in effects)]
 _SWITCH = struct.Struct("<3i")
 _MOST_TRIES, _FORCED_CASES, _LARGEST_BATCH = 12, 40, 64
+_SLOW_SPECS, _MOST_FOR_A_SLOW_SPEC = ("kernel.NonMaxSuppression", "kernel.RaggedRange"), 5_000
+"""These go through their rows in Python, and would take minutes for one large case."""
 
 
 class Fault(NamedTuple):
@@ -185,6 +187,8 @@ class Planting:
         rng = random.Random(f"{self._op.name}/{fault.cases.name}")
         small = self._suite[: len(self._suite) * 3 // 4]
         forced = (fault.cases.forced(case, rng) for case in rng.sample(small, _FORCED_CASES))
+        if self._op.name in _SLOW_SPECS:
+            forced = (case for case in forced if _size(case) <= _MOST_FOR_A_SLOW_SPEC)
         members = (self._suite[at] for at in self._candidates(fault))
         return any(self._does_harm(fault, case) for cases in (forced, members) for case in cases)
 
