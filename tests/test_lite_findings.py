@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lite_support import constant, need_lite, node, tensor
+from lite_support import LITE, constant, need_lite, node, tensor
 from msgspec.structs import replace
 from sample_runs import finding as made_up
-from support import DATA, nnconform
+from support import DATA, assert_one_line_error, ids, nnconform, results_in
 
 from nnconform.core.operator import rule_of
 from nnconform.core.results import OracleRun
 from nnconform.core.tiers import Tier, tier_of
-from nnconform.domains import find_operator, presenter_of
+from nnconform.domains import borrowed_rules, domain_of, find_operator, presenter_of, select, shared_rules
 from nnconform.engine.findings import write_up
 from nnconform.engine.runner import Runner
 from nnconform.files import baseline
@@ -24,6 +24,7 @@ from nnconform.oracles.lite import runtime
 from nnconform.oracles.native.oracle import LITE_RELEASE
 from nnconform.oracles.native.toolchain import ORACLES
 from nnconform.reports import repro
+from nnconform.strategies.draw import RandomDraw
 
 UNWRITTEN = node("CumSum", tensor([1] * 5, [1, 5], "int32"), constant(0), params={"exclusive": True})
 FAULTS = {
@@ -77,6 +78,35 @@ def test_the_model_files_show_the_fault(lite):
     x = np.frombuffer(files["input0.bin"], np.float32).reshape(1, 2)
     assert runtime.run_model(lite, files["model.ms"], [x], seconds=5).outputs[0].shape == (3, 2)
     assert np.frombuffer(files["expected0.bin"], np.float32).tolist() == [1, 2] * 3
+
+
+def test_a_campaign_knows_the_shipped_faults_and_writes_a_model(tmp_path):
+    need_lite()
+    options = ["--op=lite.TileFusion", "--op=Tile", "--cases=500", "--seed=1", "-n1", "--report=run"]
+    done = nnconform("fuzz", LITE, *options, cwd=tmp_path)
+    results = results_in(tmp_path / "run")
+    assert (done.returncode, [run["op"] for run in results["operators"]]) == (0, ["lite.TileFusion"])
+    known = "lite.TileFusion/chosen-axes/memory"
+    assert known in ids(results, known=True)
+    writing = ["repro", known, "--from=run", "--format=ms", "--output=bug"]
+    assert nnconform(*writing, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "bug" / "model.ms").read_bytes()[4:8] == b"MSL2"
+    assert_one_line_error(nnconform(*writing, cwd=tmp_path), "is not empty")
+
+
+@pytest.mark.parametrize("name", [LITE_RELEASE, f"{LITE_RELEASE}@aarch64"])
+def test_each_shipped_entry_has_a_reason_and_speaks_of_the_dev_build(name):
+    entries = baseline.load(name).entries
+    assert entries
+    assert not [each.id for each in entries if "dev build" not in each.reason or each.reason.count(". ") < 1]
+
+
+def test_every_rule_of_a_generated_case_can_stand_in_a_baseline():
+    for op in select(["lite.*"]):
+        domain = domain_of(op.name)
+        named = {*op.rules, *shared_rules(domain), *borrowed_rules(op)}
+        for expectation in domain.draw_batch(RandomDraw(op.name), op, 25).expectations:
+            assert {expectation.rule, *expectation.regions} <= named, op.name
 
 
 def ints(*values):

@@ -16,7 +16,7 @@ from nnconform.oracles.lite import specs
 from nnconform.oracles.lite.case import LiteCase
 from nnconform.oracles.lite.encoding import LiteFunction
 from nnconform.oracles.lite.operator import OPERATORS, PREFIX, LiteExpectation, LiteOperator
-from nnconform.oracles.lite.rules import ALWAYS, WHERE_THEY_APPLY
+from nnconform.oracles.lite.rules import ALWAYS, QUANTISED, WHERE_THEY_APPLY
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
 from nnconform.strategies import lite as generators
@@ -50,10 +50,10 @@ class LiteDomain(Domain[LiteOperator, LiteCase]):
 
     @staticmethod
     def borrowed_rules(op: LiteOperator) -> list[str]:
-        """Its shape spec's, and the kernel's as they hold in int8."""
+        """Its shape spec's, those of quantisation, and the kernel's as they hold in int8."""
         shape_rules = op.kernel.shape.rules if op.kernel.shape else {}
         in_int8 = [f"int8-{name}" for name in (*op.kernel.rules, "empty-tensor") if "int8" in op.rules]
-        return [*shape_rules, *op.kernel.rules, *in_int8]
+        return [*shape_rules, *op.kernel.rules, *(QUANTISED if op.int8 or op.weights else ()), *in_int8]
 
     def fits(self, oracle: Oracle) -> bool:
         return oracle.binary.is_lite
