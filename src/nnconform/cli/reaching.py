@@ -40,6 +40,9 @@ def run_reach(arguments: argparse.Namespace) -> int:
             cases = [entry.case, *([entry.typical.case] if entry.typical else [])]
             op = find_operator(entry.op)
             reach = measure_reach(library, domain_of(op.name), op, entry.id, map(parse_case, cases))
+            build = baseline.builds.get(entry.oracle)
+            if reach.word == "right" and build and build.machine != library.oracle.binary.machine:
+                reach = reach._replace(word="")  # The fault may lie in the other machine's code.
             if arguments.json:
                 print(
                     json.dumps(

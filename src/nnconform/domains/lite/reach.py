@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from nnconform.core.case import AnyCase, Case
 from nnconform.core.dtypes import sized
 from nnconform.core.expectation import ANY, Expectation
-from nnconform.core.operator import AnyOperator
+from nnconform.core.operator import STATE_RULE, AnyOperator
 from nnconform.core.outcome import FATAL, OK, REJECT
 from nnconform.domains.interface import AnyDomain
 from nnconform.domains.lite import replays
@@ -71,13 +71,15 @@ def measure_reach(
 ) -> Reach:
     """The worst that the runtime does with any of a finding's cases."""
     _, rule, kind, *_ = finding_id.split("/")
-    if rule in _UNSEEN_FROM_OUTSIDE:
+    if rule in _UNSEEN_FROM_OUTSIDE or rule == STATE_RULE:
         return Reach()
     models = [replay for case in cases for replay in _replays(op, case, rule)]
     measured = filter(lambda reach: reach.word, (_replay(library, rule, each) for each in models))
     reach = min(measured, key=lambda each: _MOST_HARMFUL_FIRST.index(each.word), default=Reach())
     if reach.word not in (RIGHT, REFUSED) or isinstance(op, LiteOperator) or kind == "rejects-valid":
         return reach
+    if rule in UNKNOWN_AT_FIRST:  # Only the batch was unknown, and the fault may need more.
+        return Reach()
     # Harmless is a claim about every such model, and a pinned case is the smallest one.
     harmful = (DIES,) if kind in FATAL and reach.word == RIGHT else (DIES, WRONG)
     siblings = islice(_siblings(domain, op, rule), _MOST_SIBLINGS)
@@ -122,31 +124,38 @@ def _is_only_built(replay: Replay) -> bool:
 
 
 def _replay(library: Library, rule: str, replay: Replay) -> Reach:
-    answer = _run(library, rule, replay)
+    is_only_built = _is_only_built(replay)
+    answer = _build(library, replay) if is_only_built else _run(library, rule, replay)
+    if answer and answer.errors and "Malloc tensor data failed" in answer.errors[0]:
+        # Whether an absurd output can be allocated depends on the machine. That it was inferred does not.
+        is_only_built, answer = True, _build(library, replay)
     if answer is None:
         return Reach()
     if answer.status in FATAL:
         word = DIES
     elif answer.status == REJECT:
-        # Whether an absurd output can be allocated depends on the machine.
-        word = "" if any("Malloc tensor data failed" in each for each in answer.errors[:1]) else REFUSED
+        word = REFUSED
     else:
-        word = _word_for_success(replay, answer)
+        word = _word_for_success(replay, answer, is_only_built)
     return Reach(word, observed_text(answer.to_json()))
+
+
+def _build(library: Library, replay: Replay) -> LiteAnswer:
+    content = model_file(replay.model, replay.model.output_types)
+    (outcome,) = run_requests(library, [runtime.guarded_request(1, runtime.session(content, []))])
+    return cast("LiteAnswer", outcome.fresh)
 
 
 def _run(library: Library, rule: str, replay: Replay) -> LiteAnswer | None:
     """None if a case on reuse did not get as far as its last prediction."""
     model, types = replay.model, replay.model.output_types
     inputs = graph_inputs(model.inputs)
-    if _is_only_built(replay):
-        steps = runtime.guarded_request(model.threads, runtime.session(model_file(model, types), []))
-    elif not _is_small(replay):
+    if not _is_small(replay):
         content = model_file(model, types)
         return runtime.run_model(
             library, content, inputs, seconds=_LARGE_MODEL_SECONDS, threads=model.threads
         )
-    elif rule in UNKNOWN_AT_FIRST:
+    if rule in UNKNOWN_AT_FIRST:
         steps = runtime.guarded_request(
             model.threads, runtime.session(_with_an_unknown_batch(model), [inputs])
         )
@@ -165,13 +174,15 @@ def _with_an_unknown_batch(model: LiteCase) -> bytes:
     )
 
 
-def _word_for_success(replay: Replay, answer: LiteAnswer) -> str:
-    expectation, is_only_built = replay.expectation, _is_only_built(replay)
+def _word_for_success(replay: Replay, answer: LiteAnswer, is_only_built: bool) -> str:
+    expectation = replay.expectation
     if is_only_built and any(each.shape == (-1,) for each in answer.outputs):
         return ""  # Inference waits for the data.
     if expectation.status == REJECT:
         return WRONG
     if expectation.status != OK:
+        return ""
+    if is_only_built and isinstance(expectation, KernelExpectation):
         return ""
     if isinstance(expectation, LiteExpectation):
         return _word_for_values(expectation, answer)
