@@ -82,7 +82,7 @@ def test_the_model_files_show_the_fault(lite):
 
 def test_a_campaign_knows_the_shipped_faults_and_writes_a_model(tmp_path):
     need_lite()
-    options = ["--op=lite.TileFusion", "--op=Tile", "--cases=500", "--seed=1", "-n1", "--report=run"]
+    options = ["--op=lite.TileFusion", "--cases=500", "--seed=1", "-n1", "--report=run"]
     done = nnconform("fuzz", LITE, *options, cwd=tmp_path)
     results = results_in(tmp_path / "run")
     assert (done.returncode, [run["op"] for run in results["operators"]]) == (0, ["lite.TileFusion"])
