@@ -66,7 +66,8 @@ class Attempts:
         if isinstance(converted, Failure):
             return Attempt(cut, converted.answer, converted.words)
         if converted.nodes:
-            ran = self._lite.run(converted, piece.model.kind, piece.feeds)
+            wanted = dict(zip(piece.outputs, cut.outputs.values(), strict=True))
+            ran = self._lite.run(converted, piece.model.kind, piece.feeds, wanted)
         elif len(cut.inputs) == len(cut.outputs) == 1:
             # Lite loads no empty model. Inside a larger one, what the converter drops passes its input on.
             ran = dict(zip(piece.outputs, piece.feeds.values(), strict=True))

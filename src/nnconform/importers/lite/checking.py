@@ -87,7 +87,11 @@ class LiteCheck:
         record = run.record
         try:
             kind, feeds = self.subject.whole.kind, run.probe.values
-            ran = converted if isinstance(converted, Failure) else self._lite.run(converted, kind, feeds)
+            ran = (
+                converted
+                if isinstance(converted, Failure)
+                else self._lite.run(converted, kind, feeds, run.outputs)
+            )
         except CannotFeed as error:
             raise CannotRun(
                 f"the model converts, but its input {error} has a type that nnconform cannot hand to Lite"

@@ -1,5 +1,6 @@
 """Converts one model and runs it, and says in words how that failed."""
 
+import math
 import re
 import signal
 from collections.abc import Mapping, Sequence
@@ -11,10 +12,12 @@ import numpy as np
 from nnconform.core.dtypes import INT32_MAX, INT32_MIN
 from nnconform.core.model_results import CRASHES, NOT_CONVERTED, NOT_RUN
 from nnconform.core.outcome import HANG, OK, REJECT
+from nnconform.importers.bounds import Bounds
 from nnconform.importers.file_kinds import FileKind
 from nnconform.importers.lite.converter import Conversion, Converter
 from nnconform.importers.lite.ms_file import Damaged, MsModel, MsTensor
 from nnconform.importers.made_up import Array
+from nnconform.importers.values import Value
 from nnconform.oracles.kernel.case import NUMPY_TYPES
 from nnconform.oracles.lite import runtime
 from nnconform.oracles.native.cache import digest
@@ -38,6 +41,9 @@ class Failure(NamedTuple):
     words: str
     unsupported: tuple[str, ...] = ()
     is_on_loading: bool = False
+
+
+Ran = dict[str, Array] | Failure
 
 
 class ModelBytes(NamedTuple):
@@ -83,15 +89,35 @@ class Lite:
         except Damaged:
             return Failure(NOT_CONVERTED, "the converter writes a damaged file")
 
-    def run(self, model: MsModel, kind: FileKind, feeds: Mapping[str, Any]) -> dict[str, Array] | Failure:
-        """`feeds` are as the original model takes them."""
+    def run(
+        self,
+        model: MsModel,
+        kind: FileKind,
+        feeds: Mapping[str, Any],
+        wanted: Mapping[str, Value | None] = {},
+    ) -> Ran:
+        """`feeds` are as the original model takes them.
+
+        Where an input's dims fit both layouts, its tag in the file can be wrong. Then `wanted`, the right
+        outputs, tell which layout the converter chose.
+        """
         if len(feeds) != len(model.inputs) and not all(model.name_of(each) in feeds for each in model.inputs):
             return Failure(NOT_RUN, f"the converted model takes {len(model.inputs)} inputs, not {len(feeds)}")
         if not model.nodes and kind != FileKind.MS:
-            return Failure(
-                NOT_RUN, "the converter removes every node, and Lite loads no empty model", is_on_loading=True
-            )
-        arrays = graph_inputs(model, kind, feeds)
+            words = "the converter removes every node, and Lite loads no empty model"
+            return Failure(NOT_RUN, words, is_on_loading=True)
+        as_tagged = graph_inputs(model, kind, feeds)
+        ran = self._predict(model, as_tagged)
+        if not wanted or _excess(ran, wanted) <= 1 or (isinstance(ran, Failure) and ran.is_on_loading):
+            return ran
+        otherwise = graph_inputs(model, kind, feeds, trust_tags=False)
+        if all(one.strides == other.strides for one, other in zip(as_tagged, otherwise, strict=True)):
+            return ran
+        again = self._predict(model, otherwise)
+        # A wrong layout is far off. Only a clear gain tells it from a fault of the model's.
+        return again if _excess(again, wanted) < _excess(ran, wanted) / 10 else ran
+
+    def _predict(self, model: MsModel, arrays: Sequence[Array]) -> Ran:
         seconds = self._seconds or self._run_seconds(model, arrays)
         answer = runtime.run_model(self.library, model.content, arrays, seconds=seconds)
         if answer.status != OK:
@@ -120,22 +146,38 @@ class CannotFeed(Exception):
     """The input of this name is of a type that our driver cannot hand to Lite."""
 
 
-def graph_inputs(model: MsModel, kind: FileKind, feeds: Mapping[str, Any]) -> list[Array]:
+def graph_inputs(
+    model: MsModel, kind: FileKind, feeds: Mapping[str, Any], trust_tags: bool = True
+) -> list[Array]:
     names = list(map(model.name_of, model.inputs))
     arrays = []
     for name, index, data in zip(names, model.inputs, in_order(feeds, names), strict=True):
         tensor = model.tensors[index]
         if tensor.dtype not in NUMPY_TYPES or not isinstance(data, np.ndarray) or data.dtype.kind in "OSU":
             raise CannotFeed(name)
-        arrays.append(_as_input(tensor, data, kind))
+        is_turned = (
+            kind == FileKind.ONNX and data.ndim == 4 and _takes_channels_last(tensor, data, trust_tags)
+        )
+        arrays.append(_as_input(tensor, np.moveaxis(data, 1, -1) if is_turned else data))
     return arrays
 
 
-def _as_input(tensor: MsTensor, data: Array, kind: FileKind) -> Array:
-    """The converter narrows types, and makes an ONNX input of rank 4 NHWC. A user's program has to follow."""
-    if kind == FileKind.ONNX and data.ndim == 4 and tensor.format == "NHWC":
-        turned = np.moveaxis(data, 1, -1)
-        data = turned if _fits(tensor, turned) or not _fits(tensor, data) else data
+def _takes_channels_last(tensor: MsTensor, data: Array, trust_tag: bool) -> bool:
+    """The converter makes most ONNX inputs of rank 4 NHWC."""
+    fits, fits_turned = _fits(tensor, data), _fits(tensor, np.moveaxis(data, 1, -1))
+    return fits_turned if fits != fits_turned else (tensor.format == "NHWC") == trust_tag
+
+
+def _excess(ran: Ran, wanted: Mapping[str, Value | None]) -> float:
+    if isinstance(ran, Failure):
+        return math.inf
+    pairs = zip(wanted.values(), in_order(ran, list(wanted)), strict=True)
+    comparable = ((right, got) for right, got in pairs if right and isinstance(right.data, np.ndarray))
+    return max((Bounds().compare("", right, got).excess for right, got in comparable), default=0)
+
+
+def _as_input(tensor: MsTensor, data: Array) -> Array:
+    """The converter narrows types."""
     if data.dtype == np.int64 and tensor.dtype == "int32":
         data = np.clip(data, INT32_MIN, INT32_MAX)
     if data.ndim == 0 and tensor.dims == (1,):

@@ -136,7 +136,7 @@ def derived_sum(s: Site) -> str | None:
     "Write it as ReduceMin of the negated input, negated.",
 )
 def reduce_max(s: Site) -> str | None:
-    if not (axes := _axes(s)):
+    if not (axes := _axes(s)) or s.result.dtype.kind != "f" or s.result.min(initial=0) >= 0:
         return None
     return s.op("Neg", s.along("ReduceMin", s.op("Neg", s.x), axes, keepdims=s.attributes.get("keepdims", 1)))
 
