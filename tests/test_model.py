@@ -35,7 +35,7 @@ def test_a_model_that_works_passes_and_shows_its_error(tmp_path):
     assert done.stdout.count("within the") == 5 and "x=2,3,128,128" in done.stdout
 
 
-@pytest.mark.parametrize("dims", ["2,3,5,7", "2,3,3,3", "n,c,h,w"])
+@pytest.mark.parametrize("dims", ["2,3,5,7", "2,3,5,3", "n,n,n,n"])
 @pytest.mark.parametrize("order", ["0,1,3,2", "0,3,1,2", "0,2,3,1"])
 def test_an_image_is_fed_in_the_layout_that_the_converter_chose(lite, tmp_path, dims, order):
     model = one_node(f"float[{dims}] x", f"t = Transpose<perm=[{order}]>(x); Neg(t)")
