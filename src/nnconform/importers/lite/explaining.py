@@ -122,9 +122,10 @@ class Explainer:
         # An operator that is run alone can fail for that reason, so a rule's word needs a baseline behind it.
         if (linked := self._linked(blame)) and (linked.known or (not cause and linked.kind == kind)):
             finding.id, finding.rule, finding.known = linked.id, linked.rule, linked.known or finding.known
+            if finding.reason and linked.reason:  # The baseline's also says what a later build does.
+                finding.statement = linked.reason
             finding.reason = finding.reason or linked.reason
             finding.workaround = finding.workaround or linked.workaround
-            finding.later = finding.later or linked.later
         return finding
 
     def _linked(self, blame: Blame) -> NodeFinding | None:
