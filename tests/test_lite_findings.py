@@ -94,7 +94,7 @@ def test_a_campaign_knows_the_shipped_faults_and_writes_a_model(tmp_path):
     assert_one_line_error(nnconform(*writing, cwd=tmp_path), "is not empty")
 
 
-@pytest.mark.parametrize("name", [LITE_RELEASE])
+@pytest.mark.parametrize("name", [LITE_RELEASE, f"{LITE_RELEASE}@aarch64"])
 def test_each_shipped_entry_has_a_reason_and_speaks_of_the_dev_build(name):
     entries = baseline.load(name).entries
     assert entries
