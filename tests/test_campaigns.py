@@ -71,7 +71,7 @@ def test_an_operator_that_hangs_does_not_starve_the_others(tmp_path):
     cases = {run["op"]: run["cases"] for run in results["operators"]}
     assert "AudioSpectrogram/shape/hang" in ids(results)
     assert cases["DepthToSpace"] > 5 * cases["AudioSpectrogram"]
-    assert " rules\n" in done.stderr
+    assert "new: AudioSpectrogram/shape/hang" in done.stderr
     assert "\x1b" not in done.stderr
 
 

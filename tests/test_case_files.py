@@ -105,7 +105,7 @@ def test_check_answers_in_order_and_shows_an_absent_operator_as_absent():
     ]
     done = nnconform("check", "-", "--oracle=reference", "--json", input=json.dumps(cases))
     lines = [json.loads(line) for line in done.stdout.splitlines()]
-    assert done.returncode == 0
+    assert done.returncode == 2
     assert [(line["observed"]["status"], line["observed"]["shapes"]) for line in lines] == [
         ("ok", [[6]]),
         ("absent", None),

@@ -172,13 +172,6 @@ def test_check_does_not_pass_a_case_that_it_could_not_run(tmp_path, parent):
     assert nnconform("check", "cases.json", f"--oracle={parent}", HEADERS, cwd=tmp_path).returncode == 2
 
 
-def test_the_default_run_is_no_pass_without_its_release(tmp_path, monkeypatch):
-    monkeypatch.setenv("NNCONFORM_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    done = nnconform("fuzz", "--op=Tile", "--cases=5", "-n1", cwd=tmp_path)
-    assert (done.returncode, "--oracle=reference works offline" in done.stdout) == (2, True)
-
-
 RARE = SPECTROGRAM | {"inputs": [{"shape": [77777, 1]}]}
 
 

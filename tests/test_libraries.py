@@ -198,10 +198,10 @@ def test_a_release_with_another_checksum_is_refused(tmp_path, local_index):
     assert_one_line_error(check("mindspore==2.10.0", env=local_index), "SHA-256")
 
 
-def test_without_the_release_the_default_run_goes_on_and_says_so(tmp_path, local_index):
+def test_without_the_release_the_default_run_tests_the_reference_and_is_no_pass(tmp_path, local_index):
     done = nnconform("run", "--op=Tile", "-n0", env=local_index, cwd=tmp_path)
     report = tmp_path / "nnconform-report"
-    assert done.returncode == 0, done.stdout
+    assert (done.returncode, "--oracle=reference works offline" in done.stdout) == (2, True), done.stdout
     assert [oracle["name"] for oracle in results_in(report)["oracles"]] == ["reference"]
     assert "was NOT tested" in done.stdout
     assert "was NOT tested" in (report / "index.html").read_text()

@@ -163,3 +163,8 @@ def test_a_stored_baseline_adopts_newer_rules_only_for_the_operators_that_were_r
     nnconform("baseline", "now", "--output=baseline.json", cwd=stored)
     scope = baseline.read(stored / "baseline.json").scope
     assert (scope.includes(leak("TileFusion")), scope.includes(leak("FloorDiv"))) == (True, False)
+
+
+def test_a_convention_of_nnacl_withdraws_no_id_of_another_domain():
+    assert withdrawal("Shape/output-count/accepts-invalid")
+    assert not withdrawal("nnrt.Shape/output-count/accepts-invalid")

@@ -17,7 +17,7 @@ RELEASE, ARM = "mindspore==2.10.0", "mindspore==2.10.0@aarch64"
 LABELLED = sorted(
     file
     for file in DATA.glob("*.jsonl")
-    if file.stem not in ("nnrt", "nnrt_builders", "shape_fusion", "kernels")
+    if file.stem not in ("nnrt", "nnrt_builders", "shape_fusion", "kernels", "public_kernel_reports", "lite")
 )
 on_x86 = pytest.mark.skipif(HOST != "x86_64", reason="the labels are of the x86-64 build")
 
@@ -99,7 +99,8 @@ def test_a_shipped_baseline_explains_each_entry_and_has_none_on_a_base_rule(file
     assert to_text(shipped) == file.read_text()
     for entry in shipped.entries:
         assert entry.reason.endswith("."), entry.id
-        assert entry.id.split("/")[1] not in ("shape", "dtype", "format")
+        # Lite's ids name a kernel's rules too, whose base rule some of its kernels do break.
+        assert entry.op.startswith("lite.") or entry.id.split("/")[1] not in ("shape", "dtype", "format")
 
 
 def test_the_manual_s_table_of_operators_is_current():

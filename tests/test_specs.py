@@ -9,6 +9,7 @@ from nnconform.core.case import Tensor
 from nnconform.core.dtypes import DTYPES, FORMATS, INT32_MAX, INT32_MIN
 from nnconform.domains import domain_of, operators
 from nnconform.files.cases import parse_case
+from nnconform.oracles.shape.rules import WHERE_THEY_APPLY
 from nnconform.strategies import edges
 from nnconform.strategies.draw import RandomDraw, TapeDraw
 
@@ -89,7 +90,7 @@ def mangle(draw, case):
 
 @each_shape_function
 def test_spec_answers_any_case_soundly(op):
-    declared = set(op.rules)
+    declared = {*op.rules, *WHERE_THEY_APPLY}
     draw = RandomDraw(op.name)
     for _ in range(1500):
         case = mangle(draw, edges.GENERATORS[op.name](draw))

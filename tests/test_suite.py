@@ -31,6 +31,8 @@ def test_a_finding_fails_then_is_an_xfail_then_fails_strictly_once_fixed(tmp_pat
     assert subprocess.run(replay, shell=True, capture_output=True).returncode == 1
 
     options += [f"--baseline={tmp_path}/first", f"--report={tmp_path}/later"]
+    assert pytest_run(*options).returncode == 2  # The library lacks Tile, which was asked for.
+    options.remove("--op=Tile")
     known = pytest_run(*options)
     assert (known.returncode, "xfailed" in known.stdout) == (0, True)
 

@@ -56,7 +56,8 @@ def withdrawal(finding_id: str) -> str:
     """Why the suite no longer reports an id, or "" if it still does."""
     op, _, rest = finding_id.partition("/")
     # Too few outputs for an operator that needs one are none, and that has a rule of its own.
-    if rest == "output-count/accepts-invalid" and op not in _SEVERAL_OUTPUTS and finding_id not in MOVED:
+    needs_one_output = domain_of(op).name == "shape" and op not in _SEVERAL_OUTPUTS
+    if rest == "output-count/accepts-invalid" and needs_one_output and finding_id not in MOVED:
         return _SURPLUS_OUTPUTS
     return WITHDRAWN.get(finding_id) or WITHDRAWN.get(f"{op}/{rest.partition('/')[0]}", "")
 
