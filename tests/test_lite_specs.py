@@ -216,3 +216,15 @@ def test_detection_keeps_the_better_of_two_boxes_that_overlap():
         "DetectionPostProcess", [tensor(np.zeros((1, 3, 4))), scores, anchors], 4, max_detections=2, **fields
     )
     assert values(expected) == [[[[0, 0.0625, 1, 0.9375], [4, 4, 6, 6]]], [[0, 1]], [[0.75, 0.375]], [2]]
+
+
+@pytest.mark.parametrize("name", ["Conv2DFusion", "Conv2dTransposeFusion", "AdderFusion", "LSTM"])
+def test_a_field_that_repeats_a_dim_follows_it_and_is_not_lowered_alone(name):
+    op, draw = find_operator(f"lite.{name}"), RandomDraw(name)
+    field = "input_size" if name == "LSTM" else "in_channel"
+    for _ in range(40):
+        case = DOMAIN.draw_case(draw, op).to_json()
+        assert DOMAIN.numbers.changed(case, {}) == case
+        assert ("params", field) not in DOMAIN.numbers.of(case)
+        last_dim = ("inputs", 0, "shape", len(case["inputs"][0]["shape"]) - 1)
+        assert DOMAIN.numbers.changed(case, {last_dim: 1})["params"][field] == 1

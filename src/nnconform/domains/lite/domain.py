@@ -1,8 +1,7 @@
 """MindSpore Lite's runtime behind the Domain interface."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from nnconform.core.case import Json
 from nnconform.core.outcome import OK
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort
@@ -10,8 +9,8 @@ from nnconform.domains.kernel import elements
 from nnconform.domains.kernel import judge as kernel_judge
 from nnconform.domains.kernel.domain import KernelDomain
 from nnconform.domains.lite import judge, parser, survey
+from nnconform.domains.lite.numbers import LiteNumbers
 from nnconform.domains.lite.presenter import LitePresenter
-from nnconform.domains.numbers import CaseNumbers
 from nnconform.oracles.lite import specs
 from nnconform.oracles.lite.case import LiteCase
 from nnconform.oracles.lite.encoding import LiteFunction
@@ -28,17 +27,10 @@ _SHARED_RULES = {
 }
 
 
-class _Numbers(CaseNumbers):
-    def without_extras(self, case: Json) -> Iterator[Json]:
-        yield from super().without_extras(case)
-        if "dynamic" in case:
-            yield {name: value for name, value in case.items() if name != "dynamic"}
-
-
 class LiteDomain(Domain[LiteOperator, LiteCase]):
     name, prefix = "lite", PREFIX
     shared_rules = _SHARED_RULES
-    numbers = _Numbers()
+    numbers = LiteNumbers()
 
     def __init__(self) -> None:
         self.presenter = LitePresenter(self.operators)
