@@ -16,6 +16,8 @@ from nnconform.engine.verdict.of_pin import fate_of, is_repeatable, verdict_of_p
 from nnconform.files.cases import parse_case
 from nnconform.files.entries import Entry, PinnedCase
 
+_TRIES_FOR_A_RACE = 12
+
 
 def pin_for(entry: Entry, oracle: str, fate: Fate) -> ChangedPin:
     reason = entry.withdrawn if fate is Fate.WITHDRAWN else entry.reason
@@ -34,7 +36,7 @@ def replay(
     earlier = [parse_case(case) for case in entry.earlier_cases]
     if not _can_replay(checker, op, entry, [*earlier, *cases]):
         return pin_for(entry, oracle, Fate.SKIPPED), []
-    judged_cases = [checker.judge_afresh(op, [case])[0] for case in cases]
+    judged_cases = [_run_pinned(checker, op, entry, case) for case in cases]
     if entry.rule == STATE_RULE:
         again = after(checker, known, earlier, judged_cases[0])
         if again and again.id == entry.id:
@@ -51,6 +53,15 @@ def replay(
     if not findings:
         return pin_for(entry, oracle, fate_of(known, entry, judged_cases)), judged_cases
     return _as_one(findings), judged_cases
+
+
+def _run_pinned(checker: Checker, op: AnyOperator, entry: Entry, case: AnyCase) -> JudgedCase:
+    """A race does not show every time, so one right answer is no proof that it is fixed."""
+    for _ in range(_TRIES_FOR_A_RACE if entry.observed is None else 1):
+        (judged,) = checker.judge_afresh(op, [case])
+        if judged.showing(entry.id):
+            break
+    return judged
 
 
 def _as_one(findings: Sequence[Finding]) -> Finding:
