@@ -170,6 +170,8 @@ class LiteOperator:
                 expectation.is_unusual |= bool(each.rule.unusual)
         is_other_dtype = not is_int8 and self.kernel.dtype_of(call) not in self.dtypes
         expectation.may_refuse |= is_other_dtype or not all(map(_fits_the_interface, case.inputs))
+        # The converter narrows all of a node's indices or none, so a mix of widths may be refused.
+        expectation.may_refuse |= {"int32", "int64"} <= {each.dtype for each in case.inputs[1:]}
         return expectation
 
     def _inferred(self, call: KernelCase) -> Expectation | None:
