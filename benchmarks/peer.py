@@ -74,7 +74,7 @@ WRONG_ANSWERS = (
     ),
     Fault("does not clamp the length at 0", "range.c", "delta), 0)", "delta), INT32_MIN)"),
     Fault("tiles the first axes", "tile.c", "rank - count + i", "i"),
-    Fault("accepts a repeated axis", "tile.c", " || named[axis]", ""),
+    Fault("accepts a multiple of -1", "tile.c", "multiples_[axis] < 0", "multiples_[axis] < -1"),
     Fault(
         "41 times 1/41 is 0",
         "shape_fusion.c",
