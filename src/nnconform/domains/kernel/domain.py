@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from nnconform.core.outcome import OK
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort
 from nnconform.domains.kernel import conditions, judge, parser, survey
@@ -10,7 +9,6 @@ from nnconform.domains.kernel.presenter import KernelPresenter
 from nnconform.oracles.kernel import specs
 from nnconform.oracles.kernel.case import KernelCase
 from nnconform.oracles.kernel.encoding import INTERFACE, KernelFunction
-from nnconform.oracles.kernel.expectation import KernelExpectation
 from nnconform.oracles.kernel.operator import KERNELS, PREFIX, Kernel
 from nnconform.oracles.kernel.rules import ALWAYS, CONDITIONS, WHERE_THEY_APPLY
 from nnconform.oracles.kernel.template import MutableKernel
@@ -51,14 +49,11 @@ class KernelDomain(Domain[Kernel, KernelCase]):
         """Without a shape function, only the spec knows the shapes of a mutant's outputs."""
         return MutableKernel(op, function) if op.is_inferred else None
 
-    def is_ordinary(self, case: KernelCase, expectation: KernelExpectation) -> bool:
-        is_required = expectation.status == OK and not expectation.may_refuse
-        return is_required and not expectation.is_unusual and case.inputs[0].data.ndim <= 5
-
     parse_case = staticmethod(parser.parse_case)
     draw_case = staticmethod(variations.draw_case)
     draw_batch = staticmethod(variations.draw_batch)
     entry_point = staticmethod(survey.entry_point)
+    is_ordinary = staticmethod(judge.is_ordinary)
     reuse_rule = staticmethod(judge.reuse_rule)
     disagree = staticmethod(judge.disagree)
     has_new_wrong_part = staticmethod(conditions.has_new_wrong_part)

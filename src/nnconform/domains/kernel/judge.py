@@ -213,6 +213,11 @@ def _fits(wanted: Tensor, seen: Tensor) -> bool:
     )
 
 
+def is_ordinary(case: KernelCase, expectation: KernelExpectation) -> bool:
+    is_required = expectation.status == OK and not expectation.may_refuse
+    return is_required and not expectation.is_unusual and case.inputs[0].data.ndim <= 5
+
+
 def fitting_answers(expectation: KernelExpectation, answer: KernelAnswer) -> list[Sequence[Output]]:
     """The right answers that have this one's shapes and types."""
     every = zip(

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from nnconform.core.outcome import OK
 from nnconform.domains.discovery import import_all
 from nnconform.domains.interface import Domain, Effort
 from nnconform.domains.kernel import elements
@@ -14,7 +13,7 @@ from nnconform.domains.lite.presenter import LitePresenter
 from nnconform.oracles.lite import specs
 from nnconform.oracles.lite.case import LiteCase
 from nnconform.oracles.lite.encoding import LiteFunction
-from nnconform.oracles.lite.operator import OPERATORS, PREFIX, LiteExpectation, LiteOperator
+from nnconform.oracles.lite.operator import OPERATORS, PREFIX, LiteOperator
 from nnconform.oracles.lite.rules import ALWAYS, QUANTISED, WHERE_THEY_APPLY
 from nnconform.oracles.native.library import Library
 from nnconform.oracles.native.oracle import Oracle
@@ -59,13 +58,10 @@ class LiteDomain(Domain[LiteOperator, LiteCase]):
     def entry_point(self, library: Library, op: LiteOperator) -> int:
         return 0
 
-    def is_ordinary(self, case: LiteCase, expectation: LiteExpectation) -> bool:
-        is_required = expectation.status == OK and not expectation.may_refuse
-        return is_required and not expectation.is_unusual and case.inputs[0].data.ndim <= 5
-
     parse_case = staticmethod(parser.parse_case)
     draw_case = staticmethod(variations.draw_case)
     draw_batch = staticmethod(large.draw_batch)
+    is_ordinary = staticmethod(kernel_judge.is_ordinary)
     reuse_rule = staticmethod(kernel_judge.reuse_rule)
     disagree = staticmethod(kernel_judge.disagree)
     has_new_wrong_part = staticmethod(elements.has_new_wrong_element)
