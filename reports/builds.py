@@ -16,7 +16,7 @@ FATE_HEADINGS = {
     Fate.FIXED: "Fixed: the pinned case now conforms",
     OTHER_MACHINE: "Not known to be fixed: the pinned case conforms, but the baseline is another machine's",
     Fate.SUPERSEDED: "Not fixed: the pinned case is now wrong under another id",
-    Fate.SKIPPED: "Not checked: the pinned case could not be run",
+    Fate.SKIPPED: "Not checked: the pinned case could not be run, or was right by chance",
     Fate.WITHDRAWN: "Withdrawn: the suite no longer holds it to be a fault",
 }
 

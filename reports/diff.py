@@ -17,7 +17,7 @@ _LACKS_OPERATOR = "lacks the operator"
 NOT_REPLAYED = "did not replay its case"
 _FATES: dict[str, str] = {
     Fate.SUPERSEDED: "gets its case wrong in another way",
-    Fate.SKIPPED: "could not run its case",
+    Fate.SKIPPED: "could not check its case",
     Fate.WITHDRAWN: "no longer holds it to be a fault",
 }
 

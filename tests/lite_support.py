@@ -28,3 +28,19 @@ def constant(*values):
 
 def node(op, *inputs, params=None, **fields):
     return {"op": f"lite.{op}", "params": params or {}, "inputs": list(inputs), **fields}
+
+
+SHARED_SCRATCH = node(
+    "ROIPooling",
+    tensor([1, 3, 2, 0, 1, 3, 2, 0], [1, 2, 2, 2]),
+    tensor([0, 0, 0, 0, 0, 0, 0, 0, 1, 1], [2, 5]),
+    params={"pooled_h": 1, "pooled_w": 1, "scale": 1.0},
+    threads=2,
+)
+OVERLAPPING_TASKS = node(
+    "Conv2DFusion",
+    tensor([1, -1, 1, 1, -1, 0, -1, 1, -1, 1, 1, -1], [1, 6, 1, 2]),
+    tensor([1, -1, 1, -1, 0, 1, -1, 1, -1, 0, 1, -1], [1, 2, 3, 2], format="KHWC", constant=True),
+    params={"group": 1, "stride": [1, 1], "dilation": [3, 3], "pad_list": [0, 0, 3, 3]},
+    threads=2,
+)

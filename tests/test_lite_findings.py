@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lite_support import LITE, constant, need_lite, node, tensor
+from lite_support import LITE, OVERLAPPING_TASKS, SHARED_SCRATCH, constant, need_lite, node, tensor
 from msgspec.structs import replace
 from sample_runs import finding as made_up
 from support import DATA, assert_one_line_error, ids, nnconform, results_in
@@ -21,7 +21,7 @@ from nnconform.engine.runner import Runner
 from nnconform.files import baseline
 from nnconform.files.cases import parse_case
 from nnconform.oracles.lite import runtime
-from nnconform.oracles.native.oracle import LITE_RELEASE
+from nnconform.oracles.native.oracle import LITE_LIBRARY, LITE_RELEASE
 from nnconform.oracles.native.toolchain import ORACLES
 from nnconform.reports import repro
 from nnconform.strategies.draw import RandomDraw
@@ -52,8 +52,11 @@ def run_program(finding, folder):
     record = OracleRun(name=LITE_RELEASE, sha256="", machine="x86_64", library=library, include="")
     (folder / "repro.c").write_text(repro.render(finding, record, "c"))
     headers = [f"-I{DATA / 'lite_c_api'}", f"-I{ORACLES / 'runner'}"]
-    subprocess.run(["cc", "-D_GNU_SOURCE", "repro.c", *headers, "-rdynamic", "-ldl"], cwd=folder, check=True)
-    environment = os.environ | {"LITE": library, "LD_LIBRARY_PATH": str(Path(library).parent)}
+    subprocess.run(["cc", "repro.c", *headers, "-rdynamic", "-ldl"], cwd=folder, check=True)
+    released = folder / LITE_LIBRARY  # The program knows the runtime by that name.
+    if not released.exists():
+        released.symlink_to(library)
+    environment = os.environ | {"LITE": str(released), "LD_LIBRARY_PATH": str(Path(library).parent)}
     return subprocess.run("./a.out", cwd=folder, env=environment, capture_output=True, text=True, timeout=60)
 
 
@@ -62,6 +65,13 @@ def test_a_program_fails_while_the_bug_is_there(lite, tmp_path, words):
     done = run_program(finding_of(lite, FAULTS[words]), tmp_path)
     assert done.returncode == 1
     assert words in done.stdout.splitlines()[-1]
+
+
+@pytest.mark.parametrize("racing", [SHARED_SCRATCH, OVERLAPPING_TASKS], ids=["scratch", "outputs"])
+def test_a_program_shows_a_race(lite, tmp_path, racing):
+    finding = finding_of(lite, racing)
+    assert "a wrong value" in run_program(finding, tmp_path).stdout.splitlines()[-1]
+    assert run_program(replace(finding, case=racing | {"threads": 1}), tmp_path).returncode == 0
 
 
 @pytest.mark.parametrize("words", ["a wrong value", "outside a buffer"])

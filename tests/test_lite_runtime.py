@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lite_support import LITE, constant, need_lite, node, tensor
+from lite_support import LITE, OVERLAPPING_TASKS, SHARED_SCRATCH, constant, need_lite, node, tensor
 from support import DATA, assert_one_line_error, compile_library, need_tools, nnconform
 
 from nnconform.core.errors import Invalid
@@ -57,6 +57,12 @@ def test_a_model_is_resized_between_predictions(lite, dynamic):
     earlier, last = ([tensor([1] * 2 * rows, [rows, 2]), SUM["inputs"][1]] for rows in (1, 3))
     outcome, found = judged(lite, node("AddFusion", *last, before=[earlier], dynamic=dynamic))
     assert (outcome.reused.array(0).tolist(), found) == ([[11, 21]] * 3, [])
+
+
+@pytest.mark.parametrize("racing", [SHARED_SCRATCH, OVERLAPPING_TASKS], ids=["scratch", "outputs"])
+def test_a_race_shows_every_time_and_under_its_own_rule(lite, racing):
+    assert [judged(lite, racing)[1] for _ in range(30)] == [[f"{racing['op']}/race/unstable"]] * 30
+    assert judged(lite, racing | {"threads": 1})[1] == []
 
 
 def test_a_write_of_one_byte_past_an_output_is_seen(lite):

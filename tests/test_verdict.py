@@ -206,6 +206,20 @@ def test_a_pin_that_no_longer_shows(now, fate):
     assert fate_of(knowing(WRONG), entry(WRONG), [now]) is fate
 
 
+@pytest.mark.parametrize(
+    ("pinned", "is_this_library", "fate"),
+    [
+        (entry(WRONG, observed={"status": "ok"}), True, Fate.FIXED),
+        (entry(WRONG, observed={"status": "ok"}, undefined=True), True, Fate.SKIPPED),
+        (entry(WRONG, observed=None), True, Fate.SKIPPED),
+        (entry(STRAY, observed={"status": "memory"}), True, Fate.SKIPPED),
+        (entry(STRAY, observed=None), False, Fate.FIXED),
+    ],
+)
+def test_the_same_library_has_not_fixed_what_shows_only_by_chance(pinned, is_this_library, fate):
+    assert fate_of(knowing(pinned, is_this_library=is_this_library), pinned, [right()]) is fate
+
+
 @pytest.mark.parametrize(("undefined", "expected"), [(True, symptom_of(WRONG)), (False, NEW)])
 def test_a_pin_that_now_crashes(undefined, expected):
     pinned, now = entry(WRONG, undefined=undefined), dies("crash")

@@ -1,17 +1,19 @@
 """Runs one operator on a Lite runtime: cases to models, and records to outcomes."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from nnconform.core.case import Shape
 from nnconform.core.dtypes import DTYPES
 from nnconform.core.outcome import Outcome
 from nnconform.oracles.kernel.case import Array, Operand
+from nnconform.oracles.kernel.trial import RACE, Trial
 from nnconform.oracles.lite import runtime
 from nnconform.oracles.lite.case import LiteCase, OutputType
 from nnconform.oracles.lite.ms_file import one_node_model
 from nnconform.oracles.lite.operator import PREFIX, LiteOperator
 from nnconform.oracles.native.library import Library
-from nnconform.oracles.native.process import JOB_LITE, Job
+from nnconform.oracles.native.process import JOB_LITE, POISONED, Job
 from nnconform.oracles.shape.encoding import add_answer
 
 _BATCH_BYTES = 16 << 20
@@ -67,7 +69,12 @@ def run_requests(library: Library, requests: Sequence[bytes]) -> list[Outcome]:
     limit = _PATIENCE * process.hang_ms + (max(map(len, requests)) * _MS_PER_MIB >> 20)
     outcomes: list[Outcome] = []
     for record in process.run(Job(JOB_LITE), requests, limit):
-        add_answer(outcomes, record[0], runtime.decode(record))
+        phase, answer = record[0], runtime.decode(record)
+        if phase == POISONED:
+            answer.trial = Trial(RACE)
+            cast("runtime.LiteAnswer", outcomes[-1].fresh).trials = (answer,)
+        else:
+            add_answer(outcomes, phase, answer)
     return outcomes
 
 

@@ -140,7 +140,8 @@ class LiteOperator:
     def rule(self, name: str) -> Rule:
         """Nothing is screened, since a model file is what shows the fault. But no converter may write it."""
         rule = self._stated(name)
-        return Rule(rule.statement, rule.authority or self.authority, unusual=rule.unusual or rule.screened)
+        authority, unusual = rule.authority or self.authority, rule.unusual or rule.screened
+        return Rule(rule.statement, authority, unusual=unusual, condition=rule.condition)
 
     def kernel_case(self, case: LiteCase) -> KernelCase:
         """The call that Lite's loader makes of the node. A spec of Lite's own reads the fields too."""

@@ -2,6 +2,7 @@
 
 from nnconform.core.operator import Rule
 from nnconform.oracles.kernel import rules as kernel_rules
+from nnconform.oracles.kernel.trial import RACE
 from nnconform.oracles.shape.rules import CONVENTION
 
 ALWAYS = {
@@ -14,6 +15,7 @@ ALWAYS = {
 WHERE_THEY_APPLY = kernel_rules.WHERE_THEY_APPLY | {
     "dtype": Rule("An output has the type that the operator gives it.", CONVENTION),
     "float16": Rule("A float16 tensor is computed on in float16 or in float32, or is refused.", CONVENTION),
+    RACE: kernel_rules.CONDITIONS[RACE],
     kernel_rules.INVALID_CALL: Rule("A node that the operator does not define is not judged.", CONVENTION),
 }
 

@@ -1,4 +1,4 @@
-/* What blocks.c and heap.c offer a kernel job, beyond what runner.h declares. */
+/* What blocks.c, heap.c and threads.c offer a job, beyond what runner.h declares. */
 #ifndef NNCONFORM_BLOCKS_H
 #define NNCONFORM_BLOCKS_H
 
@@ -47,6 +47,12 @@ typedef struct {
 extern Ledger ledger;
 void *allocate(size_t size, enum Origin origin, enum Guard guard, int fill, const void *caller);
 void stop_serving_malloc(void);
+
+/* threads.c */
+typedef int (*Task)(void *data, int id, float lowest_share, float highest_share);
+typedef bool IsOutput(const Block *block);
+bool prepare_threads(void);
+int launch_on_threads(Task task, void *data, int count, IsOutput *is_output);
 
 __attribute__((weak)) void *__interceptor_malloc(size_t);
 __attribute__((weak)) void __interceptor_free(void *);

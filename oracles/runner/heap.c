@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum { NOT_SERVING = -1, MALLOC_ALIGNMENT = 16, LITES_FILL = 0x7B, MOST_OUTLIVING_LITE = 1 << 13 };
+enum { LARGEST_OBJECT = 1 << 20 };
 
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
 void *__libc_memalign(size_t, size_t), __libc_free(void *);
@@ -63,7 +64,11 @@ void *malloc(size_t size) {
   if (serves_lite && outliving_blocks() <= MOST_OUTLIVING_LITE && offset_in_library(CALLER)) {
     return new_aligned_block(size, MALLOC_ALIGNMENT);
   }
-  return malloc_fill == NOT_SERVING ? REAL(malloc)(size) : serve(size, malloc_fill, CALLER);
+  if (malloc_fill != NOT_SERVING) return serve(size, malloc_fill, CALLER);
+  void *start = REAL(malloc)(size);
+  /* So that a member which no constructor sets does not depend on earlier cases. */
+  if (start && serves_lite && size <= LARGEST_OBJECT) memset(start, LITES_FILL, size);
+  return start;
 }
 
 void *calloc(size_t count, size_t size) {

@@ -28,10 +28,17 @@ static void env_free(void *allocator, void *start) {
   free(start);
 }
 
+static bool is_output(const Block *block) {
+  for (int index = 0; index < request.outputs; index++) {
+    if (FIELD(void *, outputs[index], data) == block->start) return true;
+  }
+  return false;
+}
+
 static int env_launch(void *pool, Task task, void *data, int count) {
   (void)pool;
   has_split_work |= count > 1;
-  if (setup.on_threads) return launch_on_threads(task, data, count);
+  if (setup.on_threads) return launch_on_threads(task, data, count, is_output);
   int code = 0;
   for (int id = 0; id < count; id++) code |= task(data, setup.is_poisoned ? count - 1 - id : id, 0, 1);
   return code;

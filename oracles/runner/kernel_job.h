@@ -91,11 +91,6 @@ void *build_env(void);
 void offer_weights(char *kernel);
 void forget_shared_weights(void);
 
-/* kernel_threads.c */
-typedef int (*Task)(void *data, int id, float lowest_share, float highest_share);
-bool prepare_threads(void);
-int launch_on_threads(Task task, void *data, int count);
-
 /* kernel_trials.c */
 void run_trials(Cursor cursor, int32_t first, bool with_earlier_calls);
 

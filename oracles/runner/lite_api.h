@@ -55,4 +55,10 @@ const char *find_lite_api(void);
 const Handle *cpu_context(int32_t threads);
 void delete_tensors(Vector *tensors);
 
+/* lite_threads.c */
+enum Schedule { BY_THE_POOL, IN_ORDER, IN_TURNS };
+void schedule_tasks(enum Schedule how);
+bool had_several_tasks(void);
+void note_output(const char *data);
+
 #endif

@@ -1,7 +1,9 @@
 /* Has the Lite runtime build a .ms model, resize it and predict, and emits the outputs or the log.
  *
  * A case has a session for the fresh phase, and perhaps one for the reused phase: a model and its predictions.
+ * The poisoned phase repeats the first session with its tasks in a race.
  * Without a prediction, its answer is the shapes that building inferred. */
+#include "blocks.h"
 #include "lite_api.h"
 
 #include <dlfcn.h>
@@ -97,6 +99,7 @@ static void show(const Vector *tensors, bool with_data) {
     Header header = {lite.dtype(tensor), (int32_t)LENGTH(int64_t, shape), data ? (int32_t)size : 0};
     emit(&header, sizeof header);
     emit(shape->begin, (size_t)header.rank * sizeof(int64_t));
+    if (data) note_output(data);
     if (data && spill) fwrite(data, 1, size, spill);
     if (data && !spill) emit(data, size);
   }
@@ -221,15 +224,19 @@ static int run_session(Cursor cursor) {
 }
 
 bool lite_job(Cursor cursor, enum Phase phase) {
+  static bool can_race;
   memcpy(&request, take(&cursor, sizeof request), sizeof request);
-  if (phase == PHASE_POISONED || (phase == PHASE_REUSED && !request.reused_size)) return false;
+  if (phase == PHASE_POISONED && !(can_race && prepare_threads())) return false;
+  if (phase == PHASE_REUSED && !request.reused_size) return false;
   if (find_lite_api()) abort();
   spill_path = take(&cursor, (size_t)request.spill_size);
   progress = (Progress){0};
   emit(&progress, sizeof progress);
   start_log();
   guard_pool(request.is_guarded);
-  int code = run_session(phase == PHASE_FRESH ? cursor : cursor + request.fresh_size);
+  schedule_tasks(!request.is_guarded ? BY_THE_POOL : phase == PHASE_POISONED ? IN_TURNS : IN_ORDER);
+  int code = run_session(phase == PHASE_REUSED ? cursor + request.fresh_size : cursor);
+  can_race = !code && had_several_tasks();
   if (!release_blocks()) end_call(STRAYED, 0, NULL);
   shared->current.code = code;
   shared->current.modified_input = progress.modified_input;

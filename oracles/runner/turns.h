@@ -17,7 +17,7 @@
 
 /* A kernel's state is its struct and the library's variables. Its other blocks are scratch memory. */
 enum { STATE = 1, SCRATCH_MEMORY = 2, OUTPUT_MEMORY = 4 };
-enum { AT_ONCE = 8, WRITES_IN_STEP = 4, STACK_BYTES = 8 << 20, TRAP_FLAG = 0x100 };
+enum { AT_ONCE = 8, WRITES_IN_STEP = 4, STACK_BYTES = 8 << 20, SIGNAL_STACK_BYTES = 1 << 17, TRAP_FLAG = 0x100 };
 enum { LOOK_NS = 2000000, LONGEST_TURN = CLOCKS_PER_SEC / 100 };
 
 typedef void Visit(char *pages, size_t size, int kind);
@@ -29,6 +29,7 @@ typedef struct {
   long thread;
   int id, code, stopped_at;
   bool is_running, is_done, takes_one_step;
+  char signal_stack[SIGNAL_STACK_BYTES];
 } Worker;
 
 static Worker workers[AT_ONCE];
@@ -92,6 +93,9 @@ static void on_stop(int number, siginfo_t *info, void *context) {
 static void *work(void *worker) {
   this_worker = (Worker *)worker;
   this_worker->thread = syscall(SYS_gettid);
+  /* Some of the Arm assembly keeps registers below the stack pointer, where a signal would overwrite them. */
+  stack_t stack = {this_worker->signal_stack, 0, SIGNAL_STACK_BYTES};
+  sigaltstack(&stack, NULL);
   for (;;) {
     pause_worker();
     this_worker->code = current_task(task_data, this_worker->id, 0, 1);
@@ -184,7 +188,7 @@ static int launch_in_turns(int (*task)(void *, int, float, float), void *data, i
   struct sigaction stop;
   memset(&stop, 0, sizeof stop);
   stop.sa_sigaction = on_stop;
-  stop.sa_flags = SA_SIGINFO;
+  stop.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(SIGSEGV, &stop, &usual_fault);
   sigaction(SIGTRAP, &stop, &usual_trap);
   current_task = task;

@@ -23,6 +23,8 @@ _HEAVY_FACTOR = 4
 """A layer's smallest weights hold as many elements as a middling activation."""
 _WHOLE_LAYER = (600_000, 1_000_000)
 """768 x 768 weights, or 256 filters of 3 x 3 x 256. These take the place of a heavy kernel's least sizes."""
+_LAYERS_PER_TRIED_ONE = 4
+"""The conditions cost several times a case's plain runs, which under qemu take seconds for a whole layer."""
 _ATTEMPTS = 8
 
 
@@ -40,8 +42,12 @@ def draw_large_case(draw: Draw, op: Kernel, elements: int) -> KernelCase:
     dtype = _usual_dtype(draw, op) if elements < _MILLION else op.dtypes[0]
     for _ in range(_ATTEMPTS):
         case = _generated(LargeDraw(draw, elements), op, dtype)
-        if _is_within(op, case, 3 * elements):
-            return _varied(draw, op, case) if elements < _VARIED_UP_TO else case
+        if not _is_within(op, case, 3 * elements):
+            continue
+        if elements < _VARIED_UP_TO:
+            return _varied(draw, op, case)
+        case.conditions = not op.heavy or elements % _LAYERS_PER_TRIED_ONE == 0
+        return case
     return draw_large_case(draw, op, elements // 2) if elements > 1 else draw_case(draw, op)
 
 

@@ -49,7 +49,6 @@ def _pooled_regions(call: KernelCall, x: Array, regions: Array, divide: Callable
         "x-then-y": "In a region, x counts the columns and y the rows.",
         "several-images": "The regions may lie in any image of the batch.",
         "outside-image": "A bin that lies outside the image gives 0.",
-        "several-tasks": "The result is the same when threads share out the regions.",
     },
 )
 def roi_pooling(call: KernelCall, x: Array, regions: Array) -> Output:
@@ -59,7 +58,6 @@ def roi_pooling(call: KernelCall, x: Array, regions: Array) -> Output:
     call.region("x-then-y", (corners[:, ::2] != corners[:, 1::2]).any())
     call.region("outside-image", (corners < 0).any() or (corners > np.tile(x.shape[2:0:-1], 2) - 1).any())
     call.region("several-images", len(x) > 1)
-    call.region("several-tasks", call.threads > 1 and len(regions) > 1)
     # A bin's edge that is a whole number may be rounded past it.
     in_float = _pooled_regions(call, x, regions, lambda a, b: np.float32(a) / np.float32(b))
     in_double = _pooled_regions(call, x, regions, lambda a, b: a / b)

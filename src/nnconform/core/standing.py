@@ -21,7 +21,7 @@ class Fate(StrEnum):
     SUPERSEDED = "superseded"
     """Its case is still wrong, under another id."""
     SKIPPED = "skipped"
-    """Its case could not be run."""
+    """Its case could not be run, or the baseline's own library got it right by chance."""
     WITHDRAWN = "withdrawn"
     """The suite no longer holds it to be a fault."""
 

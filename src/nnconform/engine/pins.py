@@ -16,7 +16,7 @@ from nnconform.engine.verdict.of_pin import fate_of, is_repeatable, verdict_of_p
 from nnconform.files.cases import parse_case
 from nnconform.files.entries import Entry, PinnedCase
 
-_TRIES_FOR_A_RACE = 12
+_TRIES_IF_UNREPEATABLE = 12
 
 
 def pin_for(entry: Entry, oracle: str, fate: Fate) -> ChangedPin:
@@ -56,8 +56,8 @@ def replay(
 
 
 def _run_pinned(checker: Checker, op: AnyOperator, entry: Entry, case: AnyCase) -> JudgedCase:
-    """A race does not show every time, so one right answer is no proof that it is fixed."""
-    for _ in range(_TRIES_FOR_A_RACE if entry.observed is None else 1):
+    """Garbage is sometimes the right value, so one right answer is no proof that it is fixed."""
+    for _ in range(_TRIES_IF_UNREPEATABLE if entry.observed is None else 1):
         (judged,) = checker.judge_afresh(op, [case])
         if judged.showing(entry.id):
             break

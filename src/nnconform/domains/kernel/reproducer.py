@@ -123,9 +123,15 @@ def _settings(op: Kernel, case: KernelCase, trial: trials.Trial) -> Json:
     return settings | _SHARING if trial.lends_weights or trial.rule == trials.SHARED_WEIGHTS else settings
 
 
+def runner_file(name: str) -> tuple[str, list[str]]:
+    """A part of the runner for a program to hold, and the system headers that it needs."""
+    source = (ORACLES / "runner" / name).read_text()
+    return _INCLUDE.sub("", source), _INCLUDE.findall(source)
+
+
 def reproducer(op: Kernel, case: KernelCase, finding: Finding, oracle: OracleRun) -> Reproducer:
     trial = msgspec.convert(finding.observed.get("trial") or {"rule": ""}, trials.Trial)
-    turns = (ORACLES / "runner" / "turns.h").read_text() if trial.rule == trials.RACE else ""
+    turns, headers = runner_file("turns.h") if trial.rule == trials.RACE else ("", [])
     serves_malloc = trial.rule in _NEED_THE_HEAP
     values = _case_values(op, case, finding, oracle) | {
         "trial": trial,
@@ -133,9 +139,9 @@ def reproducer(op: Kernel, case: KernelCase, finding: Finding, oracle: OracleRun
         "settings": _settings(op, case, trial),
         "flags": shape_flags(op),
         "serves_malloc": serves_malloc,
-        "turns": _INCLUDE.sub("", turns),
+        "turns": turns,
     }
-    headers = [*_INCLUDE.findall(turns), "sys/mman"] if serves_malloc else []
+    headers = [*headers, "sys/mman"] if serves_malloc else []
     return Reproducer(Path(__file__).with_name("templates"), values, headers)
 
 

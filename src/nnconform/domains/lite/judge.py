@@ -1,5 +1,6 @@
 """Compares what the runtime did with a model with what the specs allow."""
 
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -9,8 +10,10 @@ from nnconform.core.divergence import Divergence
 from nnconform.core.dtypes import sized
 from nnconform.core.outcome import FATAL, OK, REJECT, Outcome
 from nnconform.domains.faults import judge_faults
+from nnconform.domains.kernel.conditions import judge_trials
 from nnconform.domains.kernel.judge import fitting_answers, judge_reuse, judge_values
 from nnconform.domains.shape.judge import wrong_shapes
+from nnconform.oracles.kernel.answer import KernelAnswer
 from nnconform.oracles.kernel.rules import INVALID_CALL
 from nnconform.oracles.lite.case import LiteCase
 from nnconform.oracles.lite.operator import LiteExpectation, LiteOperator
@@ -22,9 +25,16 @@ def judge(
 ) -> list[Divergence]:
     fresh, reused = cast("tuple[LiteAnswer, LiteAnswer | None]", (outcome.fresh, outcome.reused))
     found = judge_answer(expectation, fresh)
-    if reused and fresh.was_judged and fresh.status == expectation.status == OK:
+    if not (fresh.was_judged and fresh.status == expectation.status == OK):
+        return found
+    races = judge_trials(fresh.trials, partial(_judge_trial, expectation), not found, ())
+    if reused:
         found += judge_reuse(op, case, found, judge_answer(expectation, reused))
-    return found
+    return [*found, *races]
+
+
+def _judge_trial(expectation: LiteExpectation, answer: KernelAnswer) -> list[Divergence]:
+    return judge_answer(expectation, cast("LiteAnswer", answer))
 
 
 def judge_answer(expectation: LiteExpectation, answer: LiteAnswer) -> list[Divergence]:

@@ -9,10 +9,11 @@ from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import OK
 from nnconform.core.results import Finding
 from nnconform.domains.c_source import ctext
-from nnconform.domains.kernel.reproducer import c_output, c_tensor
+from nnconform.domains.kernel.reproducer import c_output, c_tensor, runner_file
 from nnconform.domains.presenter import Reproducer
 from nnconform.oracles.kernel.case import NUMPY_TYPES
 from nnconform.oracles.kernel.expectation import Output
+from nnconform.oracles.kernel.trial import RACE
 from nnconform.oracles.lite.case import LiteCase
 from nnconform.oracles.lite.encoding import graph_inputs, model_file, output_types
 from nnconform.oracles.lite.operator import LiteOperator
@@ -66,13 +67,17 @@ def program(op: LiteOperator, case: LiteCase, finding: Finding, *, needs_a_relea
                 tensor, right, expectation, wrong if wrong and wrong["output"] == index else None
             )
             outputs.append((shown, DTYPES[tensor.dtype].id, _steps(right)))
+    turns, headers = runner_file("turns.h") if finding.rule == RACE else ("", [])
     values = {
         "release": RELEASE if needs_a_release else "",
         "model_lines": _string_lines(model),
         "threads": ctext.number(case.threads),
+        "tasks": runner_file("lite_tasks.h")[0] if case.threads > 1 or turns else "",
+        "turns": turns,
+        "output_bytes": [each.size * NUMPY_TYPES[each.dtype].itemsize for each in expectation.outputs],
         "calls": [[c_tensor(each.as_tensor(), each.data) for each in inputs] for inputs in calls],
         "outputs": outputs,
         "must_refuse": finding.kind == "accepts-invalid",
         "may_refuse": expectation.status != OK or expectation.may_refuse,
     }
-    return Reproducer(Path(__file__).with_name("templates"), values, ["malloc"])
+    return Reproducer(Path(__file__).with_name("templates"), values, ["link", "malloc", *headers])

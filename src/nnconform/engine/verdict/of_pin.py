@@ -38,4 +38,5 @@ def fate_of(known: KnownFaults, entry: Entry, judged_cases: Sequence[JudgedCase]
             in_same_run = known.can_affect(each.rule, entry.rule) and known.can_affect(entry.rule, each.rule)
             if each.rule == entry.rule or (each.report and in_same_run):
                 return Fate.SUPERSEDED
-    return Fate.FIXED
+    shows_by_chance = entry.observed is None or fault_of(entry).is_undefined
+    return Fate.SKIPPED if known.is_this_library and shows_by_chance else Fate.FIXED

@@ -1,5 +1,5 @@
 /* Puts the runner's blocks under the watch of turns.h. */
-#include "kernel_job.h"
+#include "blocks.h"
 
 #include <sched.h>
 
@@ -7,13 +7,7 @@
 
 static const Block *blocks;
 static size_t count;
-
-static bool is_output(const Block *block) {
-  for (int index = 0; index < request.outputs; index++) {
-    if (FIELD(void *, outputs[index], data) == block->start) return true;
-  }
-  return false;
-}
+static IsOutput *is_output;
 
 static void visit_blocks(Visit *visit) {
   for (const Block *block = blocks; block < blocks + count; block++) {
@@ -38,7 +32,8 @@ bool prepare_threads(void) {
   return are_started = start_workers(library.base);
 }
 
-int launch_on_threads(Task task, void *data, int tasks) {
+int launch_on_threads(Task task, void *data, int tasks, IsOutput *which_are_outputs) {
   if (!this_worker) blocks = blocks_of_this_case(&count);
+  is_output = which_are_outputs;
   return launch_in_turns(task, data, tasks);
 }
