@@ -35,11 +35,21 @@ def test_a_model_that_works_passes_and_shows_its_error(tmp_path):
     assert done.stdout.count("within the") == 5 and "x=2,3,128,128" in done.stdout
 
 
-@pytest.mark.parametrize("dims", ["2,3,5,7", "2,3,5,3", "n,n,n,n"])
+@pytest.mark.parametrize("dims", ["2,3,5,7", "2,3,5,3", "2,3,3,4", "2,3,3,3", "n,n,n,n"])
 @pytest.mark.parametrize("order", ["0,1,3,2", "0,3,1,2", "0,2,3,1"])
 def test_an_image_is_fed_in_the_layout_that_the_converter_chose(lite, tmp_path, dims, order):
     model = one_node(f"float[{dims}] x", f"t = Transpose<perm=[{order}]>(x); Neg(t)")
     assert on_lite(lite, save(tmp_path, model))[1].answer == "works"
+
+
+@pytest.mark.parametrize(
+    ("node", "order"),
+    [(f"{CONV}(x, k)", [0, 2, 3, 1]), ("t = Transpose<perm=[0,3,1,2]>(x); Neg(t)", [0, 3, 1, 2])],
+)
+def test_a_note_says_how_to_transpose_an_input(lite, tmp_path, node, order):
+    model = one_node("float[2,3,3,4] x", node, weights={"k": (4, 3, 3, 3)})
+    (note,) = on_lite(lite, save(tmp_path, model))[1].notes
+    assert f"takes x transposed by {order}" in note
 
 
 def test_every_node_that_does_not_convert_is_named(lite, tmp_path):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from nnconform.core.model_results import CRASHES, NOT_CONVERTED, NOT_RUN, WORKS, WRONG
 from nnconform.importers.bounds import Bounds, OutputError, magnitude
 from nnconform.importers.lite.cutting import Cutter
+from nnconform.importers.lite.feeding import CannotFeed, in_order
 from nnconform.importers.lite.ms_file import MsModel
 from nnconform.importers.lite.subject import Cut, Piece, Recording, Seen, Subject
-from nnconform.importers.lite.trial import CannotFeed, Failure, Lite, in_order
+from nnconform.importers.lite.trial import Failure, Lite
 from nnconform.importers.made_up import Array
 from nnconform.importers.values import is_finite, is_float
 

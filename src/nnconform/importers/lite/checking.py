@@ -11,9 +11,10 @@ from nnconform.importers.inputs import Inputs, Probe
 from nnconform.importers.lite.attempts import Attempts
 from nnconform.importers.lite.blame import BlameSearch
 from nnconform.importers.lite.explaining import Explainer, Link
+from nnconform.importers.lite.feeding import CannotFeed, Order, in_order
 from nnconform.importers.lite.ms_file import MsModel
 from nnconform.importers.lite.subject import Recording, Subject
-from nnconform.importers.lite.trial import CannotFeed, Failure, Lite, in_order
+from nnconform.importers.lite.trial import Failure, Lite, Ran
 from nnconform.importers.made_up import Array
 from nnconform.importers.values import untaken
 
@@ -33,6 +34,7 @@ class LiteCheck:
         self._got: dict[str, Sequence[Array | None]] = {}
         """Lite's outputs, by the run's inputs."""
         self._excess: dict[str, float] = {}
+        self._transposed: dict[str, Mapping[str, Order]] = {}
         self._notes: list[str] = []
         self.runs: list[Recording] = []
 
@@ -53,6 +55,10 @@ class LiteCheck:
             self._notes.append(
                 f"The converter refuses an input that no output depends on. Remove {some(unused)}."
             )
+        self._notes += [
+            f"The converted model takes {name} transposed by {list(order)}, and your program must feed it so."
+            for name, order in self._transposed.get(worst.inputs, {}).items()
+        ]
         self._mark_nodes(counted)
         return ModelResults(
             version=__version__,
@@ -85,17 +91,7 @@ class LiteCheck:
 
     def _judge(self, run: Recording, converted: MsModel | Failure) -> None:
         record = run.record
-        try:
-            kind, feeds = self.subject.whole.kind, run.probe.values
-            ran = (
-                converted
-                if isinstance(converted, Failure)
-                else self._lite.run(converted, kind, feeds, run.outputs)
-            )
-        except CannotFeed as error:
-            raise CannotRun(
-                f"the model converts, but its input {error} has a type that nnconform cannot hand to Lite"
-            ) from None
+        ran = converted if isinstance(converted, Failure) else self._run_on_lite(run, converted)
         if isinstance(ran, Failure) and (not record.stopped or ran is converted or ran.is_on_loading):
             record.answer, record.said = ran.answer, run.probe.conceal(ran.words)
         elif isinstance(ran, Failure) or record.stopped:
@@ -107,6 +103,18 @@ class LiteCheck:
         else:
             self._got[record.inputs] = in_order(ran, list(run.outputs))
             self._compare(run, {})
+
+    def _run_on_lite(self, run: Recording, converted: MsModel) -> Ran:
+        kind, feeds = self.subject.whole.kind, run.probe.values
+        try:
+            ran, transposed = self._lite.run_in_any_layout(converted, kind, feeds, run.outputs)
+        except CannotFeed as error:
+            raise CannotRun(
+                f"the model converts, but its input {error} has a type that nnconform cannot hand to Lite"
+            ) from None
+        if not isinstance(ran, Failure):
+            self._transposed[run.record.inputs] = transposed
+        return ran
 
     def _compare(self, run: Recording, noise: Mapping[str, float]) -> None:
         record, doubts = run.record, []

@@ -10,10 +10,11 @@ from nnconform.core.model_results import NOT_CONVERTED, WRONG, NodeFinding, Node
 from nnconform.importers.bounds import BOUNDLESS, Bounds, rounded
 from nnconform.importers.lite.attempts import Attempt
 from nnconform.importers.lite.blame import Blame, BlameSearch
+from nnconform.importers.lite.feeding import CannotFeed, graph_inputs
 from nnconform.importers.lite.later import in_later_source
 from nnconform.importers.lite.ms_file import MsModel
 from nnconform.importers.lite.subject import Cause, Piece, Recording, Seen, Subject
-from nnconform.importers.lite.trial import CannotFeed, Lite, graph_inputs
+from nnconform.importers.lite.trial import Lite
 from nnconform.importers.made_up import Array
 from nnconform.importers.values import Place, tensor_text
 from nnconform.oracles.native.oracle import LITE_RELEASE

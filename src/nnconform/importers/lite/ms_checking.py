@@ -10,9 +10,10 @@ from nnconform.core.model_results import ANSWERS, UNKNOWN, WORKS, WRONG, ModelRe
 from nnconform.importers.bounds import Bounds, OutputError, rounded
 from nnconform.importers.file_kinds import FileKind
 from nnconform.importers.inputs import Inputs, Probe
+from nnconform.importers.lite.feeding import graph_inputs
 from nnconform.importers.lite.ms_file import Damaged, MsModel
 from nnconform.importers.lite.ms_nodes import MsNodeCheck, NodeJudge
-from nnconform.importers.lite.trial import Failure, Lite, graph_inputs
+from nnconform.importers.lite.trial import Failure, Lite
 from nnconform.importers.made_up import Array, ModelInput
 from nnconform.importers.values import Value
 from nnconform.oracles.kernel.case import NUMPY_TYPES

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
+from nnconform.importers.lite.feeding import CannotFeed
 from nnconform.importers.lite.subject import Cut
-from nnconform.importers.lite.trial import CannotFeed
 from nnconform.importers.onnx_file import ModelFile, subgraphs
 
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnconform.core.dtypes import INT32_MAX, INT32_MIN
 from nnconform.core.model_results import CRASHES, NOT_CONVERTED, NOT_RUN
 from nnconform.core.outcome import HANG, OK, REJECT
 from nnconform.importers.bounds import Bounds
 from nnconform.importers.file_kinds import FileKind
 from nnconform.importers.lite.converter import Conversion, Converter
-from nnconform.importers.lite.ms_file import Damaged, MsModel, MsTensor
+from nnconform.importers.lite.feeding import Order, feedings, in_order
+from nnconform.importers.lite.ms_file import Damaged, MsModel
 from nnconform.importers.made_up import Array
 from nnconform.importers.values import Value
 from nnconform.oracles.kernel.case import NUMPY_TYPES
@@ -96,26 +96,33 @@ class Lite:
         feeds: Mapping[str, Any],
         wanted: Mapping[str, Value | None] = {},
     ) -> Ran:
-        """`feeds` are as the original model takes them.
+        """`feeds` are as the original model takes them."""
+        return self.run_in_any_layout(model, kind, feeds, wanted)[0]
 
-        Where an input's dims fit both layouts, its tag in the file can be wrong. Then `wanted`, the right
+    def run_in_any_layout(
+        self, model: MsModel, kind: FileKind, feeds: Mapping[str, Any], wanted: Mapping[str, Value | None]
+    ) -> tuple[Ran, dict[str, Order]]:
+        """Also says which inputs had to be transposed.
+
+        Where an input's dims fit several layouts, its tag in the file can be wrong. Then `wanted`, the right
         outputs, tell which layout the converter chose.
         """
         if len(feeds) != len(model.inputs) and not all(model.name_of(each) in feeds for each in model.inputs):
-            return Failure(NOT_RUN, f"the converted model takes {len(model.inputs)} inputs, not {len(feeds)}")
+            words = f"the converted model takes {len(model.inputs)} inputs, not {len(feeds)}"
+            return Failure(NOT_RUN, words), {}
         if not model.nodes and kind != FileKind.MS:
             words = "the converter removes every node, and Lite loads no empty model"
-            return Failure(NOT_RUN, words, is_on_loading=True)
-        as_tagged = graph_inputs(model, kind, feeds)
-        ran = self._predict(model, as_tagged)
-        if not wanted or _excess(ran, wanted) <= 1 or (isinstance(ran, Failure) and ran.is_on_loading):
-            return ran
-        otherwise = graph_inputs(model, kind, feeds, trust_tags=False)
-        if all(one.strides == other.strides for one, other in zip(as_tagged, otherwise, strict=True)):
-            return ran
-        again = self._predict(model, otherwise)
-        # A wrong layout is far off. Only a clear gain tells it from a fault of the model's.
-        return again if _excess(again, wanted) < _excess(ran, wanted) / 10 else ran
+            return Failure(NOT_RUN, words, is_on_loading=True), {}
+        best, *others = feedings(model, kind, feeds)
+        ran = self._predict(model, best.arrays)
+        for other in others:
+            if not wanted or _excess(ran, wanted) <= 1 or (isinstance(ran, Failure) and ran.is_on_loading):
+                break
+            again = self._predict(model, other.arrays)
+            # A wrong layout is far off. Only a clear gain tells it from a fault of the model's.
+            if _excess(again, wanted) < _excess(ran, wanted) / 10:
+                best, ran = other, again
+        return ran, best.transposed
 
     def _predict(self, model: MsModel, arrays: Sequence[Array]) -> Ran:
         seconds = self._seconds or self._run_seconds(model, arrays)
@@ -135,59 +142,12 @@ class Lite:
         return min(seconds * _EMULATION if is_emulated else seconds, _MOST_SECONDS)
 
 
-def in_order(tensors: Mapping[str, Array], names: Sequence[str]) -> list[Array | None]:
-    """By name, or by place if the converter has renamed some."""
-    if len(tensors) == len(names) and not all(name in tensors for name in names):
-        return list(tensors.values())
-    return [tensors.get(name) for name in names]
-
-
-class CannotFeed(Exception):
-    """The input of this name is of a type that our driver cannot hand to Lite."""
-
-
-def graph_inputs(
-    model: MsModel, kind: FileKind, feeds: Mapping[str, Any], trust_tags: bool = True
-) -> list[Array]:
-    names = list(map(model.name_of, model.inputs))
-    arrays = []
-    for name, index, data in zip(names, model.inputs, in_order(feeds, names), strict=True):
-        tensor = model.tensors[index]
-        if tensor.dtype not in NUMPY_TYPES or not isinstance(data, np.ndarray) or data.dtype.kind in "OSU":
-            raise CannotFeed(name)
-        is_turned = (
-            kind == FileKind.ONNX and data.ndim == 4 and _takes_channels_last(tensor, data, trust_tags)
-        )
-        arrays.append(_as_input(tensor, np.moveaxis(data, 1, -1) if is_turned else data))
-    return arrays
-
-
-def _takes_channels_last(tensor: MsTensor, data: Array, trust_tag: bool) -> bool:
-    """The converter makes most ONNX inputs of rank 4 NHWC."""
-    fits, fits_turned = _fits(tensor, data), _fits(tensor, np.moveaxis(data, 1, -1))
-    return fits_turned if fits != fits_turned else (tensor.format == "NHWC") == trust_tag
-
-
 def _excess(ran: Ran, wanted: Mapping[str, Value | None]) -> float:
     if isinstance(ran, Failure):
         return math.inf
     pairs = zip(wanted.values(), in_order(ran, list(wanted)), strict=True)
     comparable = ((right, got) for right, got in pairs if right and isinstance(right.data, np.ndarray))
     return max((Bounds().compare("", right, got).excess for right, got in comparable), default=0)
-
-
-def _as_input(tensor: MsTensor, data: Array) -> Array:
-    """The converter narrows types."""
-    if data.dtype == np.int64 and tensor.dtype == "int32":
-        data = np.clip(data, INT32_MIN, INT32_MAX)
-    if data.ndim == 0 and tensor.dims == (1,):
-        data = data.reshape(1)
-    with np.errstate(all="ignore"):
-        return np.asarray(data, NUMPY_TYPES[tensor.dtype])
-
-
-def _fits(tensor: MsTensor, data: Array) -> bool:
-    return all(dim in (size, -1) for dim, size in zip(tensor.dims, data.shape, strict=False))
 
 
 def _converter_words(conversion: Conversion, seconds: float) -> str:
