@@ -17,6 +17,8 @@ _ONLY_FINITE = {
 }
 """Implementations spread what is not finite in different ways."""
 _MOST_PLACES = 4
+_MOST_DISTINCT = 4096
+"""For Unique, which may compare each element with all the values before it, and would seem to hang."""
 
 
 def _redrawn(draw: Draw, x: Operand, low: float, high: float) -> Operand:
@@ -83,6 +85,8 @@ def with_outlier(draw: Draw, x: Operand, value: float) -> Operand:
 def as_in_a_model(draw: Draw, op: Kernel, x: Operand) -> Operand:
     """Input 0 with data of one of these kinds, if the spec defines the kernel for it."""
     if x.dtype != "float32" or not x.data.size or op.name in _TAKE_NO_ACTIVATION:
+        return x
+    if op.name == PREFIX + "Unique" and x.data.size > _MOST_DISTINCT:
         return x
     kinds: list[Callable[[Draw, Operand], Operand]]
     kinds = [near_zero, far_from_zero, far_from_zero, constant_rows, constant_rows, large_mean, subnormal]

@@ -67,6 +67,9 @@ def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     if draw.boolean(20):
         return from_shape_generator(draw, "StridedSlice", dtype)
     dims = any_shape(draw, 1, 7, empty=2)
+    is_cube = not elements(draw) and draw.boolean(20)
+    if is_cube:  # Slicing the wrong axis of a cube keeps the output's size.
+        dims = (draw.integer(2, 3),) * draw.integer(2, 4)
     x, may_reverse = distinct(draw, dims, dtype), draw.boolean(20)
     entries = [_stride_entry(draw, dim, may_reverse) for dim in dims]
     form, constant = (
@@ -80,7 +83,7 @@ def strided_slice(draw: Draw, dtype: str) -> KernelCase:
     roles = [draw.choice((0, 1, 4)) if draw.boolean(25) else -1 for _ in dims]  # Each is a place in MASKS.
     if form == "attribute":
         roles = [-1] * len(dims)
-    elif draw.boolean(45):
+    elif is_cube or draw.boolean(45):
         at, role = draw.integer(0, len(dims) - 1), draw.choice((3, 2))
         taken = draw.integer(0, 2) if role == 2 else 0
         entries[at : at + taken], roles[at : at + taken] = [(0, 1, 1)], [role]
