@@ -15,7 +15,15 @@ from support import DATA, assert_one_line_error, ids, nnconform, results_in
 from nnconform.core.operator import rule_of
 from nnconform.core.results import OracleRun
 from nnconform.core.tiers import Tier, tier_of
-from nnconform.domains import borrowed_rules, domain_of, find_operator, presenter_of, select, shared_rules
+from nnconform.domains import (
+    borrowed_rules,
+    domain_of,
+    find_operator,
+    measure_reach,
+    presenter_of,
+    select,
+    shared_rules,
+)
 from nnconform.engine.findings import write_up
 from nnconform.engine.runner import Runner
 from nnconform.files import baseline
@@ -140,6 +148,8 @@ REACHES = {
         {"block_size_": 2},
         [tensor([1, 2, 3, 4], [1, 1, 1, 4])],
     ),
+    "kernel.Abs/growth/leak": ("", {}, [tensor([1])]),
+    "ReduceConcatFusion/summed-axis/wrong-shape": ("refused", {}, [{"shape": [1, 2, 16]}]),
     # This very case comes out right, and larger ones of its rule do not.
     "kernel.TileFusion/fewer-multiples/wrong-value": ("", {}, [tensor([1], [1, 1]), constant(1)]),
     "Tile/unknown-dim/wrong-shape": ("", {}, [{"shape": [-1, 2]}, ints(1, 1)]),
@@ -156,6 +166,16 @@ def test_reach_is_what_the_runtime_does_with_a_case(tmp_path):
     assert nnconform("reach", known, f"--output={known}").returncode == 0
     measured = {entry.id: entry.reach for entry in baseline.read(known).entries}
     assert measured == {name: reach for name, (reach, _, _) in REACHES.items()}
+
+
+@pytest.mark.parametrize(("dtype", "reach"), [("int8", "wrong"), ("float32", "")])
+def test_reach_sees_memory_that_grows_with_each_resize(lite, dtype, reach):
+    typed = {"dtype": dtype, "quant": [[1.0, 0]]} if dtype == "int8" else {"dtype": dtype}
+    case = parse_case(node("Concat", tensor([1, 2], **typed), params={"axis": 0}, outputs=[typed]))
+    measured = measure_reach(
+        lite, domain_of(case.op), find_operator(case.op), f"{case.op}/growth/leak", [case]
+    )
+    assert measured.word == reach
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ from nnconform.oracles.native.process import INT, JOB_LITE, JOB_LITE_INTERFACE, 
 BUILD, RESIZE, INPUTS, PREDICT, RELEASE = STAGES = ("Build", "Resize", "GetInputs", "Predict", "~Model")
 _MAX_DIMS = 32
 _MAX_REQUEST = 2**31 - 4096
-_REQUEST = struct.Struct("<5i")
-_PROGRESS = struct.Struct("<4i")
+_REQUEST = struct.Struct("<6i")
+_PROGRESS = struct.Struct("<5i")
 _HEADER = struct.Struct("<3i")
 _DTYPE_IDS = {np.dtype(name): each.id for name, each in DTYPES.items() if each.code and name[-1] != "t"}
 # With glog: [ERROR] ME(...):TIME [path/file.cc:12] Function] text. Without, it starts with a bare ERROR.
@@ -37,6 +37,8 @@ class LiteAnswer(KernelAnswer, gc=False):
     """After a refusal, the errors in the runtime's log, each with its source file. The first is the cause."""
     is_pool_replaced: bool = False
     """Whether the runtime has taken memory from the runner in place of its pool."""
+    held_blocks: int = 0
+    """The buffers that the runtime has not given back once the model is gone."""
 
     def to_json(self) -> Json:
         fields = super().to_json()
@@ -71,9 +73,11 @@ def session(model: bytes, predictions: Sequence[Sequence[Array]]) -> bytes:
     return b"".join(parts)
 
 
-def guarded_request(threads: int, fresh: bytes, reused: bytes = b"") -> bytes:
+def guarded_request(
+    threads: int, fresh: bytes, reused: bytes = b"", *, always_resizes: bool = False
+) -> bytes:
     """One or two sessions, in which the runtime's memory is poisoned and guarded."""
-    return _REQUEST.pack(threads, True, 0, len(fresh), len(reused)) + fresh + reused
+    return _REQUEST.pack(threads, True, always_resizes, 0, len(fresh), len(reused)) + fresh + reused
 
 
 def run_model(
@@ -84,7 +88,7 @@ def run_model(
         raise CannotRun("the model and its inputs are too large: the limit is 2 GB")
     with tempfile.NamedTemporaryFile(prefix="nnconform-") as spill:
         path, steps = os.fsencode(spill.name) + b"\0", session(model, [inputs])
-        request = _REQUEST.pack(threads, False, len(path), len(steps), 0) + path + steps
+        request = _REQUEST.pack(threads, False, False, len(path), len(steps), 0) + path + steps
         (record,) = library.process.run(Job(JOB_LITE, LARGE_HEAP), [request], int(seconds * 1000))
         return decode(record, Path(spill.name).read_bytes())
 
@@ -92,7 +96,8 @@ def run_model(
 def decode(record: Record, spilled: bytes | None = None) -> LiteAnswer:
     _, ending, code, modified, payload, reports = record
     answer = LiteAnswer(ending or (REJECT if code else OK), code, (), None, modified, reports)
-    stage, modified_input, count, replaced = _PROGRESS.unpack_from(payload.ljust(_PROGRESS.size, b"\0"))
+    progress = _PROGRESS.unpack_from(payload.ljust(_PROGRESS.size, b"\0"))
+    stage, modified_input, count, replaced, answer.held_blocks = progress
     answer.stage, answer.is_pool_replaced = STAGES[stage], bool(replaced)
     answer.modified = modified_input - 1 if modified_input else None
     outputs, contents, at, spilled_at = [], [], _PROGRESS.size, 0

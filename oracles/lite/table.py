@@ -233,6 +233,16 @@ _row("Call PartialFusion Switch SwitchLayer", "Invalid")
 _row("AllGather", "AllGather", _same("rank_size"), fields={"group": "world"})
 _row("ReduceScatter", "ReduceScatter", _same("rank_size mode"), fields={"group": "world"})
 
+# The runtime's inner operators, which a file names in a Custom node.
+for _type, _shape in {
+    "CastGatherReduceFusion": "CastGatherReduceFusion",
+    "IsInf": "CustomIsInf",
+    "MaskedFill": "CustomMaskedFill",
+    "ReduceConcatFusion": "ReduceConcatFusion",
+    "TensorScatterMax": "CustomTensorScatterMax",
+}.items():
+    RELATIONS[f"Custom {_type}"] = Relation("Custom", _shape, fields={"type": _type})
+
 # Training
 for _type in ("Adam", "AdamWeightDecay", "ApplyMomentum", "Assign", "AssignAdd"):
     _row(_type, _type)

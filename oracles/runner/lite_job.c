@@ -17,12 +17,13 @@ enum Stage { BUILD, RESIZE, INPUTS, PREDICT, RELEASE };
 enum { MINDIR_LITE = 4, MODEL_ALIGNMENT = 16, MISFIT = -1, MAX_INPUTS = 1024, MAX_DIMS = 32, MAX_LOG = 16384 };
 
 typedef struct {
-  int32_t threads, is_guarded, spill_size, fresh_size, reused_size;
+  int32_t threads, is_guarded, always_resizes, spill_size, fresh_size, reused_size;
 } Request;
 
 /* The start of the payload, kept up to date so that it says where a fault was. Tensors follow, then the log. */
 typedef struct {
   int32_t stage, modified_input, tensors_shown, is_pool_replaced;
+  int32_t held_blocks; /* once the model is gone */
 } Progress;
 
 /* A tensor in a request or a payload. Its int64 dims follow, then its data. */
@@ -135,7 +136,7 @@ static bool take_inputs(Cursor *cursor, const Vector *inputs) {
 static int resize_if_needed(Object *model, const Vector *inputs) {
   static Vector shapes[MAX_INPUTS];
   size_t count = LENGTH(Handle, inputs);
-  bool is_needed = false;
+  bool is_needed = request.always_resizes;
   for (size_t index = 0; index < count; index++) {
     const Vector *now = lite.shape((Handle *)inputs->begin + index);
     int64_t *dims = given[index].dims;
@@ -192,6 +193,7 @@ static int predict(Object *model, Cursor *cursor) {
 
 static int run_session(Cursor cursor) {
   int32_t size = take_int(&cursor), predictions = take_int(&cursor);
+  int64_t held_before = held_by_kernels().blocks;
   void *bytes = request.is_guarded ? new_aligned_block((size_t)size, MODEL_ALIGNMENT) : malloc((size_t)size);
   if (!bytes) abort();
   memcpy(bytes, take(&cursor, (size_t)size), (size_t)size);
@@ -219,6 +221,7 @@ static int run_session(Cursor cursor) {
   lite.delete_model(&model);
   free(bytes);
   progress.is_pool_replaced = is_pool_replaced();
+  progress.held_blocks = (int32_t)(held_by_kernels().blocks - held_before);
   enter(ended_in);
   return code;
 }

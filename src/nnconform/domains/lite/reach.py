@@ -10,7 +10,7 @@ from nnconform.core.case import AnyCase, Case
 from nnconform.core.dtypes import sized
 from nnconform.core.expectation import ANY, Expectation
 from nnconform.core.operator import STATE_RULE, AnyOperator
-from nnconform.core.outcome import FATAL, OK, REJECT
+from nnconform.core.outcome import FATAL, HANG, OK, REJECT
 from nnconform.domains.interface import AnyDomain
 from nnconform.domains.lite import replays
 from nnconform.domains.lite.judge import judge_answer
@@ -35,15 +35,12 @@ DIES, WRONG, REFUSED, RIGHT = _MOST_HARMFUL_FIRST = ("fatal", "wrong", "refused"
 _MOST_GUARDED_BYTES = 4 << 20
 _LARGE_MODEL_SECONDS = 20
 _DRAWN, _MOST_SIBLINGS = 1000, 12
-_UNSEEN_FROM_OUTSIDE = frozenset(
-    {
-        trials.RELEASE,
-        trials.GROWTH,
-        trials.RACE,
-        trials.SHARED_WEIGHTS,
-        trials.FAILED_ALLOCATION,
-        trials.AVX512,
-    }
+_UNSEEN_FROM_OUTSIDE = (
+    trials.RELEASE,
+    trials.SHARED_WEIGHTS,
+    trials.FAILED_ALLOCATION,
+    trials.AVX512,
+    STATE_RULE,
 )
 _FOR_TRAINING = (
     "Grad",
@@ -71,19 +68,32 @@ def measure_reach(
 ) -> Reach:
     """The worst that the runtime does with any of a finding's cases."""
     _, rule, kind, *_ = finding_id.split("/")
-    if rule in _UNSEEN_FROM_OUTSIDE or rule == STATE_RULE:
+    if rule in _UNSEEN_FROM_OUTSIDE:
         return Reach()
     models = [replay for case in cases for replay in _replays(op, case, rule)]
+    if rule == trials.GROWTH:
+        grows = any(_grows(library, each.model) for each in filter(_is_small, models))
+        return Reach(WRONG, "each Resize and Predict keeps more memory") if grows else Reach()
     measured = filter(lambda reach: reach.word, (_replay(library, rule, each) for each in models))
     reach = min(measured, key=lambda each: _MOST_HARMFUL_FIRST.index(each.word), default=Reach())
     if reach.word not in (RIGHT, REFUSED) or isinstance(op, LiteOperator) or kind == "rejects-valid":
         return reach
-    if rule in UNKNOWN_AT_FIRST:  # Only the batch was unknown, and the fault may need more.
+    if rule in (*UNKNOWN_AT_FIRST, trials.RACE):  # The fault may need more unknown dims, or another order.
         return Reach()
     # Harmless is a claim about every such model, and a pinned case is the smallest one.
     harmful = (DIES,) if kind in FATAL and reach.word == RIGHT else (DIES, WRONG)
     siblings = islice(_siblings(domain, op, rule), _MOST_SIBLINGS)
     return Reach() if any(_replay(library, rule, each).word in harmful for each in siblings) else reach
+
+
+def _grows(library: Library, model: LiteCase) -> bool:
+    """The first session is not compared, since it may fill the library's statics."""
+    content, inputs = model_file(model, model.output_types), graph_inputs(model.inputs)
+    sessions = [runtime.session(content, [inputs] * predictions) for predictions in (1, 1, 2, 3)]
+    requests = [runtime.guarded_request(model.threads, each, always_resizes=True) for each in sessions]
+    answers = [cast("LiteAnswer", each.fresh) for each in run_requests(library, requests)]
+    held = [each.held_blocks for each in answers if each.status == OK]
+    return len(held) == len(requests) and held[1] < held[2] < held[3]
 
 
 def _siblings(domain: AnyDomain, op: AnyOperator, rule: str) -> Iterator[Replay]:
@@ -131,13 +141,17 @@ def _replay(library: Library, rule: str, replay: Replay) -> Reach:
         is_only_built, answer = True, _build(library, replay)
     if answer is None:
         return Reach()
-    if answer.status in FATAL:
-        word = DIES
-    elif answer.status == REJECT:
-        word = REFUSED
-    else:
-        word = _word_for_success(replay, answer, is_only_built)
+    word = _word_for(replay, answer, is_only_built)
+    if word == RIGHT and answer.trials and answer.trials[0].status != HANG:
+        answer = cast("LiteAnswer", answer.trials[0])
+        word = _word_for(replay, answer, is_only_built)
     return Reach(word, observed_text(answer.to_json()))
+
+
+def _word_for(replay: Replay, answer: LiteAnswer, is_only_built: bool) -> str:
+    if answer.status in FATAL:
+        return DIES
+    return REFUSED if answer.status == REJECT else _word_for_success(replay, answer, is_only_built)
 
 
 def _build(library: Library, replay: Replay) -> LiteAnswer:
