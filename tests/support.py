@@ -36,9 +36,9 @@ def need_tools(*names):
         unavailable(f"{missing[0]} is not installed")
 
 
-def need_release(machine=HOST):
+def need_release(machine=HOST, version="2.10.0"):
     try:
-        return release_folder("2.10.0", machine)
+        return release_folder(version, machine)
     except CannotRun as error:
         return unavailable(str(error))
 

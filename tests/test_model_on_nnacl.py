@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
-from onnx_models import command, on_nnacl, parse, save
+from onnx_models import command, on_nnacl, one_node, parse, save
 from support import HEADERS, assert_one_line_error, compile_library, need_release
 
 LIGHT = Path(onnx.__file__).parent / "backend/test/data/light"
@@ -336,6 +336,15 @@ def test_a_finding_that_no_model_meets_on_lite_fails_none(tmp_path):
     (tmp_path / "known.json").write_text(json.dumps({"findings": [entry]}))
     done = on_nnacl(save(tmp_path, FLATTEN), f"--baseline={tmp_path / 'known.json'}")
     assert (done.returncode, done.states, bool(done.findings[0]["harmless"])) == (0, ["passed"] * 2, True)
+
+
+def test_a_read_that_lite_s_pool_hides_fails_no_model(tmp_path):
+    """Winograd's method reads 8 lanes of a bias that is padded to 4."""
+    need_release(version="2.7.0rc1")
+    node = "Conv<kernel_shape=[3,3], pads=[1,1,1,1]>(x, k, b)"
+    model = one_node("float[1,16,14,14] x", node, weights={"k": (12, 16, 3, 3), "b": (12,)})
+    done = on_nnacl(save(tmp_path, model), "--oracle=mindspore==2.7.0rc1", "--baseline=none")
+    assert (done.returncode, done.findings) == (0, [])
 
 
 def test_a_loop_in_a_function_is_stopped(tmp_path, monkeypatch):

@@ -17,7 +17,9 @@ from nnconform.oracles.native.trace import Novelty, novelties
 JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES, JOB_LITE, JOB_LITE_INTERFACE = range(7)
 JOB_COMPARE = 7
 FRESH, POISONED, REUSED = range(3)
-RETURN_PARAMS, RETURN_DATA, WRITE_COVERAGE, TRACE, FORGET_TRACE, LARGE_HEAP = 1, 2, 4, 8, 16, 32
+RETURN_PARAMS, RETURN_DATA, WRITE_COVERAGE, TRACE, FORGET_TRACE, LARGE_HEAP, PADDED_POOL = (
+    1 << bit for bit in range(7)
+)
 ENDINGS = ("", CRASH, MEMORY, HANG)
 
 INT = struct.Struct("<i")
@@ -52,6 +54,8 @@ class RunnerProcess:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self.hang_ms = launch.hang_ms
+        self.pads_pool = False
+        """Whether a kernel's blocks from Alloc may be read up to Lite's alignment."""
         self.trace_flags = 0
         self.novelties: list[Novelty] = []
         """Of the last batch, while `trace_flags` has TRACE."""
@@ -112,7 +116,7 @@ class RunnerProcess:
     def run(self, job: Job, cases: Sequence[bytes], hang_ms: int = 0) -> Iterator[Record]:
         """The records of the first cases, in order: of all, unless one hangs or the answers are huge."""
         launch = self._launch
-        flags = job.flags | launch.flags | self.trace_flags
+        flags = job.flags | launch.flags | self.trace_flags | PADDED_POOL * self.pads_pool
         self.trace_flags &= ~FORGET_TRACE
         header = _BATCH.pack(
             job.kind, len(cases), flags, job.function, hang_ms or self.hang_ms, *job.tensor_layout

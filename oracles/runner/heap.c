@@ -44,7 +44,8 @@ void *allocate(size_t size, enum Origin origin, enum Guard guard, int fill, cons
   pthread_mutex_lock(&lock);
   Allocation allocation = {caller, ledger.stage, size < INT32_MAX ? (int32_t)size : INT32_MAX};
   if (ledger.count < MOST_NOTED) ledger.noted[ledger.count] = allocation;
-  Block *block = ledger.count++ == ledger.failing ? NULL : place_block(size, 0, guard, fill);
+  size_t slack = origin == FROM_ALLOC && batch.flags & PADDED_POOL ? -size % LITES_POOL_ALIGNMENT : 0;
+  Block *block = ledger.count++ == ledger.failing ? NULL : place_block(size, slack, guard, fill);
   if (block) {
     block->origin = origin;
     block->allocation = allocation;

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { ALIGNMENT = 32, MAX_LIVE = 4096, NOT_POOLED = -1 };
+enum { MAX_LIVE = 4096, NOT_POOLED = -1 };
 enum Change { KEEP, SET, ADD, SUBTRACT };
 
 typedef struct {
@@ -37,7 +37,7 @@ static Pooled *find(const void *start) {
 static void *allocate(size_t size) {
   was_asked = true;
   pthread_mutex_lock(&lock);
-  void *start = count < MAX_LIVE ? new_aligned_block(size, ALIGNMENT) : NULL;
+  void *start = count < MAX_LIVE ? new_aligned_block(size, LITES_POOL_ALIGNMENT) : NULL;
   if (start) live[count++] = (Pooled){start, 0};
   pthread_mutex_unlock(&lock);
   return start;

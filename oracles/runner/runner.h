@@ -14,7 +14,15 @@
 enum Job { JOB_LOOKUP, JOB_INFER, JOB_NNRT, JOB_KERNEL, JOB_KERNEL_TYPES, JOB_LITE, JOB_LITE_INTERFACE, JOB_COMPARE };
 enum Phase { PHASE_FRESH, PHASE_POISONED, PHASE_REUSED, PHASE_COUNT };
 enum Ending { RETURNED, CRASHED, STRAYED, HUNG };
-enum BatchFlag { RETURN_PARAMS = 1, RETURN_DATA = 2, WRITE_COVERAGE = 4, TRACE = 8, FORGET_TRACE = 16, LARGE_HEAP = 32 };
+enum BatchFlag {
+  RETURN_PARAMS = 1,
+  RETURN_DATA = 2,
+  WRITE_COVERAGE = 4,
+  TRACE = 8,
+  FORGET_TRACE = 16,
+  LARGE_HEAP = 32,
+  PADDED_POOL = 64
+};
 
 typedef struct {
   int32_t size, dtype, format, data, rank, shape, slots;
@@ -35,7 +43,7 @@ typedef struct {
   int32_t line, offset;
 } Report;
 
-enum { MAX_REPORTS = 8, ANSWER_SPACE = 64 << 20, MAX_PAYLOAD = 16 << 20 };
+enum { LITES_POOL_ALIGNMENT = 32, MAX_REPORTS = 8, ANSWER_SPACE = 64 << 20, MAX_PAYLOAD = 16 << 20 };
 
 /* What parent and child share, so that the answers survive the child. */
 typedef struct {

@@ -48,6 +48,7 @@ class Findings:
     def __init__(self, target: Target, checker: Checker, show_data: bool) -> None:
         self.target, self.runner, self.show_data = target, checker.runner, show_data
         self._checker = checker
+        self.runner.process.pads_pool = True  # As on Lite, where a read of the padding does a model no harm.
         self.reproducers: dict[str, Finding] = {}
         self._tried: set[str] = set()
 
@@ -78,8 +79,6 @@ class Findings:
         if finding.known and (entry := known.entries.get(verdict.symptom_of or finding.id)):
             finding.reason, finding.workaround = entry.reason, entry.workaround
             is_screened |= entry.screened
-            if fault.kind == MEMORY and entry.reach == "right":
-                finding.harmless = "Lite's own allocation hides the stray access"
         if is_screened:
             finding.harmless = "Lite never calls the library in this way"
         return finding

@@ -92,7 +92,7 @@ class Judge:
                 found += self._judge_values(operator, call)
                 ran.append(cases.kernel_name(operator))
             if any(each.finding.harmless and each.finding.observed["status"] != OK for each in found):
-                raise NotChecked("a stray access that Lite would hide ended the call")
+                raise NotChecked("the call failed in a way that it does not on Lite")
         except NotChecked as error:
             return NodeCheck(found, ran, str(error), shapes_checked)
         return NodeCheck(found, ran, "", shapes_checked, values_checked=True)
