@@ -69,6 +69,17 @@ def test_a_write_of_one_byte_past_an_output_is_seen(lite):
     assert judged(lite, TILED_PAST_THE_END)[1] == ["lite.TileFusion/chosen-axes/memory"]
 
 
+def test_an_overrun_in_an_earlier_prediction_is_not_blamed_on_reuse(lite):
+    """The int8 kernel writes the second image of a batch past the output."""
+    quant = {"dtype": "int8", "quant": [[1.0, 0]]}
+    weight = tensor([1] * 18, [2, 3, 3, 1], format="KHWC", constant=True, **quant)
+    window = {"kernel_size": [3, 3], "stride": [1, 1], "dilation": [1, 1], "pad_mode": "SAME"}
+    fields = {"params": window | {"group": 1, "in_channel": 2, "out_channel": 1}, "outputs": [quant]}
+    earlier, last = ([tensor([1] * 2 * n**3, [n, n, n, 2], **quant), weight] for n in (2, 1))
+    assert judged(lite, node("Conv2dTransposeFusion", *earlier, **fields))[0].fresh.status == "memory"
+    assert judged(lite, node("Conv2dTransposeFusion", *last, before=[earlier], **fields))[1] == []
+
+
 def test_an_unwritten_element_is_seen(lite):
     case = node("CumSum", tensor([1] * 5, [1, 5], "int32"), constant(0), params={"exclusive": True})
     outcome, _ = judged(lite, case)

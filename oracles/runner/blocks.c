@@ -107,6 +107,15 @@ bool free_block(void *start) {
   return true;
 }
 
+/* So that the last call of a case is not blamed for what an earlier one wrote. */
+void check_margins_after_earlier_call(void) {
+  if (!shared->in_earlier_call) return;
+  for (const Block *block = blocks + outliving; block < blocks + count; block++) {
+    if (block->pages) check_margin(block);
+  }
+  if (overrun) end_call(STRAYED, 0, NULL);
+}
+
 Held held_by_kernels(void) {
   Held held = {0};
   for (const Block *block = blocks; block < blocks + count; block++) {

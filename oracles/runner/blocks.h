@@ -28,6 +28,7 @@ Block *find_block(const void *start);
 Block *blocks_of_this_case(size_t *count);
 size_t outliving_blocks(void);
 bool is_crowded(void);
+void check_margins_after_earlier_call(void);
 
 typedef struct {
   int64_t blocks, bytes;

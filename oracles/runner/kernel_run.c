@@ -166,6 +166,7 @@ static int run_calls(Cursor cursor) {
     if (setup.unknown) code = create_for_unknown_shapes();
     describe_inputs(ALL_KNOWN);
     if (!code) code = run_once();
+    check_margins_after_earlier_call();
   }
   return code;
 }

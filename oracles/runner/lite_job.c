@@ -213,6 +213,7 @@ static int run_session(Cursor cursor) {
   while (!code && predictions--) {
     shared->in_earlier_call = predictions;
     code = predict(&model, &cursor);
+    check_margins_after_earlier_call();
   }
   if (code) emit_log();
 
