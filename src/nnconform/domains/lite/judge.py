@@ -42,10 +42,10 @@ def judge_answer(expectation: LiteExpectation, answer: LiteAnswer) -> list[Diver
     if expectation.rule == INVALID_CALL:
         answer.note = "the operator does not define this node, so it was not judged"
         return []
-    if expectation.status != OK or answer.status in FATAL:
+    if expectation.status != OK:
         return judge_values(expectation, answer)
-    if answer.status == REJECT:
-        return judge_values(_with_the_shapes_regions(expectation), answer)
+    if answer.status != OK:
+        return judge_values(_with_the_shapes_regions(expectation, answer), answer)
     _narrow_retyped_outputs(expectation, answer)
     if wrong := _wrong_tensors(expectation, answer):
         return [*judge_faults(expectation, answer), *wrong]
@@ -55,12 +55,14 @@ def judge_answer(expectation: LiteExpectation, answer: LiteAnswer) -> list[Diver
     return judge_values(expectation, answer)
 
 
-def _with_the_shapes_regions(expectation: LiteExpectation) -> LiteExpectation:
-    """A refusal may come from inference as well as from the kernel."""
+def _with_the_shapes_regions(expectation: LiteExpectation, answer: LiteAnswer) -> LiteExpectation:
+    """A failure may come from inference as well as from the kernel. A fatal one is more often the kernel's."""
     inferred = expectation.inferred
     if not inferred or not inferred.regions:
         return expectation
-    regions = list(dict.fromkeys([*inferred.regions, *expectation.regions]))
+    both = [inferred.regions, expectation.regions]
+    first, then = reversed(both) if answer.status in FATAL else both
+    regions = list(dict.fromkeys([*first, *then]))
     return replace(expectation, rule=regions[0], regions=regions)
 
 
