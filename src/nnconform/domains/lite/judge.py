@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from nnconform.core.divergence import Divergence
 from nnconform.core.dtypes import sized
-from nnconform.core.outcome import FATAL, OK, REJECT, Outcome
+from nnconform.core.outcome import FATAL, OK, Outcome
 from nnconform.domains.faults import judge_faults
 from nnconform.domains.kernel.conditions import judge_trials
 from nnconform.domains.kernel.judge import fitting_answers, judge_reuse, judge_values
@@ -56,7 +56,7 @@ def judge_answer(expectation: LiteExpectation, answer: LiteAnswer) -> list[Diver
 
 
 def _with_the_shapes_regions(expectation: LiteExpectation, answer: LiteAnswer) -> LiteExpectation:
-    """A failure may come from inference as well as from the kernel. A fatal one is more often the kernel's."""
+    """Inference may be at fault too. For a crash, the kernel is the likelier cause."""
     inferred = expectation.inferred
     if not inferred or not inferred.regions:
         return expectation
