@@ -38,7 +38,7 @@ class LiteAnswer(KernelAnswer, gc=False):
     is_pool_replaced: bool = False
     """Whether the runtime has taken memory from the runner in place of its pool."""
     held_blocks: int = 0
-    """The buffers that the runtime has not given back once the model is gone."""
+    """If growth is measured, the buffers that the runtime still holds once the model is gone."""
 
     def to_json(self) -> Json:
         fields = super().to_json()
@@ -74,10 +74,13 @@ def session(model: bytes, predictions: Sequence[Sequence[Array]]) -> bytes:
 
 
 def guarded_request(
-    threads: int, fresh: bytes, reused: bytes = b"", *, always_resizes: bool = False
+    threads: int, fresh: bytes, reused: bytes = b"", *, measures_growth: bool = False
 ) -> bytes:
-    """One or two sessions, in which the runtime's memory is poisoned and guarded."""
-    return _REQUEST.pack(threads, True, always_resizes, 0, len(fresh), len(reused)) + fresh + reused
+    """One or two sessions, in which the runtime's memory is poisoned and guarded.
+
+    Measuring growth resizes the model before each prediction.
+    """
+    return _REQUEST.pack(threads, True, measures_growth, 0, len(fresh), len(reused)) + fresh + reused
 
 
 def run_model(

@@ -17,7 +17,7 @@ enum Stage { BUILD, RESIZE, INPUTS, PREDICT, RELEASE };
 enum { MINDIR_LITE = 4, MODEL_ALIGNMENT = 16, MISFIT = -1, MAX_INPUTS = 1024, MAX_DIMS = 32, MAX_LOG = 16384 };
 
 typedef struct {
-  int32_t threads, is_guarded, always_resizes, spill_size, fresh_size, reused_size;
+  int32_t threads, is_guarded, measures_growth, spill_size, fresh_size, reused_size;
 } Request;
 
 /* The start of the payload, kept up to date so that it says where a fault was. Tensors follow, then the log. */
@@ -136,7 +136,7 @@ static bool take_inputs(Cursor *cursor, const Vector *inputs) {
 static int resize_if_needed(Object *model, const Vector *inputs) {
   static Vector shapes[MAX_INPUTS];
   size_t count = LENGTH(Handle, inputs);
-  bool is_needed = request.always_resizes;
+  bool is_needed = request.measures_growth;
   for (size_t index = 0; index < count; index++) {
     const Vector *now = lite.shape((Handle *)inputs->begin + index);
     int64_t *dims = given[index].dims;
@@ -193,7 +193,7 @@ static int predict(Object *model, Cursor *cursor) {
 
 static int run_session(Cursor cursor) {
   int32_t size = take_int(&cursor), predictions = take_int(&cursor);
-  int64_t held_before = held_by_kernels().blocks;
+  int64_t held_before = request.measures_growth ? held_by_kernels().blocks : 0;
   void *bytes = request.is_guarded ? new_aligned_block((size_t)size, MODEL_ALIGNMENT) : malloc((size_t)size);
   if (!bytes) abort();
   memcpy(bytes, take(&cursor, (size_t)size), (size_t)size);
@@ -222,7 +222,7 @@ static int run_session(Cursor cursor) {
   lite.delete_model(&model);
   free(bytes);
   progress.is_pool_replaced = is_pool_replaced();
-  progress.held_blocks = (int32_t)(held_by_kernels().blocks - held_before);
+  if (request.measures_growth) progress.held_blocks = (int32_t)(held_by_kernels().blocks - held_before);
   enter(ended_in);
   return code;
 }

@@ -60,9 +60,10 @@ def _with_the_shapes_regions(expectation: LiteExpectation, answer: LiteAnswer) -
     inferred = expectation.inferred
     if not inferred or not inferred.regions:
         return expectation
-    both = [inferred.regions, expectation.regions]
-    first, then = reversed(both) if answer.status in FATAL else both
-    regions = list(dict.fromkeys([*first, *then]))
+    if answer.status in FATAL:
+        regions = list(dict.fromkeys([*expectation.regions, *inferred.regions]))
+    else:
+        regions = list(dict.fromkeys([*inferred.regions, *expectation.regions]))
     return replace(expectation, rule=regions[0], regions=regions)
 
 

@@ -90,7 +90,7 @@ def _grows(library: Library, model: LiteCase) -> bool:
     """The first session is not compared, since it may fill the library's statics."""
     content, inputs = model_file(model, model.output_types), graph_inputs(model.inputs)
     sessions = [runtime.session(content, [inputs] * predictions) for predictions in (1, 1, 2, 3)]
-    requests = [runtime.guarded_request(model.threads, each, always_resizes=True) for each in sessions]
+    requests = [runtime.guarded_request(model.threads, each, measures_growth=True) for each in sessions]
     answers = [cast("LiteAnswer", each.fresh) for each in run_requests(library, requests)]
     held = [each.held_blocks for each in answers if each.status == OK]
     return len(held) == len(requests) and held[1] < held[2] < held[3]
