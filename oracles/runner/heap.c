@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { NOT_SERVING = -1, MALLOC_ALIGNMENT = 16, LITES_FILL = 0x7B, MOST_OUTLIVING_LITE = 1 << 13 };
-enum { LARGEST_OBJECT = 1 << 20 };
+enum { LARGEST_OBJECT = 1 << 20, SMALLEST_RESERVE = 64 << 20 };
 
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
 void *__libc_memalign(size_t, size_t), __libc_free(void *);
@@ -17,6 +17,13 @@ __attribute__((weak)) void *__interceptor_memalign(size_t, size_t);
 #define REAL(function) (UNDER_ASAN ? __interceptor_##function : __libc_##function)
 #define CALLER __builtin_return_address(0)
 
+typedef struct {
+  void *start;
+  size_t alignment, size;
+  bool is_lent;
+} Reserve;
+
+static Reserve reserve;
 Ledger ledger = {.failing = NONE_FAILS};
 static int malloc_fill = NOT_SERVING;
 static bool serves_lite;
@@ -77,8 +84,18 @@ void *calloc(size_t count, size_t size) {
   return __builtin_mul_overflow(count, size, &size) ? NULL : serve(size, 0, CALLER);
 }
 
+/* Lite's pool reserves 256 MiB for each model, and never touches it once the runner has taken the pool's place.
+ * Under qemu, mapping that costs more than the model does. So one reserve serves model after model. */
+static void *lend_reserve(size_t alignment, size_t size) {
+  if (!reserve.start) reserve = (Reserve){REAL(memalign)(alignment, size), alignment, size, false};
+  if (reserve.is_lent || reserve.alignment != alignment || reserve.size != size) return REAL(memalign)(alignment, size);
+  reserve.is_lent = reserve.start != NULL;
+  return reserve.start;
+}
+
 /* A block starts at a page, unless it is ASan's. */
 static void *aligned(size_t alignment, size_t size, const void *caller) {
+  if (serves_lite && size >= SMALLEST_RESERVE && is_pool_replaced()) return lend_reserve(alignment, size);
   bool is_served = malloc_fill != NOT_SERVING && alignment <= 4096 && !UNDER_ASAN;
   return is_served ? serve(size, malloc_fill, caller) : REAL(memalign)(alignment, size);
 }
@@ -92,6 +109,10 @@ int posix_memalign(void **result, size_t alignment, size_t size) {
 }
 
 void free(void *start) {
+  if (start == reserve.start) {
+    reserve.is_lent = false;
+    return;
+  }
   bool is_serving = malloc_fill != NOT_SERVING;
   if (is_serving) pthread_mutex_lock(&lock);
   if (!free_block(start)) REAL(free)(start);
