@@ -176,3 +176,12 @@ def test_an_int8_divisor_of_0_may_be_refused(lite, activation):
 def test_unique_may_take_all_subnormals_for_0(lite):
     outcome, ids = judged(lite, node("Unique", tensor([4e-40, 5e-40, 6e-40]), outputs=2))
     assert (outcome.fresh.outputs[0].shape, ids) == ((1,), [])
+
+
+def test_tasks_in_a_race_flush_subnormals_as_lite_s_own_threads_do(lite):
+    table, ids = tensor([1e-41], [1, 1], constant=True), tensor([0], dtype="int32")
+    outcome, found = judged(
+        lite, node("EmbeddingLookupFusion", table, ids, params={"max_norm": 1}, threads=2)
+    )
+    assert found == []
+    assert all(each.contents == outcome.fresh.contents for each in outcome.fresh.trials)

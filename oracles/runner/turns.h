@@ -41,6 +41,10 @@ static char *statics, *statics_end;
 static struct sigaction usual_fault, usual_trap;
 static __thread const char *sought;
 static __thread int kind_found;
+#ifdef __x86_64__
+/* Lite's own threads flush subnormals, and one of them is the caller. */
+static unsigned callers_float_mode;
+#endif
 
 static int kind_of_own(const char *pages, size_t size) {
   return (size_t)((char *)task_data - pages) < size ? STATE : SCRATCH_MEMORY;
@@ -98,6 +102,9 @@ static void *work(void *worker) {
   sigaltstack(&stack, NULL);
   for (;;) {
     pause_worker();
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(callers_float_mode);
+#endif
     this_worker->code = current_task(task_data, this_worker->id, 0, 1);
     this_worker->is_done = true;
   }
@@ -193,6 +200,9 @@ static int launch_in_turns(int (*task)(void *, int, float, float), void *data, i
   sigaction(SIGTRAP, &stop, &usual_trap);
   current_task = task;
   task_data = data;
+#ifdef __x86_64__
+  callers_float_mode = __builtin_ia32_stmxcsr();
+#endif
   for (int first = 0; first < count; first += AT_ONCE) {
     worker_count = count - first < AT_ONCE ? count - first : AT_ONCE;
     for (int at = 0; at < worker_count; at++) {
