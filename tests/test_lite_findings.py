@@ -75,6 +75,13 @@ def test_a_program_fails_while_the_bug_is_there(lite, tmp_path, words):
     assert words in done.stdout.splitlines()[-1]
 
 
+def test_a_program_sees_an_element_that_is_read_from_just_past_an_input(lite, tmp_path):
+    flags = [tensor(each, dtype="bool") for each in ([False, True], [True, False], [False])]
+    finding = finding_of(lite, node("Where", *flags, threads=3))
+    assert finding.observed["wrong"]["unwritten"] == 1
+    assert "element 1 is 123," in run_program(finding, tmp_path).stdout
+
+
 @pytest.mark.parametrize("racing", [SHARED_SCRATCH, OVERLAPPING_TASKS], ids=["scratch", "outputs"])
 def test_a_program_shows_a_race(lite, tmp_path, racing):
     finding = finding_of(lite, racing)

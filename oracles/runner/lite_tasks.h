@@ -31,3 +31,15 @@ static inline int run_from_the_last(void *content, int turn, float lowest_share,
   (void)lowest_share, (void)highest_share;
   return run_task(launched, content, launched_count - 1 - turn, launched_count);
 }
+
+typedef int OnThreads(int (*task)(void *, int, float, float), void *content, int count);
+
+/* A launch from within a task runs in order. */
+static inline int launch_racing(OnThreads *on_threads, const Function *function, void *content, int count) {
+  if (count < 2 || launched) return launch_in_order(function, content, count);
+  launched = function;
+  launched_count = count;
+  int code = on_threads(run_from_the_last, content, count);
+  launched = NULL;
+  return code != 0;
+}

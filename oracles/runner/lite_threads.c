@@ -39,15 +39,15 @@ static bool is_output(const Block *block) {
   return false;
 }
 
+static int launch_watching_outputs(Task task, void *content, int count) {
+  return launch_on_threads(task, content, count, is_output);
+}
+
 int PARALLEL_LAUNCH(void *pool, const Function *function, void *content, int count) {
   if (schedule == BY_THE_POOL) {
     return ((__typeof__(&PARALLEL_LAUNCH))dlsym(library.handle, NAME_OF(PARALLEL_LAUNCH)))(pool, function, content, count);
   }
   has_split |= count > 1;
-  if (schedule == IN_ORDER || count < 2 || launched) return launch_in_order(function, content, count);
-  launched = function;
-  launched_count = count;
-  int code = launch_on_threads(run_from_the_last, content, count, is_output);
-  launched = NULL;
-  return code != 0;
+  if (schedule == IN_ORDER) return launch_in_order(function, content, count);
+  return launch_racing(launch_watching_outputs, function, content, count);
 }
