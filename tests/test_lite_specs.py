@@ -203,6 +203,35 @@ def test_operators_that_onnx_lacks_on_examples_worked_by_hand():
     assert values(distance) == [[[[[-3]]]]]
 
 
+def test_an_infinity_stays_in_the_sums_that_it_belongs_to():
+    x, first = tensor([1, np.inf, 2]), tensor([0], "int32", constant=True)
+    assert values(expect("CumSum", [x, first], exclusive=True)) == [[0, 1, np.inf]]
+    rows, ids = (tensor(each, "int32") for each in ([0, 1, 2], [0, 1, 2]))
+    assert values(expect("SparseSegmentSum", [x, rows, ids])) == [[1, np.inf, 2]]
+
+
+def test_a_norm_whose_squares_overflow_is_open():
+    x, one = tensor([[[[1e20], [-1e20]]]]), tensor([1])
+    assert expect("InstanceNorm", [x, one, one], epsilon=0.001).right[0].free.all()
+    normalised = expect("L2NormalizeFusion", [tensor([[1e20, 1], [3, 4]])], axis=[1], epsilon=1e-6)
+    assert normalised.right[0].free.ravel().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(("x", "is_in_doubt"), [([1e7, -1e7], True), ([1e7, 1e7], False), ([1, -1], False)])
+def test_a_gate_is_in_doubt_only_where_large_inputs_cancel(x, is_in_doubt):
+    weights = [tensor(np.ones(shape), constant=True) for shape in ((1, 3, 2), (1, 3, 1), (1, 6))]
+    (y, _) = expect("GRU", [tensor([[x]]), *weights, tensor([[[0]]])], 2).right
+    assert y.slack > 1 if is_in_doubt else y.slack < 1e-5
+
+
+@pytest.mark.parametrize("name", ["AvgPoolFusion", "GLU", "CumSum"])
+def test_generated_cases_have_the_data_that_models_produce(name):
+    reached = {
+        rule for *_, expected in drawn(find_operator(f"lite.{name}"), 400) for rule in expected.reached
+    }
+    assert reached >= {"nan", "subnormal"}
+
+
 def test_detection_keeps_the_better_of_two_boxes_that_overlap():
     anchors = tensor([[0.5, 0.5, 1, 1], [0.5, 0.5, 1, 0.875], [5, 5, 2, 2]])
     scores = tensor([[[0.125, 0.5], [0.75, 0.0625], [0.25, 0.375]]])

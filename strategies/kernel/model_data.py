@@ -11,6 +11,7 @@ from nnconform.oracles.kernel.operator import PREFIX, Kernel
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel.data import numbers
 
+MODEL_DATA_PERCENT = 20
 _TAKE_NO_ACTIVATION = {PREFIX + name for name in ("Range", "RaggedRange", "NonMaxSuppression")}
 _ONLY_FINITE = {
     PREFIX + name for name in ("Conv2DFusion", "Conv2dTransposeFusion", "CropAndResize", "LRN", "Unique")

@@ -10,12 +10,11 @@ from nnconform.strategies.draw import Batch, Draw, RandomDraw
 from nnconform.strategies.kernel.data import GENERATORS, resized
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
 from nnconform.strategies.kernel.large import LargeDraw, ladder
-from nnconform.strategies.kernel.model_data import as_in_a_model
+from nnconform.strategies.kernel.model_data import MODEL_DATA_PERCENT, as_in_a_model
 
 _MOST_THREADS = 8
 _RESIZED_PERCENT = 15
 _FLOAT16_PERCENT = 5
-_MODEL_DATA_PERCENT = 20
 _VARIED_UP_TO = 1 << 17
 """Elements. The larger cases are so few that each should be an ordinary one."""
 _MILLION = 1 << 20
@@ -93,7 +92,7 @@ def _generated(draw: Draw, op: Kernel, dtype: str) -> KernelCase:
 def _varied(draw: Draw, op: Kernel, case: KernelCase) -> KernelCase:
     if case.before:
         return case
-    if draw.boolean(_MODEL_DATA_PERCENT):
+    if draw.boolean(MODEL_DATA_PERCENT):
         case.inputs = [as_in_a_model(draw, op, case.inputs[0]), *case.inputs[1:]]
     elif draw.boolean(_RESIZED_PERCENT):
         earlier = replace(case, inputs=resized(draw, case.inputs))

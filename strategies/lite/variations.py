@@ -1,4 +1,4 @@
-"""What is drawn alike for every operator of Lite: dtype, quantisation, threads and an earlier prediction."""
+"""What is drawn alike for every operator of Lite: dtype, quantisation, data, threads and an earlier run."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,11 +7,13 @@ from msgspec.structs import replace
 
 from nnconform.core.outcome import OK
 from nnconform.oracles.kernel.case import KernelCase, Operand
+from nnconform.oracles.kernel.rules import INVALID_CALL
 from nnconform.oracles.lite.case import LiteCase, OutputType
 from nnconform.oracles.lite.operator import INPUT_FORMATS, PREFIX, LiteOperator
 from nnconform.strategies.draw import Draw
 from nnconform.strategies.kernel import data
 from nnconform.strategies.kernel.from_shapes import from_shape_generator
+from nnconform.strategies.kernel.model_data import MODEL_DATA_PERCENT, as_in_a_model
 from nnconform.strategies.lite import quantiser
 
 MOST_THREADS = 4
@@ -42,15 +44,24 @@ def generator(*primitives: str, grows: bool = False) -> Callable[[data.Generator
 
 
 def draw_case(draw: Draw, op: LiteOperator) -> LiteCase:
-    case = _quantised_case(draw, op) or plain_case(draw, op, _dtype(draw, op))
+    quantised = _quantised_case(draw, op)
+    case = quantised or plain_case(draw, op, _dtype(draw, op))
     if not case.threads:
         case.threads = draw.integer(2, MOST_THREADS) if draw.boolean(_THREADED_PERCENT) else 1
     case.threads = min(case.threads, MOST_THREADS)
+    if not quantised and draw.boolean(MODEL_DATA_PERCENT):
+        return _with_model_data(draw, op, case)
     if draw.boolean(_RESIZED_PERCENT_IF_SIZES_VARY if _has_variable_sizes(case) else _RESIZED_PERCENT):
         earlier = data.resized(draw, case.inputs)
         if _fit_the_fields(earlier, case) and op.expect(replace(case, inputs=earlier)).status == OK:
             case.before, case.dynamic = [earlier], draw.boolean()
     return case
+
+
+def _with_model_data(draw: Draw, op: LiteOperator, case: LiteCase) -> LiteCase:
+    """Where the spec defines the operator for it. For a kernel's spec, `as_in_a_model` sees to that."""
+    changed = replace(case, inputs=[as_in_a_model(draw, op.kernel, case.inputs[0]), *case.inputs[1:]])
+    return case if op.has_own_spec and op.expect(changed).rule == INVALID_CALL else changed
 
 
 def _has_variable_sizes(case: LiteCase) -> bool:

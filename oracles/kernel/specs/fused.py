@@ -33,7 +33,7 @@ def activated(call: KernelCall, field: str, output: Output) -> Output:
     defined_if(kind in (RELU, RELU6))
     if call.is_in("values"):  # A form that the spec has named says more.
         call.form("activation")
-    free = np.isnan(output.values) if output.free is None else output.free
+    free = np.isnan(output.values) if output.free is None else output.free | np.isnan(output.values)
     return replace(
         output, values=np.clip(output.values, 0, 6 if kind == RELU6 else None), also=None, free=free
     )

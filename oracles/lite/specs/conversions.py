@@ -7,7 +7,8 @@ from nnconform.core.operator import Rule
 from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import NUMPY_TYPES, Array
 from nnconform.oracles.kernel.expectation import Output
-from nnconform.oracles.kernel.specs.fused import defined_if
+from nnconform.oracles.kernel.specs.fused import FLOAT32_MAX, defined_if
+from nnconform.oracles.kernel.subnormals import LEAST_NORMAL
 from nnconform.oracles.kernel.tolerances import ROUNDED
 from nnconform.oracles.lite.operator import lite
 from nnconform.oracles.lite.quantisation import within_steps
@@ -85,6 +86,7 @@ def dynamic_quant(call: KernelCall, x: Array) -> Output:
     # The model's interface does not show the scale that was chosen, and a range without 0 has two right ones.
     low, high = float(x.min()), float(x.max())
     defined_if(DTYPE_NAMES.get(call.param("dst_type")) == "int8" and low < 0 < high)
+    defined_if(LEAST_NORMAL * 255 < high - low < FLOAT32_MAX)  # Or else float32 cannot hold the scale.
     defined_if(not call.param("activation_channel") and not call.param("prefer_axes"))
     if call.param("symmetric"):
         call.form("symmetric")

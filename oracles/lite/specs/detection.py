@@ -14,6 +14,9 @@ from nnconform.oracles.kernel.specs.fused import defined_if
 from nnconform.oracles.kernel.tolerances import AMPLIFIED
 from nnconform.oracles.lite.operator import lite
 
+_FARTHEST = 1e18
+"""Of a corner. Beyond it, the areas of two boxes overflow float32."""
+
 
 def _bins(first: int, last: int, count: int, dim: int, divide: Callable[[int, int], Any]) -> list[slice]:
     size = divide(max(last - first + 1, 1), count)
@@ -62,7 +65,9 @@ def roi_pooling(call: KernelCall, x: Array, regions: Array) -> Output:
     in_float = _pooled_regions(call, x, regions, lambda a, b: np.float32(a) / np.float32(b))
     in_double = _pooled_regions(call, x, regions, lambda a, b: a / b)
     by_reciprocal = _pooled_regions(call, x, regions, lambda a, b: np.float32(a) * (1 / np.float32(b)))
-    return Output(in_float, also=in_double, free=(by_reciprocal != in_float) & (by_reciprocal != in_double))
+    is_in_doubt = (by_reciprocal != in_float) & (by_reciprocal != in_double)
+    # Caffe's search starts from the least finite float, and passes over NaN.
+    return Output(in_float, also=in_double, free=is_in_doubt | ~(np.minimum(in_float, in_double) > -np.inf))
 
 
 def _decoded(call: KernelCall, offsets: Array, anchors: Array) -> Array:
@@ -100,6 +105,7 @@ def detection_post_process(
     scores, most = all_scores[0, :, -call.param("num_classes") :], call.param("max_detections")
     defined_if(call.param("max_classes_per_detection") == 1 and np.unique(scores).size == scores.size)
     boxes = _decoded(call, offsets[0], anchors)
+    defined_if(np.abs(boxes).max() < _FARTHEST)
     if call.param("use_regular_nms"):
         call.form("regular")
         kept = _survivors(call, boxes, scores, call.param("detections_per_class"))

@@ -9,12 +9,14 @@ from nnconform.core.operator import Rule
 from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
-from nnconform.oracles.kernel.specs.fused import ACTIVATION_RULE, activated, defined_if
+from nnconform.oracles.kernel.specs.fused import ACTIVATION_RULE, activated, defined_if, is_beyond_float32
 from nnconform.oracles.kernel.specs.normalisation import standardised
 from nnconform.oracles.kernel.specs.windows import patches, placed_windows
 from nnconform.oracles.kernel.tolerances import AMPLIFIED, LONG_SUM, ROUNDED, growth
 from nnconform.oracles.lite.operator import lite
 from nnconform.oracles.shape.rules import CONVENTION
+
+_UNDERFLOWS = 1e-37
 
 
 @lite(
@@ -40,10 +42,10 @@ def instance_norm(call: KernelCall, x: Array, scale: Array, bias: Array) -> Outp
     y = standardised(call, planes, math.prod(planes.shape[2:]), *per_channel)[0]
     if not channels_last:
         return y
-    values, magnitudes, slack = (
-        np.moveaxis(np.asarray(each), 1, -1) for each in (y.values, y.scale, y.slack)
+    values, magnitudes, free, slack = (
+        np.moveaxis(np.asarray(each), 1, -1) for each in (y.values, y.scale, y.free, y.slack)
     )
-    return Output(values, magnitudes, slack=slack)
+    return Output(values, magnitudes, free=free, slack=slack)
 
 
 @lite(
@@ -70,9 +72,8 @@ def l2_normalize(call: KernelCall, x: Array) -> Output:
         call.form("all-axes")
     call.may_refuse("inner-axis", axes != (x.ndim - 1,) and len(axes) < x.ndim)
     values = x / np.sqrt(np.maximum(squares, epsilon))
-    return activated(
-        call, "act_type_", Output(values, np.abs(values) * growth(x.size // squares.size, "float32"))
-    )
+    scale = np.abs(values) * growth(x.size // squares.size, "float32")
+    return activated(call, "act_type_", Output(values, scale, free=is_beyond_float32(squares)))
 
 
 @lite(
@@ -84,7 +85,9 @@ def l2_normalize(call: KernelCall, x: Array) -> Output:
 )
 def glu(call: KernelCall, x: Array) -> Output:
     a, b = np.split(x, 2, call.param("axis"))
-    return Output(a / (1 + np.exp(-b)), np.abs(a))
+    gate = 1 / (1 + np.exp(-b))
+    # A gate that underflows may be 0 or the least float, and times infinity that is NaN or infinity.
+    return Output(a * gate, np.abs(a), free=np.isinf(a) & (gate < _UNDERFLOWS))
 
 
 @lite(

@@ -9,13 +9,16 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.specs.fused import defined_if
-from nnconform.oracles.kernel.tolerances import ROUNDED
+from nnconform.oracles.kernel.tolerances import ROUNDED, SUM, growth
 from nnconform.oracles.lite.operator import lite
 from nnconform.oracles.shape.rules import CONVENTION
 
 _SQUASHED = ROUNDED._replace(relative=4e-4, floor=1.0, of="the number of steps")
 """Libraries take tanh for 1 where it is 9e-5 less. A step does that twice, and passes its error on."""
+_SATURATED, _HUGE = 100, 1e4
+"""A gate past the first no longer moves, whatever the state adds."""
 _RULES: dict[str, str | Rule] = {
+    "huge-gate": "A gate whose input is above 10,000 in size is saturated like any other.",
     "one-sequence": "A batch of one sequence is computed like any other.",
     "bidirectional": "The second direction runs from the last step to the first.",
     "variable-weight": Rule("A weight or a bias that is not constant is used, or refused.", CONVENTION),
@@ -26,7 +29,18 @@ def _sigmoid(x: Array) -> Array:
     return np.asarray((1 + np.tanh(x / 2)) / 2)
 
 
-def _mark_regions(call: KernelCall, x: Array, weights: Sequence[int]) -> None:
+def _products(x: Array, w: Array) -> Array:
+    return np.asarray(x @ w.reshape(-1, x.shape[2]).T)
+
+
+def _lost_in_gates(x: Array, w: Array) -> float:
+    """What rounding the sums x W can cost. Large inputs that cancel leave a gate in doubt."""
+    errors = SUM.relative * growth(x.shape[2], "float32") * _products(np.abs(x), np.abs(w))
+    return float(errors.max(initial=0, where=np.abs(_products(x, w)) < errors + _SATURATED))
+
+
+def _mark_regions(call: KernelCall, x: Array, w: Array, weights: Sequence[int]) -> None:
+    call.unusual("huge-gate", (np.abs(_products(x, w)) > _HUGE).any())
     call.region("one-sequence", x.shape[1] == 1)
     call.region("bidirectional", call.param("bidirectional"))
     call.may_refuse("variable-weight", not all(map(call.is_constant, weights)))
@@ -36,9 +50,11 @@ def _steps(x: Array, direction: int) -> range:
     return range(len(x))[:: -1 if direction else 1]
 
 
-def _outputs(call: KernelCall, *results: Array) -> list[Output]:
+def _outputs(call: KernelCall, lost_in_a_step: float, *results: Array) -> list[Output]:
     steps = float(call.inputs[0].shape[0])
-    return [Output(each.reshape(shape), steps) for each, shape in zip(results, call.shapes, strict=True)]
+    shaped = (each.reshape(shape) for each, shape in zip(results, call.shapes, strict=True))
+    # ONNX Runtime too clamps the gates, which turns NaN into a number.
+    return [Output(each, steps, free=np.isnan(each), slack=steps * lost_in_a_step) for each in shaped]
 
 
 def _from_flat_weights(x: Array, h: Array, c: Array, flat: Array) -> list[Array]:
@@ -73,9 +89,9 @@ def _from_flat_weights(x: Array, h: Array, c: Array, flat: Array) -> list[Array]
 def lstm(call: KernelCall, x: Array, *operands: Array) -> list[Output]:
     defined_if(not call.param("zoneout_cell") and not call.param("zoneout_hidden"))
     is_flat = len(operands) == 3
-    _mark_regions(call, x, (3,) if is_flat else (1, 2, 3))
-    call.region("flat-weights", is_flat)
     w, r, bias, first_h, first_c, *projection = _from_flat_weights(x, *operands) if is_flat else operands
+    _mark_regions(call, x, w, (3,) if is_flat else (1, 2, 3))
+    call.region("flat-weights", is_flat)
     call.unusual("projection", projection)
     call.may_refuse("projection", projection)
     last_h, last_c = (each.reshape(len(w), x.shape[1], -1).copy() for each in (first_h, first_c))
@@ -87,7 +103,7 @@ def lstm(call: KernelCall, x: Array, *operands: Array) -> list[Output]:
             c[:] = _sigmoid(f) * c + _sigmoid(i) * np.tanh(g)
             hidden = _sigmoid(o) * np.tanh(c)
             y[step, direction] = h[:] = hidden @ projection[0][direction].T if projection else hidden
-    return _outputs(call, y, last_h, last_c)
+    return _outputs(call, _lost_in_gates(x, w), y, last_h, last_c)
 
 
 @lite(
@@ -109,7 +125,7 @@ def gru(
     ends = np.array(len(x)) if lengths is None else lengths.reshape(-1, 1)
     defined_if(((ends >= 1) & (ends <= len(x))).all())
     call.region("lengths", lengths is not None)
-    _mark_regions(call, x, (1, 2, 3))
+    _mark_regions(call, x, w, (1, 2, 3))
     last_h = first_h.reshape(len(w), x.shape[1], -1).copy()
     y = np.zeros((len(x), *last_h.shape))
     for direction, h in enumerate(last_h):
@@ -119,4 +135,4 @@ def gru(
             update, reset = _sigmoid(x_z[step] + h @ r_z), _sigmoid(x_r[step] + h @ r_r)
             new = (1 - update) * np.tanh(x_n[step] + (reset * h) @ r_n) + update * h
             y[step, direction], h[:] = np.where(step < ends, new, 0), np.where(step < ends, new, h)
-    return _outputs(call, y, last_h)
+    return _outputs(call, _lost_in_gates(x, w), y, last_h)

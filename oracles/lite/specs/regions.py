@@ -1,5 +1,7 @@
 """Regions that matter only once a whole model is loaded, of the operators that a kernel spec describes."""
 
+import numpy as np
+
 from nnconform.core.expectation import Expectation
 from nnconform.core.operator import Rule
 from nnconform.oracles.lite.case import LiteCase
@@ -36,6 +38,21 @@ def _has_bounds_as_inputs(case: LiteCase, inferred: Expectation) -> bool:
 @region("NonMaxSuppression", "several-classes", Rule("The limit holds for each class of each batch."))
 def _has_several_classes(case: LiteCase, inferred: Expectation) -> bool:
     return len(case.inputs) > 2 and max(case.inputs[1].shape[:2]) > 1
+
+
+@region(
+    "QuantDTypeCast",
+    "far-out-of-range",
+    Rule(
+        "A float that lies 2^31 steps or more from 0 saturates like any other.",
+        "ONNX QuantizeLinear",
+        unusual="A quantiser that has seen the model's data chooses a scale that fits it.",
+    ),
+)
+def _is_far_out_of_range(case: LiteCase, inferred: Expectation) -> bool:
+    x, scales = case.inputs[0].data, [scale for each in case.output_types for scale, _ in each.quant]
+    # In float32, the zero point and the rounding may carry a value over the edge.
+    return any(float(np.abs(x[np.isfinite(x)]).max(initial=0)) / scale > 0.999 * 2**31 for scale in scales)
 
 
 def _has_a_high_rank(least: int) -> Condition:

@@ -11,11 +11,14 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.specs.fused import defined_if
+from nnconform.oracles.kernel.subnormals import LEAST_NORMAL
 from nnconform.oracles.kernel.tolerances import AMPLIFIED
 from nnconform.oracles.lite.operator import lite
 
 _INTERPOLATED = AMPLIFIED._replace(relative=2e-6, of="the image's largest magnitude times its longer side")
 """A float32 coordinate is off by a rounding of the side's length, which moves the weights by as much."""
+_MOST_TERMS = 20
+"""CUBIC has 4 in each of 4 rows, and then the rows. Each may be flushed to 0."""
 _NEAR = 1e-4
 """A float32 coordinate this close to where the nearest pixel changes may fall on either side."""
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
@@ -120,4 +123,5 @@ def resize(call: KernelCall, x: Array, given: Array | None = None) -> Output:
         at_a_change = _nearest(call, points - _NEAR, old) != _nearest(call, points + _NEAR, old)
         doubts.append(at_a_change & (method == "NEAREST" and not is_exact))
     scale = 0.0 if method == "NEAREST" else np.abs(x).max() * max(x.shape[1:3])
-    return Output(y, scale, free=np.logical_or.outer(*doubts)[..., None])
+    flushed = 0.0 if method == "NEAREST" else _MOST_TERMS * LEAST_NORMAL
+    return Output(y, scale, free=np.logical_or.outer(*doubts)[..., None], slack=flushed)

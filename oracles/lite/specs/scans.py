@@ -8,7 +8,8 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.specs.fused import defined_if
-from nnconform.oracles.kernel.tolerances import LONG_SUM, growth
+from nnconform.oracles.kernel.subnormals import underflows
+from nnconform.oracles.kernel.tolerances import LONG_SUM, scale_of_sum
 from nnconform.oracles.lite.operator import lite
 
 
@@ -29,10 +30,15 @@ def cum_sum(call: KernelCall, x: Array, given_axis: Array) -> Output:
     call.region("exclusive", exclusive)
 
     def running(terms: Array) -> Array:
-        sums = np.flip(np.cumsum(np.flip(terms, axis), axis), axis) if reverse else np.cumsum(terms, axis)
-        return sums - terms if exclusive else sums
+        step = -1 if reverse else 1
+        terms = np.moveaxis(terms, axis, 0)[::step]
+        if exclusive:
+            terms = np.concatenate([np.zeros_like(terms[:1]), terms[:-1]])
+        return np.moveaxis(np.cumsum(terms, 0)[::step], 0, axis)
 
-    return Output(running(x), (running(np.abs(x)) + np.abs(x)) * growth(x.shape[axis], "float32"))
+    # An exclusive sum may be the inclusive one less the element.
+    magnitudes = running(np.abs(x)) + np.nan_to_num(np.abs(x), posinf=0)
+    return Output(running(x), scale_of_sum(magnitudes, magnitudes, x.shape[axis], "float32"))
 
 
 @lite(
@@ -54,10 +60,12 @@ def cum_sum(call: KernelCall, x: Array, given_axis: Array) -> Output:
 )
 def top_k(call: KernelCall, x: Array, k: Array) -> list[Array]:
     axis = call.param("axis")
-    defined_if(not np.isnan(x).any())
+    gaps = np.diff(np.sort(x.astype(float), axis), axis=axis)
+    # A build that flushes subnormals may take elements so close for equal.
+    defined_if(not np.isnan(x).any() and not underflows(gaps).any())
     call.unusual("above-2^24", x.dtype.kind == "i" and np.abs(x.astype(np.int64)).max() > FLOAT32_EXACT)
     call.region("inner-axis", axis % x.ndim != x.ndim - 1)
-    call.region("ties", not np.diff(np.sort(x, axis), axis=axis).all())
+    call.region("ties", not (gaps > 0).all())
     call.region("unsorted", not call.param("sorted"))
     call.region("largest-unset", not call.param("largest"))
     signs = (-1.0,) if call.param("largest") else (-1.0, 1.0)

@@ -9,8 +9,8 @@ from nnconform.core.operator import Rule
 from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
-from nnconform.oracles.kernel.specs.fused import defined_if
-from nnconform.oracles.kernel.tolerances import LONG_SUM, growth
+from nnconform.oracles.kernel.specs.fused import defined_if, is_beyond_float32
+from nnconform.oracles.kernel.tolerances import LONG_SUM, growth, scale_of_sum
 from nnconform.oracles.lite.operator import lite
 
 _STRAY_INDEX = (
@@ -41,12 +41,17 @@ def _hits(call: KernelCall, places: tuple[Array, ...]) -> Array:
     return hits
 
 
-def _added(call: KernelCall, x: Array, indices: Array, updates: Array) -> Output:
-    places = _places(call, indices, x.shape)
-    hits, sums, magnitudes = _hits(call, places), x.copy(), np.array(np.abs(x))
+def added_at(x: Array, places: Array | tuple[Array, ...], updates: Array, most_terms: int) -> Output:
+    """For LONG_SUM. Updates that have the same place add up."""
+    sums, magnitudes = x.copy(), np.array(np.abs(x))
     np.add.at(sums, places, updates)
     np.add.at(magnitudes, places, np.abs(updates))
-    return Output(sums, magnitudes * growth(hits.max(initial=0), "float32"))
+    return Output(sums, scale_of_sum(magnitudes, magnitudes, most_terms, "float32"))
+
+
+def _added(call: KernelCall, x: Array, indices: Array, updates: Array) -> Output:
+    places = _places(call, indices, x.shape)
+    return added_at(x, places, updates, _hits(call, places).max(initial=0) + 1)
 
 
 @lite(
@@ -129,9 +134,10 @@ def embedding_lookup(call: KernelCall, first: Array, *others: Array) -> Output:
     call.region("several-tables", len(tables) > 1)
 
     def looked_up(rows: Array) -> Output:
-        norms = np.sqrt(np.square(rows).sum(tuple(range(1, rows.ndim)), keepdims=True))
-        values = (rows * limit / np.maximum(norms, limit) if limit else rows)[ids]
-        return Output(values, np.abs(values) * growth(rows[0].size, "float32"))
+        squares = np.square(rows).sum(tuple(range(1, rows.ndim)), keepdims=True)
+        values = (rows * limit / np.maximum(np.sqrt(squares), limit) if limit else rows)[ids]
+        is_open = is_beyond_float32(squares)[ids] if limit else None
+        return Output(values, np.abs(values) * growth(rows[0].size, "float32"), free=is_open)
 
     if len(tables) > 1 and len(set(map(len, tables))) == 1:
         call.also_right(looked_up(np.stack(tables, 1).reshape(table.shape)))
@@ -153,7 +159,4 @@ def unsorted_segment_sum(call: KernelCall, x: Array, ids: Array, count: Array) -
     defined_if((ids < call.shape[0]).all())
     call.unusual("negative-id", (ids < 0).any())
     call.region("ids-of-several-dims", ids.ndim > 1)
-    sums, magnitudes, kept = np.zeros(call.shape, x.dtype), np.zeros(call.shape), ids >= 0
-    np.add.at(sums, ids[kept], x[kept])
-    np.add.at(magnitudes, ids[kept], np.abs(x[kept]))
-    return Output(sums, magnitudes * growth(ids.size, "float32"))
+    return added_at(np.zeros(call.shape, x.dtype), ids[ids >= 0], x[ids >= 0], ids.size)

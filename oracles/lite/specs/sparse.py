@@ -10,8 +10,9 @@ from nnconform.oracles.kernel.call import KernelCall
 from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.specs.fused import defined_if
-from nnconform.oracles.kernel.tolerances import LONG_SUM, growth
+from nnconform.oracles.kernel.tolerances import LONG_SUM
 from nnconform.oracles.lite.operator import lite
+from nnconform.oracles.lite.specs.scatter import added_at
 from nnconform.oracles.shape.rules import CONVENTION
 
 
@@ -79,9 +80,7 @@ def sparse_reshape(call: KernelCall, indices: Array, old: Array, new: Array) -> 
 def sparse_segment_sum(call: KernelCall, x: Array, indices: Array, ids: Array) -> Output:
     defined_if(_are_inside(indices, len(x)) and _are_inside(ids, 2**16) and (np.diff(ids) >= 0).all())
     call.may_refuse("missing-segment", len(set(ids.tolist())) <= ids[-1])
-    members = (ids == np.arange(ids[-1] + 1)[:, None]).astype(x.dtype)
-    sums, magnitudes = (np.tensordot(members, rows[indices], 1) for rows in (x, np.abs(x)))
-    return Output(sums, magnitudes * growth(ids.size, "float32"))
+    return added_at(np.zeros((ids[-1] + 1, *x.shape[1:]), x.dtype), ids, x[indices], ids.size)
 
 
 @lite(
