@@ -40,10 +40,12 @@ def _lost_in_gates(x: Array, w: Array) -> float:
 
 
 def _mark_regions(call: KernelCall, x: Array, w: Array, weights: Sequence[int]) -> None:
-    call.unusual("huge-gate", (np.abs(_products(x, w)) > _HUGE).any())
+    has_a_huge_gate = (np.abs(_products(x, w)) > _HUGE).any()
+    call.unusual("huge-gate", has_a_huge_gate)
     call.region("one-sequence", x.shape[1] == 1)
     call.region("bidirectional", call.param("bidirectional"))
     call.may_refuse("variable-weight", not all(map(call.is_constant, weights)))
+    call.region("values", has_a_huge_gate)  # The other gates may be what is wrong.
 
 
 def _steps(x: Array, direction: int) -> range:
