@@ -207,7 +207,7 @@ def l2_normalize(case, x):
     axes = case.params["axis"]
     if len(axes) > 1 or case.params["activation_type"] != "NO_ACTIVATION":
         return None
-    is_clamped = np.square(x).sum(axes[0]).min() < case.params["epsilon"]
+    is_clamped = (np.square(x.astype(float)).sum(axes[0]) < case.params["epsilon"]).any()
     return None if is_clamped else run("LpNormalization", x, axis=axes[0], p=2)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,14 @@ from lite_support import LITE, OVERLAPPING_TASKS, SHARED_SCRATCH, constant, need
 from support import DATA, assert_one_line_error, compile_library, need_tools, nnconform
 
 from nnconform.core.errors import Invalid
-from nnconform.domains import find_operator
+from nnconform.domains import domain_of, find_operator
 from nnconform.engine.runner import Runner
 from nnconform.files.cases import parse_case
 from nnconform.oracles.lite import runtime
 from nnconform.oracles.lite.encoding import model_file, output_types
 from nnconform.oracles.native.oracle import LITE_RELEASE, resolve
+from nnconform.oracles.native.toolchain import ORACLES
+from nnconform.strategies.draw import RandomDraw
 
 SUM = node("AddFusion", tensor([1, 2]), tensor([10, 20], constant=True))
 TILED_PAST_THE_END = node("TileFusion", tensor([True], [1, 1], "bool"), constant(2), params={"dims": [1]})
@@ -185,3 +188,23 @@ def test_tasks_in_a_race_flush_subnormals_as_lite_s_own_threads_do(lite):
     )
     assert found == []
     assert all(each.contents == outcome.fresh.contents for each in outcome.fresh.trials)
+
+
+def test_a_read_just_outside_an_object_gives_the_same_after_any_case(lite):
+    """The int8 product reads the length of a negative axis from before the shape."""
+    x = tensor([-92, 121], [1, 2, 1], "int8", quant=[[0.009, 0]])
+    fields = {"params": {"mode": "ReduceProd"}, "outputs": [{"dtype": "int8", "quant": [[0.0039, -22]]}]}
+    op = find_operator("lite.ReduceFusion")
+    product = parse_case(node("ReduceFusion", x, constant(-3), **fields))
+    draw = RandomDraw("earlier")
+    cases = [each for _ in range(100) for each in (domain_of(op.name).draw_case(draw, op), product)]
+    answers = {tuple(each.outcome.fresh.array(0).ravel()) for each in lite.judge(op, cases)[1::2]}
+    assert answers == {(-22, -22)}
+
+
+def test_a_write_just_outside_an_object_is_seen_when_it_is_freed(tmp_path):
+    wanted = {-32: "seen", -5: "seen", -1: "seen", 0: "clean", 9: "clean", 10: "seen", 41: "seen"}
+    program = tmp_path / "check"
+    subprocess.run(["cc", DATA / "padding_check.c", f"-I{ORACLES / 'runner'}", "-o", program], check=True)
+    printed = subprocess.check_output([program, *map(str, wanted)], text=True)
+    assert printed.split() == list(wanted.values())

@@ -1,6 +1,6 @@
 /* While a kernel runs, malloc and its kin serve guarded blocks, so that an overrun cannot damage the heap that
  * later cases use. Each allocation is noted, and one can be made to fail.
- * While Lite runs, malloc serves such blocks to the library's own calls. */
+ * While Lite runs, malloc serves such blocks to the library's own calls, and padded ones to any other. */
 #include "blocks.h"
 
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { NOT_SERVING = -1, MALLOC_ALIGNMENT = 16, LITES_FILL = 0x7B, MOST_OUTLIVING_LITE = 1 << 13 };
-enum { LARGEST_OBJECT = 1 << 20, SMALLEST_RESERVE = 64 << 20 };
+enum { SMALLEST_RESERVE = 64 << 20 };
 
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
 void *__libc_memalign(size_t, size_t), __libc_free(void *);
@@ -16,6 +16,8 @@ __attribute__((weak)) void *__interceptor_calloc(size_t, size_t), *__interceptor
 __attribute__((weak)) void *__interceptor_memalign(size_t, size_t);
 #define REAL(function) (UNDER_ASAN ? __interceptor_##function : __libc_##function)
 #define CALLER __builtin_return_address(0)
+
+#include "padding.h"
 
 typedef struct {
   void *start;
@@ -26,12 +28,15 @@ typedef struct {
 static Reserve reserve;
 Ledger ledger = {.failing = NONE_FAILS};
 static int malloc_fill = NOT_SERVING;
-static bool serves_lite;
+static bool serves_lite, has_padded;
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; /* several threads may allocate */
 
 void serve_malloc(int fill) { malloc_fill = fill; }
 
-void serve_lites_malloc(void) { serves_lite = true; }
+void serve_lites_malloc(void) {
+  serves_lite = true;
+  has_padded = !UNDER_ASAN;
+}
 
 void stop_serving_malloc(void) {
   malloc_fill = NOT_SERVING;
@@ -73,10 +78,11 @@ void *malloc(size_t size) {
     return new_aligned_block(size, MALLOC_ALIGNMENT);
   }
   if (malloc_fill != NOT_SERVING) return serve(size, malloc_fill, CALLER);
+  if (!serves_lite || size > LARGEST_PADDED) return REAL(malloc)(size);
+  if (has_padded) return new_padded(size);
   void *start = REAL(malloc)(size);
   /* So that a member which no constructor sets does not depend on earlier cases. */
-  if (start && serves_lite && size <= LARGEST_OBJECT) memset(start, LITES_FILL, size);
-  return start;
+  return start ? memset(start, LITES_FILL, size) : NULL;
 }
 
 void *calloc(size_t count, size_t size) {
@@ -108,6 +114,14 @@ int posix_memalign(void **result, size_t alignment, size_t size) {
   return start ? 0 : ENOMEM;
 }
 
+static void free_unguarded(void *start) {
+  if (!has_padded || !is_padded(start)) {
+    REAL(free)(start);
+  } else if (!free_padded(start)) {
+    end_call(STRAYED, 0, NULL);
+  }
+}
+
 void free(void *start) {
   if (start == reserve.start) {
     reserve.is_lent = false;
@@ -115,13 +129,14 @@ void free(void *start) {
   }
   bool is_serving = malloc_fill != NOT_SERVING;
   if (is_serving) pthread_mutex_lock(&lock);
-  if (!free_block(start)) REAL(free)(start);
+  if (!free_block(start)) free_unguarded(start);
   if (is_serving) pthread_mutex_unlock(&lock);
 }
 
 void *realloc(void *start, size_t size) {
   const Block *block = find_block(start);
   bool is_serving = malloc_fill != NOT_SERVING;
+  if (!block && has_padded && is_padded(start)) return moved_padded(start, size);
   if (!block && (start || !is_serving)) return REAL(realloc)(start, size);
   void *moved = is_serving ? serve(size, malloc_fill, CALLER) : REAL(malloc)(size);
   if (!moved || !block) return moved;

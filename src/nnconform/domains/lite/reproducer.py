@@ -74,6 +74,7 @@ def program(op: LiteOperator, case: LiteCase, finding: Finding, *, needs_a_relea
         "threads": ctext.number(case.threads),
         "tasks": runner_file("lite_tasks.h")[0] if case.threads > 1 or turns else "",
         "turns": turns,
+        "padding": runner_file("padding.h")[0],
         "output_bytes": [each.size * NUMPY_TYPES[each.dtype].itemsize for each in expectation.outputs],
         "calls": [[c_tensor(each.as_tensor(), each.data) for each in inputs] for inputs in calls],
         "outputs": outputs,
