@@ -115,6 +115,22 @@ def test_a_planted_fault_is_found_and_its_program_fails_until_it_is_fixed(faulty
         assert execute(finding, reference_library(), faulty, tmp_path).returncode == 0
 
 
+def test_a_program_passes_on_any_answer_that_is_right(faulty, tmp_path):
+    """With SAME and a stride above the kernel, the first window has several right places."""
+    (planted,) = findings_of(faulty, range_case("values/wrong-value"))
+    x, weight = ({"shape": [1, 1, 1, 1], "data": [1]} for _ in range(2))
+    window = {f"{name}_{side}_": 1 for name in ("kernel", "dilation") for side in "hw"}
+    params = window | {"stride_h_": 3, "stride_w_": 3, "group_": 1, "pad_mode_": 1}
+    inputs = [x, weight | {"format": "KHWC", "constant": True}]
+    case = parse_case({"op": "kernel.Conv2dTransposeFusion", "params": params, "inputs": inputs})
+    with release("2.7.0rc1") as running:
+        (judged,) = running.judge(find_operator(case.op), [case])
+        assert judged.divergences == []
+        assert (judged.outcome.fresh.array(0) != judged.expectation.right[0].values).any()
+        finding = replace(planted, op=case.op, case=case.to_json(), observed={"status": "hang"})
+        assert execute(finding, running.oracle.library, running, tmp_path).returncode == 0
+
+
 def test_a_googletest_case_shows_the_fault(faulty, tmp_path):
     need_tools("c++")
     (finding,) = findings_of(faulty, range_case("values/memory"))

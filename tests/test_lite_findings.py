@@ -97,6 +97,17 @@ def test_a_program_passes_where_the_runtime_is_right(lite, tmp_path, words):
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "observed: nothing is wrong")
 
 
+def test_a_program_passes_on_any_answer_that_is_right(lite, tmp_path):
+    fields = {"largest": 1, "axis": 0, "sorted": False}
+    unsorted = node("TopKFusion", tensor([2, 3, 1]), constant(2), params=fields, outputs=2)
+    (judged,) = lite.judge(find_operator(unsorted["op"]), [parse_case(unsorted)])
+    assert judged.outcome.fresh.array(0).tolist() == [2, 3] != judged.expectation.right[0].values.tolist()
+    finding = replace(
+        finding_of(lite, UNWRITTEN), op=unsorted["op"], case=unsorted, observed={"status": "hang"}
+    )
+    assert run_program(finding, tmp_path).returncode == 0
+
+
 def test_the_model_files_show_the_fault(lite):
     finding = finding_of(lite, FAULTS["the wrong shape"])
     files = presenter_of(finding.op).model_files(finding)

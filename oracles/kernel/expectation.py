@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from nnconform.core.case import Json
+from nnconform.core.case import Json, Tensor
 from nnconform.core.expectation import Expectation
 from nnconform.core.outcome import OK
 from nnconform.oracles.kernel.case import NUMPY_TYPES, Array, json_values
@@ -69,6 +69,11 @@ class KernelExpectation(Expectation, gc=False):
     def overflows(self) -> bool:
         """Whether a result may be anything, so that a sanitizer's report of its overflow is no fault."""
         return any(output.overflows for output in self.right)
+
+    @property
+    def answers(self) -> list[tuple[Sequence[Tensor], Sequence[Output]]]:
+        """Each whole answer that is right, as its tensors and their values. The usual one is first."""
+        return list(zip((self.outputs, *self.alternatives), (self.right, *self.also_right), strict=True))
 
     def to_json(self) -> Json:
         fields = super().to_json()

@@ -220,12 +220,7 @@ def is_ordinary(case: KernelCase, expectation: KernelExpectation) -> bool:
 
 def fitting_answers(expectation: KernelExpectation, answer: KernelAnswer) -> list[Sequence[Output]]:
     """The right answers that have this one's shapes and types."""
-    every = zip(
-        (expectation.outputs, *expectation.alternatives),
-        (expectation.right, *expectation.also_right),
-        strict=True,
-    )
-    return [right for outputs, right in every if all(map(_fits, outputs, answer.outputs))]
+    return [right for outputs, right in expectation.answers if all(map(_fits, outputs, answer.outputs))]
 
 
 def mark_wrong(

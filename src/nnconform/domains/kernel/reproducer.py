@@ -155,7 +155,8 @@ def _case_values(op: Kernel, case: KernelCase, finding: Finding, oracle: OracleR
     with np.errstate(all="ignore"):
         outputs = [
             c_output(tensor, right, expectation, finding.observed.get("wrong"))
-            for tensor, right in zip(expectation.outputs, expectation.right, strict=True)
+            for answer in expectation.answers
+            for tensor, right in zip(*answer, strict=True)
         ]
     is_false_success = finding.kind == "unchecked" and finding.observed["status"] == OK
     has_own_threads = "." not in signature.fields["thread_num_"][0]
@@ -172,7 +173,7 @@ def _case_values(op: Kernel, case: KernelCase, finding: Finding, oracle: OracleR
         "wrapper": op.wrapper and op.wrapper.struct,
         "calls": [list(map(_input, inputs)) for inputs in (*case.before, case.inputs)],
         "output_count": case.outputs,
-        "outputs": outputs,
+        "outputs": outputs,  # Those of one right answer after another.
         "checks_values": expectation.status == OK
         and (is_false_success or finding.kind in ("wrong-value", "wrong-shape", "unstable")),
         "sizes_outputs": op.sizes_outputs(case),

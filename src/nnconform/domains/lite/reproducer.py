@@ -62,11 +62,11 @@ def program(op: LiteOperator, case: LiteCase, finding: Finding, *, needs_a_relea
         raise CannotRun("the model is too large for a C file; take --format=ms")
     wrong, outputs = finding.observed.get("wrong"), []
     with np.errstate(all="ignore"):
-        for index, (tensor, right) in enumerate(zip(expectation.outputs, expectation.right, strict=True)):
-            shown = c_output(
-                tensor, right, expectation, wrong if wrong and wrong["output"] == index else None
-            )
-            outputs.append((shown, DTYPES[tensor.dtype].id, _steps(right)))
+        for answer in expectation.answers:
+            for index, (tensor, right) in enumerate(zip(*answer, strict=True)):
+                known_wrong = wrong if wrong and wrong["output"] == index else None
+                shown = c_output(tensor, right, expectation, known_wrong)
+                outputs.append((shown, DTYPES[tensor.dtype].id, _steps(right)))
     turns, headers = runner_file("turns.h") if finding.rule == RACE else ("", [])
     values = {
         "release": RELEASE if needs_a_release else "",
@@ -77,7 +77,8 @@ def program(op: LiteOperator, case: LiteCase, finding: Finding, *, needs_a_relea
         "padding": runner_file("padding.h")[0],
         "output_bytes": [each.size * NUMPY_TYPES[each.dtype].itemsize for each in expectation.outputs],
         "calls": [[c_tensor(each.as_tensor(), each.data) for each in inputs] for inputs in calls],
-        "outputs": outputs,
+        "outputs": outputs,  # Those of one right answer after another.
+        "output_count": case.outputs,
         "must_refuse": finding.kind == "accepts-invalid",
         "may_refuse": expectation.status != OK or expectation.may_refuse,
     }
