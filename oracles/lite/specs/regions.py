@@ -41,6 +41,19 @@ def _has_several_classes(case: LiteCase, inferred: Expectation) -> bool:
 
 
 @region(
+    "StridedSlice",
+    "int64-bounds",
+    Rule(
+        "Begins and ends of int64 mean the same as those of int32.",
+        "ONNX Slice",
+        unusual="The converter narrows them to int32.",
+    ),
+)
+def _has_int64_bounds(case: LiteCase, inferred: Expectation) -> bool:
+    return any(each.dtype == "int64" for each in case.inputs[1:3])
+
+
+@region(
     "QuantDTypeCast",
     "far-out-of-range",
     Rule(
