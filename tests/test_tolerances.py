@@ -232,6 +232,14 @@ def test_a_subnormal_input_is_its_value_or_0():
     assert wrong(ranked, [-1, 1e-30]).all()
 
 
+def test_lrn_may_flush_a_subnormal_factor_but_no_other():
+    x = np.array([1e19, 1e18], "float32").reshape(1, 1, 2, 1)
+    expected = expect("LRN", x, depth_radius_=1, bias_=1, alpha_=1, beta_=1)
+    assert not wrong(expected, [1e-19, 1e-18]).any()
+    assert wrong(expected, [0, 0]).ravel().tolist() == [False, True]
+    assert wrong(expected, [-1e-19, 2e-18]).all()
+
+
 @pytest.mark.parametrize("report", REPORTS, ids=[each["note"]["why"][:40] for each in REPORTS])
 def test_a_publicly_reported_case_has_its_right_values(report):
     expected = find_operator(report["op"]).expect(parse_case(report))

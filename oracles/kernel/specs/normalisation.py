@@ -13,6 +13,7 @@ from nnconform.oracles.kernel.case import Array
 from nnconform.oracles.kernel.expectation import Output
 from nnconform.oracles.kernel.operator import kernel
 from nnconform.oracles.kernel.specs.fused import defined_if, is_beyond_float32
+from nnconform.oracles.kernel.subnormals import underflows
 from nnconform.oracles.kernel.tolerances import (
     AMPLIFIED,
     MOST_CANCELLED,
@@ -180,6 +181,9 @@ def local_response_norm(call: KernelCall, x: Array) -> Output:
     cancelled = base.max(-1, keepdims=True) / base
     lost = abs(beta) * SUM.at(call.dtype) * (2 + math.sqrt(channels) / 2) * cancelled
     call.unusual("uneven-channels", (lost > MOST_CANCELLED).any())
-    values = x * base**-beta
-    is_open = is_beyond_float32(squares.sum(-1, keepdims=True))
-    return Output(values, free=is_open, slack=np.abs(values) * np.minimum(lost, MOST_CANCELLED))
+    factor = base**-beta
+    values = x * factor
+    is_open = is_beyond_float32(squares.sum(-1, keepdims=True)) | is_beyond_float32(base)
+    # A subnormal factor may be flushed to 0, though the product is normal.
+    share = np.where(underflows(factor), 1.0, np.minimum(lost, MOST_CANCELLED))
+    return Output(values, free=is_open, slack=np.abs(values) * share)
