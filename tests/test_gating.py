@@ -162,7 +162,7 @@ def test_a_run_that_cannot_start_leaves_no_pass_in_its_folder_and_loses_nothing(
 def test_an_operator_that_was_asked_for_must_be_there(tmp_path, parent, absent):
     options = ["--oracle=reference", "--op=AudioSpectrogram", f"--op={absent}", f"--baseline={parent}"]
     done = fuzz(tmp_path, parent, *options, cases=5)
-    assert (done.returncode, f"{absent} was asked for" in done.stdout) == (2, True)
+    assert (done.returncode, f"--op asks for {absent}," in done.stdout) == (2, True)
 
 
 def test_check_does_not_pass_a_case_that_it_could_not_run(tmp_path, parent):

@@ -92,7 +92,7 @@ def require_what_was_asked_for(plan: Plan, patterns: Sequence[str]) -> None:
     tested = {op for target in targets for op in target.ops}
     if missing := [each for each in patterns if tested.isdisjoint(op.name for op in select([each]))]:
         names = " or ".join(target.oracle.name for target in targets)
-        plan.unmet.append(f"{some(missing)} was asked for with --op, and cannot be tested on {names}.")
+        plan.unmet.append(f"--op asks for {some(missing)}, which cannot be tested on {names}.")
 
 
 def _resolve_all(options: Options, unmet: list[str]) -> list[Oracle]:
