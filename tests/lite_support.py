@@ -2,9 +2,11 @@
 
 from functools import cache
 
+import pytest
 from support import unavailable
 
 from nnconform.core.errors import CannotRun
+from nnconform.domains import find_operator
 from nnconform.oracles.native.oracle import LITE_RELEASE, resolve
 
 LITE = f"--oracle={LITE_RELEASE}"
@@ -16,6 +18,11 @@ def need_lite(name=LITE_RELEASE):
         return resolve(name, None, ())
     except CannotRun as error:
         return unavailable(str(error))
+
+
+def need_avx512(runner):
+    if runner.function(find_operator("lite.Abs")).unreachable_rules:
+        pytest.skip("this host has no AVX-512")
 
 
 def tensor(data, shape=None, dtype="float32", **fields):
@@ -44,3 +51,7 @@ OVERLAPPING_TASKS = node(
     params={"group": 1, "stride": [1, 1], "dilation": [3, 3], "pad_list": [0, 0, 3, 3]},
     threads=2,
 )
+DEEP_PRODUCT = node(
+    "MatMulFusion", tensor([1] * 1501, [1, 1501]), tensor([1] * 3002, [1501, 2], constant=True)
+)
+"""With AVX-512, the second block of the depth reads a whole vector back from an output of two floats."""

@@ -7,7 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lite_support import LITE, OVERLAPPING_TASKS, SHARED_SCRATCH, constant, need_lite, node, tensor
+from lite_support import (
+    DEEP_PRODUCT,
+    LITE,
+    OVERLAPPING_TASKS,
+    SHARED_SCRATCH,
+    constant,
+    need_avx512,
+    need_lite,
+    node,
+    tensor,
+)
 from msgspec.structs import replace
 from sample_runs import finding as made_up
 from support import DATA, assert_one_line_error, ids, nnconform, results_in
@@ -87,6 +97,13 @@ def test_a_program_shows_a_race(lite, tmp_path, racing):
     finding = finding_of(lite, racing)
     assert "a wrong value" in run_program(finding, tmp_path).stdout.splitlines()[-1]
     assert run_program(replace(finding, case=racing | {"threads": 1}), tmp_path).returncode == 0
+
+
+def test_a_program_has_avx512_only_for_a_finding_on_it(lite, tmp_path):
+    need_avx512(lite)
+    finding = finding_of(lite, DEEP_PRODUCT)
+    assert run_program(finding, tmp_path).returncode == 1
+    assert run_program(replace(finding, rule="values"), tmp_path).returncode == 0
 
 
 @pytest.mark.parametrize("words", ["a wrong value", "outside a buffer"])
@@ -184,6 +201,14 @@ def test_reach_is_what_the_runtime_does_with_a_case(tmp_path):
     assert nnconform("reach", known, f"--output={known}").returncode == 0
     measured = {entry.id: entry.reach for entry in baseline.read(known).entries}
     assert measured == {name: reach for name, (reach, _, _) in REACHES.items()}
+
+
+def test_reach_switches_avx512_on_only_for_a_finding_on_it(lite):
+    need_avx512(lite)
+    case = parse_case(DEEP_PRODUCT | {"op": "kernel.MatMulFusion"})
+    domain, op = domain_of(case.op), find_operator(case.op)
+    assert measure_reach(lite, domain, op, f"{case.op}/avx512/memory", [case]).word == "fatal"
+    assert measure_reach(lite, domain, op, f"{case.op}/values/rejects-valid", [case]).word == "right"
 
 
 @pytest.mark.parametrize(("dtype", "reach"), [("int8", "wrong"), ("float32", "")])

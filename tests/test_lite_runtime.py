@@ -7,10 +7,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lite_support import LITE, OVERLAPPING_TASKS, SHARED_SCRATCH, constant, need_lite, node, tensor
+from lite_support import (
+    DEEP_PRODUCT,
+    LITE,
+    OVERLAPPING_TASKS,
+    SHARED_SCRATCH,
+    constant,
+    need_avx512,
+    need_lite,
+    node,
+    tensor,
+)
+from msgspec.structs import replace
 from support import DATA, assert_one_line_error, compile_library, need_tools, nnconform
 
 from nnconform.core.errors import Invalid
+from nnconform.core.outcome import Outcome
 from nnconform.domains import domain_of, find_operator
 from nnconform.engine.runner import Runner
 from nnconform.files.cases import parse_case
@@ -174,6 +186,28 @@ def test_an_int8_divisor_of_0_may_be_refused(lite, activation):
     case = node("DivFusion", dividend, divisor, params={"activation_type": activation}, outputs=outputs)
     outcome, ids = judged(lite, case)
     assert (outcome.fresh.status, ids) == ("reject", [])
+
+
+def test_a_case_runs_without_avx512_and_then_with_it(lite):
+    need_avx512(lite)
+    for _ in range(2):  # The second time, the runtime has been told of the host's AVX-512.
+        outcome, ids = judged(lite, DEEP_PRODUCT)
+        assert outcome.fresh.array(0).tolist() == [[1501, 1501]]
+        assert ids == ["lite.MatMulFusion/avx512/memory"]
+    assert judged(lite, node("Concat", tensor([1]), params={"axis": 0}))[0].fresh.with_avx512 is None
+
+
+@pytest.mark.parametrize(
+    ("plain", "with_avx512", "rules"),
+    [([11, 22], [11, 22], []), ([11, 22], [11, 0], ["avx512"]), ([0, 22], [11, 0], ["values"])],
+)
+def test_avx512_is_blamed_only_for_a_case_that_is_right_without_it(lite, plain, with_avx512, rules):
+    op, case = find_operator(SUM["op"]), parse_case(SUM)
+    answer = replace(judged(lite, SUM)[0].fresh, with_avx512=None)
+    first, second = (replace(answer, contents=[np.float32(each).tobytes()]) for each in (plain, with_avx512))
+    first.with_avx512 = Outcome(second)
+    found = domain_of(op.name).judge(op, case, op.expect(case), Outcome(first))
+    assert [each.rule for each in found] == rules
 
 
 def test_unique_may_take_all_subnormals_for_0(lite):

@@ -153,23 +153,21 @@ class KernelFunction:
     def run_some(self, cases: Sequence[KernelCase]) -> list[Outcome]:
         requests = self._first_requests(cases)
         process = self._library.process
-        usual, trace_flags = process.hang_ms, process.trace_flags
+        usual = process.hang_ms
         process.hang_ms = max(usual, 250) * (1 + (max(map(len, requests)) * _MS_PER_MIB >> 20) // 250)
         try:
             outcomes = self._run(_Mode.PLAIN, requests)
-            # Only the plain runs guide a campaign.
-            trace_flags, novelties, process.trace_flags = process.trace_flags, process.novelties, 0
             succeeded = [
                 (request, outcome)
                 for case, request, outcome in zip(cases, requests, outcomes, strict=False)
                 if case.conditions and outcome.fresh.status == OK
             ]
-            self._add_trials(succeeded)
-            if self._has_avx512:
-                self._add_avx512(succeeded)
-            process.novelties = novelties
+            with process.untraced():
+                self._add_trials(succeeded)
+                if self._has_avx512:
+                    self._add_avx512(succeeded)
         finally:
-            process.hang_ms, process.trace_flags = usual, trace_flags
+            process.hang_ms = usual
         return outcomes
 
     def _first_requests(self, cases: Sequence[KernelCase]) -> list[bytes]:

@@ -5,9 +5,10 @@ from typing import cast
 
 from nnconform.core.case import Shape
 from nnconform.core.dtypes import DTYPES
-from nnconform.core.outcome import Outcome
+from nnconform.core.outcome import OK, Outcome
 from nnconform.oracles.kernel.case import Array, Operand
-from nnconform.oracles.kernel.trial import RACE, Trial
+from nnconform.oracles.kernel.encoding import Avx512, avx512_of
+from nnconform.oracles.kernel.trial import AVX512, RACE, Trial
 from nnconform.oracles.lite import runtime
 from nnconform.oracles.lite.case import LiteCase, OutputType
 from nnconform.oracles.lite.ms_file import one_node_model
@@ -78,11 +79,18 @@ def run_requests(library: Library, requests: Sequence[bytes]) -> list[Outcome]:
     return outcomes
 
 
-class LiteFunction:
-    unreachable_rules: frozenset[str] = frozenset()
+def run_all(library: Library, requests: Sequence[bytes]) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    while len(outcomes) < len(requests):
+        outcomes += run_requests(library, requests[len(outcomes) :])
+    return outcomes
 
+
+class LiteFunction:
     def __init__(self, library: Library, op: LiteOperator) -> None:
         self._library, self._op = library, op
+        self._has_avx512 = avx512_of(library) == Avx512.SWITCHED_ON
+        self.unreachable_rules = frozenset(() if self._has_avx512 else (AVX512,))
 
     def encode(self, case: LiteCase) -> bytes:
         return request(case, output_types(self._op, case))
@@ -93,4 +101,15 @@ class LiteFunction:
             requests.append(self.encode(case))
             if (total := total + len(requests[-1])) > _BATCH_BYTES:
                 break
-        return run_requests(self._library, requests)
+        outcomes = run_requests(self._library, requests)
+        if self._has_avx512:
+            self._add_avx512(requests, outcomes)
+        return outcomes
+
+    def _add_avx512(self, requests: Sequence[bytes], outcomes: Sequence[Outcome]) -> None:
+        answers = [cast("runtime.LiteAnswer", each.fresh) for each in outcomes]
+        again = [index for index, each in enumerate(answers) if each.status == OK and each.asked_for_avx512]
+        with self._library.process.untraced():
+            variants = run_all(self._library, [runtime.allowing_avx512(requests[index]) for index in again])
+        for index, variant in zip(again, variants, strict=True):
+            answers[index].with_avx512 = variant

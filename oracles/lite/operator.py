@@ -141,7 +141,7 @@ class LiteOperator:
         """Nothing is screened, since a model file is what shows the fault. But no converter may write it."""
         rule = self._stated(name)
         authority, unusual = rule.authority or self.authority, rule.unusual or rule.screened
-        return Rule(rule.statement, authority, unusual=unusual, condition=rule.condition)
+        return rule._replace(authority=authority, unusual=unusual, screened="")
 
     def kernel_case(self, case: LiteCase) -> KernelCase:
         """The call that Lite's loader makes of the node. A spec of Lite's own reads the fields too."""

@@ -2,7 +2,7 @@
 
 from nnconform.core.operator import Rule
 from nnconform.oracles.kernel import rules as kernel_rules
-from nnconform.oracles.kernel.trial import RACE
+from nnconform.oracles.kernel.trial import AVX512, RACE
 from nnconform.oracles.shape.rules import CONVENTION
 
 ALWAYS = {
@@ -16,6 +16,7 @@ WHERE_THEY_APPLY = kernel_rules.WHERE_THEY_APPLY | {
     "dtype": Rule("An output has the type that the operator gives it.", CONVENTION),
     "float16": Rule("A float16 tensor is computed on in float16 or in float32, or is refused.", CONVENTION),
     RACE: kernel_rules.CONDITIONS[RACE],
+    AVX512: kernel_rules.CONDITIONS[AVX512],
     kernel_rules.INVALID_CALL: Rule("A node that the operator does not define is not judged.", CONVENTION),
 }
 

@@ -22,8 +22,8 @@ from nnconform.oracles.native.process import INT, JOB_LITE, JOB_LITE_INTERFACE, 
 BUILD, RESIZE, INPUTS, PREDICT, RELEASE = STAGES = ("Build", "Resize", "GetInputs", "Predict", "~Model")
 _MAX_DIMS = 32
 _MAX_REQUEST = 2**31 - 4096
-_REQUEST = struct.Struct("<6i")
-_PROGRESS = struct.Struct("<5i")
+_REQUEST = struct.Struct("<7i")
+_PROGRESS = struct.Struct("<6i")
 _HEADER = struct.Struct("<3i")
 _DTYPE_IDS = {np.dtype(name): each.id for name, each in DTYPES.items() if each.code and name[-1] != "t"}
 # With glog: [ERROR] ME(...):TIME [path/file.cc:12] Function] text. Without, it starts with a bare ERROR.
@@ -37,6 +37,8 @@ class LiteAnswer(KernelAnswer, gc=False):
     """After a refusal, the errors in the runtime's log, each with its source file. The first is the cause."""
     is_pool_replaced: bool = False
     """Whether the runtime has taken memory from the runner in place of its pool."""
+    asked_for_avx512: bool = False
+    """Whether the runtime came to a place where it would have chosen AVX-512 code."""
     held_blocks: int = 0
     """If growth is measured, the buffers that the runtime still holds once the model is gone."""
 
@@ -80,18 +82,30 @@ def guarded_request(
 
     Measuring growth resizes the model before each prediction.
     """
-    return _REQUEST.pack(threads, True, measures_growth, 0, len(fresh), len(reused)) + fresh + reused
+    return _REQUEST.pack(threads, True, False, measures_growth, 0, len(fresh), len(reused)) + fresh + reused
+
+
+def allowing_avx512(request: bytes) -> bytes:
+    """The same guarded request, in which the runtime may choose its AVX-512 code."""
+    threads, is_guarded, _, *rest = _REQUEST.unpack_from(request)
+    return _REQUEST.pack(threads, is_guarded, True, *rest) + request[_REQUEST.size :]
 
 
 def run_model(
-    library: Library, model: bytes, inputs: Sequence[Array], *, seconds: float, threads: int = 1
+    library: Library,
+    model: bytes,
+    inputs: Sequence[Array],
+    *,
+    seconds: float,
+    threads: int = 1,
+    with_avx512: bool = True,
 ) -> LiteAnswer:
     """Runs a model of any size, with the runtime's own memory. Each step may take so many CPU-seconds."""
     if len(model) + 3 * sum(array.nbytes for array in inputs) > _MAX_REQUEST:
         raise CannotRun("the model and its inputs are too large: the limit is 2 GB")
     with tempfile.NamedTemporaryFile(prefix="nnconform-") as spill:
         path, steps = os.fsencode(spill.name) + b"\0", session(model, [inputs])
-        request = _REQUEST.pack(threads, False, False, len(path), len(steps), 0) + path + steps
+        request = _REQUEST.pack(threads, False, with_avx512, False, len(path), len(steps), 0) + path + steps
         (record,) = library.process.run(Job(JOB_LITE, LARGE_HEAP), [request], int(seconds * 1000))
         return decode(record, Path(spill.name).read_bytes())
 
@@ -100,8 +114,9 @@ def decode(record: Record, spilled: bytes | None = None) -> LiteAnswer:
     _, ending, code, modified, payload, reports = record
     answer = LiteAnswer(ending or (REJECT if code else OK), code, (), None, modified, reports)
     progress = _PROGRESS.unpack_from(payload.ljust(_PROGRESS.size, b"\0"))
-    stage, modified_input, count, replaced, answer.held_blocks = progress
+    stage, modified_input, count, replaced, asked, answer.held_blocks = progress
     answer.stage, answer.is_pool_replaced = STAGES[stage], bool(replaced)
+    answer.asked_for_avx512 = bool(asked)
     answer.modified = modified_input - 1 if modified_input else None
     outputs, contents, at, spilled_at = [], [], _PROGRESS.size, 0
     for _ in range(count):

@@ -128,6 +128,15 @@ class RunnerProcess:
             raise CannotRun(f"the runner for {launch.library} was ended from outside") from None
         return _records(body)
 
+    @contextlib.contextmanager
+    def untraced(self) -> Iterator[None]:
+        """For further runs of a batch. Only its plain runs guide a campaign."""
+        flags, found, self.trace_flags = self.trace_flags, self.novelties, 0
+        try:
+            yield
+        finally:
+            self.trace_flags, self.novelties = flags, found
+
     def close(self) -> int:
         with contextlib.suppress(OSError):
             self._requests.close()

@@ -4,26 +4,12 @@
  * before each tensor and after each block from Alloc, runs the tasks in falling order, and computes twice. */
 #include "kernel_job.h"
 
-#include <dlfcn.h>
-
 /* A batch has one mode, since nothing switches AVX-512 off again but a new process. */
 enum Mode { PLAIN, WITH_AVX512, TRIALS, ASK_FOR_AVX512 };
-enum Avx512 { NO_SWITCH, STAYS_OFF, SWITCHED_ON };
 
 typedef struct {
   int32_t mode, first_trial, with_earlier_calls;
 } Order;
-
-/* Lite calls the first function when it builds a model. NNACL asks the second before each AVX-512 loop. */
-static enum Avx512 switch_avx512_on(void) {
-  static enum Avx512 state;
-  if (state) return state;
-  int (*detect)(void) = (int (*)(void))dlsym(library.handle, "IntelX86CpuInfoInit");
-  bool (*is_on)(void) = (bool (*)(void))dlsym(library.handle, "X86_Avx512_Support");
-  if (!detect || !is_on) return NO_SWITCH;
-  detect();
-  return state = is_on() ? SWITCHED_ON : STAYS_OFF;
-}
 
 static Cursor begin_case(Cursor cursor) {
   memcpy(&request, take(&cursor, sizeof request), sizeof request);

@@ -6,7 +6,6 @@
 #include "blocks.h"
 #include "lite_api.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,12 +16,12 @@ enum Stage { BUILD, RESIZE, INPUTS, PREDICT, RELEASE };
 enum { MINDIR_LITE = 4, MODEL_ALIGNMENT = 16, MISFIT = -1, MAX_INPUTS = 1024, MAX_DIMS = 32, MAX_LOG = 16384 };
 
 typedef struct {
-  int32_t threads, is_guarded, measures_growth, spill_size, fresh_size, reused_size;
+  int32_t threads, is_guarded, with_avx512, measures_growth, spill_size, fresh_size, reused_size;
 } Request;
 
 /* The start of the payload, kept up to date so that it says where a fault was. Tensors follow, then the log. */
 typedef struct {
-  int32_t stage, modified_input, tensors_shown, is_pool_replaced;
+  int32_t stage, modified_input, tensors_shown, is_pool_replaced, asked_for_avx512;
   int32_t held_blocks; /* once the model is gone */
 } Progress;
 
@@ -42,15 +41,6 @@ static Progress progress;
 static Input given[MAX_INPUTS];
 static const char *spill_path;
 static int log_file = -1;
-
-/* Lite would choose its AVX-512 kernels where the host has them, and a baseline would then hold for some hosts only.
- * So this stands in for the library's own test, which every other caller still gets. */
-bool X86_Avx512_Support(void) {
-  static bool (*own)(void);
-  if (batch.job == JOB_LITE && request.is_guarded) return false;
-  if (!own) own = (bool (*)(void))dlsym(library.handle, "X86_Avx512_Support");
-  return own && own();
-}
 
 static void save_progress(void) { memcpy(shared->answers + shared->used + sizeof(Record), &progress, sizeof progress); }
 
@@ -222,6 +212,7 @@ static int run_session(Cursor cursor) {
   lite.delete_model(&model);
   free(bytes);
   progress.is_pool_replaced = is_pool_replaced();
+  progress.asked_for_avx512 = avx512_use.was_asked_for;
   if (request.measures_growth) progress.held_blocks = (int32_t)(held_by_kernels().blocks - held_before);
   enter(ended_in);
   return code;
@@ -237,10 +228,13 @@ bool lite_job(Cursor cursor, enum Phase phase) {
   progress = (Progress){0};
   emit(&progress, sizeof progress);
   start_log();
+  /* The runtime in 2.0.0's converter lacks the call that the one behind its Python interface makes. */
+  if (request.with_avx512) switch_avx512_on();
+  avx512_use = (Avx512Use){.is_withheld = !request.with_avx512};
   guard_pool(request.is_guarded);
   schedule_tasks(!request.is_guarded ? BY_THE_POOL : phase == PHASE_POISONED ? IN_TURNS : IN_ORDER);
   int code = run_session(phase == PHASE_REUSED ? cursor + request.fresh_size : cursor);
-  can_race = !code && had_several_tasks();
+  can_race = !code && !request.with_avx512 && had_several_tasks();
   if (!release_blocks()) end_call(STRAYED, 0, NULL);
   shared->current.code = code;
   shared->current.modified_input = progress.modified_input;

@@ -82,6 +82,14 @@ static inline int32_t take_int(Cursor *cursor) {
 void emit(const void *bytes, size_t size);
 static inline void emit_int(int32_t value) { emit(&value, sizeof value); }
 
+/* avx512.c */
+enum Avx512 { NO_SWITCH, STAYS_OFF, SWITCHED_ON };
+typedef struct {
+  bool is_withheld, was_asked_for;
+} Avx512Use;
+extern Avx512Use avx512_use;
+enum Avx512 switch_avx512_on(void);
+
 /* library.c */
 const char *open_library(const char *path);
 int32_t offset_in_library(const void *address);

@@ -40,10 +40,13 @@ def _out_of_reach(library: Library) -> list[str]:
     return [f"{count} {what}" for what, count in counts.items() if count > 1]
 
 
+def notes_on_avx512(library: Library, cases: str) -> list[str]:
+    variants = _AVX512.get(avx512_of(library))
+    return [f"On {library.oracle.name}, {cases} {variants}."] if variants else []
+
+
 def notes_on_untested_code(library: Library) -> list[str]:
-    name, notes = library.oracle.name, []
-    if variants := _AVX512.get(avx512_of(library)):
-        notes.append(f"On {name}, generated kernel cases {variants}.")
+    name, notes = library.oracle.name, notes_on_avx512(library, "generated kernel cases")
     if has_float16(library):
         notes.append(f"{name} has float16 arithmetic, so its float16 kernels are judged like the others.")
     if missed := _out_of_reach(library):

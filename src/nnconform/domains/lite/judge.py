@@ -10,7 +10,7 @@ from nnconform.core.divergence import Divergence
 from nnconform.core.dtypes import sized
 from nnconform.core.outcome import FATAL, OK, Outcome
 from nnconform.domains.faults import judge_faults
-from nnconform.domains.kernel.conditions import judge_trials
+from nnconform.domains.kernel.conditions import judge_avx512, judge_trials
 from nnconform.domains.kernel.judge import fitting_answers, judge_reuse, judge_values
 from nnconform.domains.shape.judge import wrong_shapes
 from nnconform.oracles.kernel.answer import KernelAnswer
@@ -21,6 +21,19 @@ from nnconform.oracles.lite.runtime import LiteAnswer
 
 
 def judge(
+    op: LiteOperator, case: LiteCase, expectation: LiteExpectation, outcome: Outcome
+) -> list[Divergence]:
+    found = _judge_runs(op, case, expectation, outcome)
+    fresh = cast("LiteAnswer", outcome.fresh)
+    is_right = fresh.was_judged and expectation.status == OK and all(each.rule == "reuse" for each in found)
+    if is_right and (variant := fresh.with_avx512):
+        if found:
+            variant = replace(variant, reused=None)
+        found += judge_avx512(variant, _judge_runs(op, case, expectation, variant), expectation.regions)
+    return found
+
+
+def _judge_runs(
     op: LiteOperator, case: LiteCase, expectation: LiteExpectation, outcome: Outcome
 ) -> list[Divergence]:
     fresh, reused = cast("tuple[LiteAnswer, LiteAnswer | None]", (outcome.fresh, outcome.reused))

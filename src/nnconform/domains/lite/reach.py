@@ -19,6 +19,7 @@ from nnconform.domains.lite.text import observed_text
 from nnconform.domains.shape.judge import wrong_shapes
 from nnconform.oracles.kernel import trial as trials
 from nnconform.oracles.kernel.case import KernelCase
+from nnconform.oracles.kernel.encoding import Avx512, avx512_of
 from nnconform.oracles.kernel.expectation import KernelExpectation
 from nnconform.oracles.kernel.operator import Kernel, size_in_bytes
 from nnconform.oracles.lite import runtime
@@ -35,13 +36,7 @@ DIES, WRONG, REFUSED, RIGHT = _MOST_HARMFUL_FIRST = ("fatal", "wrong", "refused"
 _MOST_GUARDED_BYTES = 4 << 20
 _LARGE_MODEL_SECONDS = 20
 _DRAWN, _MOST_SIBLINGS = 1000, 12
-_UNSEEN_FROM_OUTSIDE = (
-    trials.RELEASE,
-    trials.SHARED_WEIGHTS,
-    trials.FAILED_ALLOCATION,
-    trials.AVX512,
-    STATE_RULE,
-)
+_UNSEEN_FROM_OUTSIDE = (trials.RELEASE, trials.SHARED_WEIGHTS, trials.FAILED_ALLOCATION, STATE_RULE)
 _FOR_TRAINING = (
     "Grad",
     "Backprop",
@@ -68,7 +63,7 @@ def measure_reach(
 ) -> Reach:
     """The worst that the runtime does with any of a finding's cases."""
     _, rule, kind, *_ = finding_id.split("/")
-    if rule in _UNSEEN_FROM_OUTSIDE:
+    if rule in _UNSEEN_FROM_OUTSIDE or (rule == trials.AVX512 and avx512_of(library) != Avx512.SWITCHED_ON):
         return Reach()
     models = [replay for case in cases for replay in _replays(op, case, rule)]
     if rule == trials.GROWTH:
@@ -78,7 +73,8 @@ def measure_reach(
     reach = min(measured, key=lambda each: _MOST_HARMFUL_FIRST.index(each.word), default=Reach())
     if reach.word not in (RIGHT, REFUSED) or isinstance(op, LiteOperator) or kind == "rejects-valid":
         return reach
-    if rule in (*UNKNOWN_AT_FIRST, trials.RACE):  # The fault may need more unknown dims, or another order.
+    # The fault may need more unknown dims, another order, or other sizes.
+    if rule in (*UNKNOWN_AT_FIRST, trials.RACE, trials.AVX512):
         return Reach()
     # Harmless is a claim about every such model, and a pinned case is the smallest one.
     harmful = (DIES,) if kind in FATAL and reach.word == RIGHT else (DIES, WRONG)
@@ -163,11 +159,16 @@ def _build(library: Library, replay: Replay) -> LiteAnswer:
 def _run(library: Library, rule: str, replay: Replay) -> LiteAnswer | None:
     """None if a case on reuse did not get as far as its last prediction."""
     model, types = replay.model, replay.model.output_types
-    inputs = graph_inputs(model.inputs)
+    inputs, with_avx512 = graph_inputs(model.inputs), rule == trials.AVX512
     if not _is_small(replay):
         content = model_file(model, types)
         return runtime.run_model(
-            library, content, inputs, seconds=_LARGE_MODEL_SECONDS, threads=model.threads
+            library,
+            content,
+            inputs,
+            seconds=_LARGE_MODEL_SECONDS,
+            threads=model.threads,
+            with_avx512=with_avx512,
         )
     if rule in UNKNOWN_AT_FIRST:
         steps = runtime.guarded_request(
@@ -175,7 +176,7 @@ def _run(library: Library, rule: str, replay: Replay) -> LiteAnswer | None:
         )
     else:
         steps = request(model, types)
-    (outcome,) = run_requests(library, [steps])
+    (outcome,) = run_requests(library, [runtime.allowing_avx512(steps) if with_avx512 else steps])
     return cast("LiteAnswer | None", outcome.reused if model.before else outcome.fresh)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -10,10 +9,11 @@ import numpy as np
 from nnconform.core.errors import CannotRun
 from nnconform.core.outcome import OK, REJECT
 from nnconform.domains.interface import Survey
+from nnconform.domains.kernel.untested_code import notes_on_avx512
 from nnconform.domains.lite.text import observed_text
 from nnconform.oracles.kernel.case import Operand
 from nnconform.oracles.lite.case import LiteCase, OutputType
-from nnconform.oracles.lite.encoding import LiteFunction, request, run_requests
+from nnconform.oracles.lite.encoding import LiteFunction, request, run_all
 from nnconform.oracles.lite.operator import PREFIX, LiteOperator
 from nnconform.oracles.lite.runtime import BUILD, LiteAnswer, require_interface
 from nnconform.oracles.lite.untested import UNTESTED
@@ -37,13 +37,8 @@ def survey(library: Library, ops: Sequence[LiteOperator]) -> Survey:
             f"{library.oracle.name} hides its memory pool, so its buffers are poisoned, "
             "but a stray access of a few bytes may go unseen."
         )
-    elif library.oracle.binary.machine == "x86_64" and _host_has_avx512():
-        found.notes.append(f"{library.oracle.name} ran without its AVX-512 kernels, as on any other host.")
+    found.notes += notes_on_avx512(library, "cases")
     return found
-
-
-def _host_has_avx512() -> bool:
-    return b" avx512f" in Path("/proc/cpuinfo").read_bytes()
 
 
 def has_no_kernel(answer: LiteAnswer) -> bool:
@@ -53,12 +48,7 @@ def has_no_kernel(answer: LiteAnswer) -> bool:
 
 
 def _answers(library: Library, requests: Sequence[bytes]) -> list[LiteAnswer]:
-    answers: list[LiteAnswer] = []
-    while len(answers) < len(requests):
-        answers += [
-            cast("LiteAnswer", each.fresh) for each in run_requests(library, requests[len(answers) :])
-        ]
-    return answers
+    return [cast("LiteAnswer", each.fresh) for each in run_all(library, requests)]
 
 
 def _addition(library: Library) -> LiteAnswer:

@@ -48,6 +48,8 @@ static MSModelHandle MSModelCreate(void) {
 }
 
 static MSStatus MSModelBuild(MSModelHandle model, const void *bytes, size_t size, int type, MSContextHandle threads) {
+  int (*detect_avx512)(void) = (int (*)(void))dlsym(library.handle, "IntelX86CpuInfoInit");
+  if (detect_avx512) detect_avx512();
   return code_of(lite.build(model, bytes, size, type, cpu_context(*threads)));
 }
 
