@@ -106,6 +106,18 @@ def test_a_program_has_avx512_only_for_a_finding_on_it(lite, tmp_path):
     assert run_program(replace(finding, rule="values"), tmp_path).returncode == 0
 
 
+def test_a_program_grants_no_larger_block_than_the_runner(lite, tmp_path):
+    def over_a_row(width):
+        row, taps = tensor([1] * width, [1, 1, width, 1]), tensor([1] * 129, [1, 1, 129, 1], format="KHWC")
+        fields = {"group": 1, "stride": [1, 1], "dilation": [1, 1]}
+        return node("Conv2DFusion", row, taps | {"constant": True}, params=fields)
+
+    need_avx512(lite)
+    finding = finding_of(lite, over_a_row(2200))
+    assert "was refused" in run_program(finding, tmp_path).stdout.splitlines()[-1]
+    assert run_program(replace(finding, case=over_a_row(2000)), tmp_path).returncode == 0
+
+
 @pytest.mark.parametrize("words", ["a wrong value", "outside a buffer"])
 def test_a_program_passes_where_the_runtime_is_right(lite, tmp_path, words):
     finding = finding_of(lite, FAULTS[words])
