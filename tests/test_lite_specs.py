@@ -232,6 +232,17 @@ def test_generated_cases_have_the_data_that_models_produce(name):
     assert reached >= {"nan", "subnormal"}
 
 
+@pytest.mark.parametrize(
+    ("name", "index"), [("Activation", 0), ("QuantDTypeCast", 0), ("AddFusion", 1), ("FullConnection", 1)]
+)
+def test_generated_int8_inputs_reach_both_ends_of_the_range(name, index):
+    op, draw = find_operator(f"lite.{name}"), RandomDraw(name)
+    inputs = [DOMAIN.draw_case(draw, op).inputs[index] for _ in range(200)]
+    quantised = [each.data for each in inputs if getattr(each, "quant", ())]
+    assert sum(127 in data for data in quantised) > len(quantised) / 5
+    assert any(-128 in data for data in quantised)
+
+
 def test_detection_keeps_the_better_of_two_boxes_that_overlap():
     anchors = tensor([[0.5, 0.5, 1, 1], [0.5, 0.5, 1, 0.875], [5, 5, 2, 2]])
     scores = tensor([[[0.125, 0.5], [0.75, 0.0625], [0.25, 0.375]]])

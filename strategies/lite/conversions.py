@@ -13,7 +13,7 @@ from nnconform.strategies.kernel.data import (
     with_specials,
 )
 from nnconform.strategies.kernel.operands import wide_integers
-from nnconform.strategies.lite.quantiser import calibrated, quantised
+from nnconform.strategies.lite.quantiser import calibrated, quantised, reaching_the_ends
 from nnconform.strategies.lite.variations import generator
 
 _TARGETS = ("float32", "int32", "bool")
@@ -34,7 +34,7 @@ def cast(draw: Draw, dtype: str) -> KernelCase:
 def quant_dtype_cast(draw: Draw, dtype: str) -> KernelCase:
     source, target = draw.choice((("float32", "int8"), ("int8", "float32"), ("int8", "int8")))
     real = numbers(draw, any_shape(draw, 1, 6), "float32", *draw.choice(((-2, 2), (0, 6), (-90, 10))))
-    x = quantised(real, (calibrated(draw, real.data),)) if source == "int8" else real
+    x = reaching_the_ends(draw, quantised(real, (calibrated(draw, real.data),))) if source == "int8" else real
     quant = (calibrated(draw, real.data, draw.choice((1, 2, 0.5))),) if target == "int8" else ()
     fields = {"src_t": DTYPES[source].id, "dst_t": DTYPES[target].id}
     return LiteCase("", fields, [x], threads=0, output_types=[OutputType(target, quant)])

@@ -18,6 +18,7 @@ _NARROWEST, _WIDEST = 0.25, 1e4
 """The magnitudes that a calibrated range has."""
 _OTHER_SCALE_PERCENT = 12
 _OTHER_FORM_PERCENT = 15
+_AT_THE_ENDS_PERCENT = 50
 _MOST_FINER = 4
 """How many times finer than its inputs an output may be, before their own steps show in it."""
 
@@ -45,7 +46,24 @@ def quantised(operand: Operand, quant: Quant, axis: int = 0, dtype: str = "int8"
     return QuantisedOperand(np.asarray(levels, dtype), dtype, operand.constant, operand.format, quant=quant)
 
 
+def reaching_the_ends(draw: Draw, operand: QuantisedOperand, lowest: int = -128) -> QuantisedOperand:
+    """A quantiser maps the extremes that it saw to the ends of int8, and later data saturates there."""
+    if not draw.boolean(_AT_THE_ENDS_PERCENT):
+        return operand
+    offsets = operand.data.astype(np.int32) - operand.quant[0][1]
+    share = draw.choice((1, 1, 0.5, 0.1))
+    levels = np.where(offsets >= max(share * offsets.max(initial=0), 1), 127, operand.data)
+    levels = np.where(offsets <= min(share * offsets.min(initial=0), -1), lowest, levels)
+    return replace(operand, data=np.asarray(levels, np.int8))
+
+
 def _quantised_weight(draw: Draw, op: LiteOperator, case: LiteCase, index: int) -> QuantisedOperand:
+    weight = _calibrated_weight(draw, op, case, index)
+    # TensorFlow Lite's specification keeps -128 out of a symmetric weight.
+    return reaching_the_ends(draw, weight, -128 if weight.quant[0][1] else -127)
+
+
+def _calibrated_weight(draw: Draw, op: LiteOperator, case: LiteCase, index: int) -> QuantisedOperand:
     weight = case.inputs[index]
     if not (op.weights and op.weights.axis and weight.constant and weight.data.ndim > 1 and draw.boolean(60)):
         return quantised(weight, (calibrated(draw, weight.data),))
@@ -128,7 +146,7 @@ def _quantised_inputs(
             inputs[index] = quantised(replace(inputs[index], data=by_channel), quant, -1, "int32")
         else:
             own = shared if shares_one else (calibrated(draw, inputs[index].data),)
-            inputs[index] = quantised(inputs[index], own)
+            inputs[index] = reaching_the_ends(draw, quantised(inputs[index], own))
     return inputs
 
 
