@@ -80,6 +80,20 @@ def test_state_does_not_keep_a_fault_of_the_same_id_from_being_confirmed(tmp_pat
     assert {STATE_ID, WRONG_ID} <= ids(results)
 
 
+def test_where_a_known_stray_access_lands_after_other_calls_is_no_finding_about_state(tmp_path):
+    ordinary = "channels == 2 && window == 2 && stride == 1 && samples > 2"
+    stray = (
+        f"static int calls; if (calls++) dims[0] += {ordinary}; else if ({ordinary}) *(volatile int *)0 = 1;"
+    )
+    library = faulty(tmp_path, stray)
+    assert STATE_ID in ids(fuzz(library, tmp_path / "report", "-n1", cases=20000)[1])
+    case = STEREO | {"params": {"window_size_": 2, "stride_": 1}}
+    (known := tmp_path / "known.json").write_text(
+        json.dumps([{"id": "AudioSpectrogram/shape/crash", "case": case}])
+    )
+    assert ids(fuzz(library, tmp_path / "report", "-n1", f"--baseline={known}", cases=20000)[1]) == set()
+
+
 def is_running(pid):
     status = Path(f"/proc/{pid}/stat")
     return status.exists() and status.read_text().split()[2] != "Z"

@@ -86,6 +86,8 @@ def trace_state(
     if any(fault.is_undefined for fault in known.on_rules(seen.others)):
         return None  # What such a fault reads depends on the calls before it.
     (alone,) = checker.second.judge(op, [first.case])
+    if any(undefined_fault_behind(known, alone, each) for each in alone.divergences):
+        return None  # So does the place where its stray write lands.
 
     def shows_it(cases: Sequence[AnyCase]) -> bool:
         return _added(op, checker.second.judge(op, [*cases, first.case])[-1], alone) is not None
