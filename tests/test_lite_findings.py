@@ -172,6 +172,7 @@ def test_every_rule_of_a_generated_case_can_stand_in_a_baseline():
         named = {*op.rules, *shared_rules(domain), *borrowed_rules(op)}
         for expectation in domain.draw_batch(RandomDraw(op.name), op, 25).expectations:
             assert {expectation.rule, *expectation.regions} <= named, op.name
+            assert len(set(expectation.regions)) == len(expectation.regions), op.name
 
 
 def ints(*values):

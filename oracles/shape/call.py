@@ -153,6 +153,8 @@ class Call:
         """For the operator, once its spec has ended. `rule` is the one that ended it early, if any did."""
         self._reached += (rule,) if rule else (self._base_rule, "dtype", "format", "inputs-unchanged")
         regions = self._regions + self._lenient
+        if len(regions) > 1:  # A spec may call a region unusual and also let it be refused.
+            regions = list(dict.fromkeys(regions))
         return Expectation(
             status,
             rule or (regions[0] if regions else self._base_rule),

@@ -43,7 +43,8 @@ class LiteDomain(Domain[LiteOperator, LiteCase]):
     def borrowed_rules(op: LiteOperator) -> list[str]:
         """Its shape spec's, those of quantisation, and the kernel's as they hold in int8."""
         shape_rules = op.kernel.shape.rules if op.kernel.shape else {}
-        in_int8 = [f"int8-{name}" for name in (*op.kernel.rules, "empty-tensor") if "int8" in op.rules]
+        of_floats = (*op.kernel.rules, "empty-tensor", "nan", "infinity", "subnormal")
+        in_int8 = [f"int8-{name}" for name in of_floats if "int8" in op.rules]
         return [*shape_rules, *op.kernel.rules, *(QUANTISED if op.int8 or op.weights else ()), *in_int8]
 
     def fits(self, oracle: Oracle) -> bool:
