@@ -62,9 +62,16 @@ def _is_conclusive(answer: KernelAnswer, rule: str) -> bool:
     return rule != UNKNOWN_SHAPES or answer.stage != INFERENCE  # That is for the shape domain.
 
 
-def judge_avx512(outcome: Outcome, found: Sequence[Divergence], regions: Sequence[str]) -> list[Divergence]:
-    """For a case that is right without AVX-512. `found` is what its runs with AVX-512 show."""
-    if not (worst := _worst(found)):
+def judge_avx512(
+    outcome: Outcome,
+    judge_runs: Callable[[Outcome], list[Divergence]],
+    found_without: Sequence[Divergence],
+    regions: Sequence[str],
+) -> list[Divergence]:
+    """The runs with AVX-512 of a case that is right without it, at least when fresh."""
+    if any(each.rule == "reuse" for each in found_without):
+        outcome = replace(outcome, reused=None)
+    if not (worst := _worst(judge_runs(outcome))):
         return []
     answer = worst.answer
     assert isinstance(answer, KernelAnswer)

@@ -41,9 +41,8 @@ def judge(op: Kernel, case: KernelCase, expectation: KernelExpectation, outcome:
         trials, partial(_judge_answer, op, case, expectation), is_right, expectation.regions
     )
     if is_right and (variant := fresh.with_avx512):
-        if any(each.rule == "reuse" for each in found):
-            variant = replace(variant, reused=None)
-        further += judge_avx512(variant, _judge_runs(op, case, expectation, variant), expectation.regions)
+        judge_runs = partial(_judge_runs, op, case, expectation)
+        further += judge_avx512(variant, judge_runs, found, expectation.regions)
     return [*found, *further]
 
 

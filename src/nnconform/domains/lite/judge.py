@@ -27,9 +27,8 @@ def judge(
     fresh = cast("LiteAnswer", outcome.fresh)
     is_right = fresh.was_judged and expectation.status == OK and all(each.rule == "reuse" for each in found)
     if is_right and (variant := fresh.with_avx512):
-        if found:
-            variant = replace(variant, reused=None)
-        found += judge_avx512(variant, _judge_runs(op, case, expectation, variant), expectation.regions)
+        judge_runs = partial(_judge_runs, op, case, expectation)
+        found += judge_avx512(variant, judge_runs, found, expectation.regions)
     return found
 
 
